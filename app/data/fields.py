@@ -1,0 +1,79 @@
+"""The terms in which record kinds are declared."""
+
+import enum
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+UNKNOWN_TIME = -math.inf
+NEVER = math.inf
+NOBODY = -1
+"""The number in a reference that is not set, and of a name that Kith has not seen."""
+LABEL_SEPARATOR = "\x1f"
+
+
+class Type(enum.Enum):
+    ID = enum.auto()  # the record's own name
+    REFERENCE = enum.auto()  # the name of a record of the kind `refers`; held as that record's number
+    TEXT = enum.auto()
+    LABELS = enum.auto()  # a list of short texts
+    NUMBER = enum.auto()
+    FLAG = enum.auto()
+    TIME = enum.auto()  # Unix seconds; `null` is the field's default, UNKNOWN_TIME or NEVER
+    CHOICE = enum.auto()  # one of `choices`; held as its place among them
+
+
+DTYPES = {Type.REFERENCE: "i4", Type.NUMBER: "f4", Type.FLAG: "?", Type.TIME: "f8", Type.CHOICE: "i2"}
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    type: Type
+    description: str
+    default: Any = None
+    required: bool = False
+    refers: str = ""
+    choices: tuple[str, ...] = ()
+    minimum: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Kind:
+    name: str
+    description: str
+    key: tuple[str, ...]
+    fields: tuple[Field, ...]
+    example: dict[str, Any]
+
+    def __getitem__(self, name: str) -> Field:
+        return self._by_name[name]
+
+    @cached_property
+    def _by_name(self) -> dict[str, Field]:
+        return {field.name: field for field in self.fields}
+
+    @cached_property
+    def numbered(self) -> bool:
+        """Whether a record has an id of its own, and with it a permanent number `n`."""
+        return self.key == ("id",)
+
+    @cached_property
+    def dated(self) -> bool:
+        return "at" in self._by_name
+
+    @cached_property
+    def references(self) -> tuple[Field, ...]:
+        return tuple(field for field in self.fields if field.type is Type.REFERENCE)
+
+    @cached_property
+    def dtypes(self) -> dict[str, str]:
+        """The numeric columns, by name."""
+        own = {"n": "i4", "present": "?"} if self.numbered else {}
+        return own | {field.name: DTYPES[field.type] for field in self.fields if field.type in DTYPES}
+
+    @cached_property
+    def texts(self) -> tuple[str, ...]:
+        """The other columns. Labels are held as one text, joined by LABEL_SEPARATOR."""
+        return tuple(field.name for field in self.fields if field.type not in DTYPES)

@@ -1,0 +1,108 @@
+"""Finding the rows that refer to a user or an item: sorted for a snapshot, chained for the changes since."""
+
+from dataclasses import dataclass
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from app.data.rows import Array, grown
+
+
+@dataclass(frozen=True, eq=False)
+class Index:
+    """The rows with key k are at `positions[starts[k] : starts[k + 1]]`, ascending. Negative keys are left out."""
+
+    starts: NDArray[np.int64]
+    positions: NDArray[np.int32]
+
+    @classmethod
+    def build(cls, keys: Array) -> "Index":
+        return cls(*_counting_sort(np.ascontiguousarray(keys, np.int32), int(keys.max(initial=-1)) + 1))
+
+    def find(self, key: int) -> NDArray[np.int32]:
+        if not 0 <= key < len(self.starts) - 1:
+            return self.positions[:0]
+        return self.positions[self.starts[key] : self.starts[key + 1]]
+
+    def find_all(self, keys: NDArray[np.int32]) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+        """Where each key's rows start in the result, and the rows' positions."""
+        return _gather(self.starts, self.positions, keys)
+
+
+class Chains:
+    """An index that grows: each key points to its newest row, and each row to the one before it with that key."""
+
+    def __init__(self) -> None:
+        self.newest = np.empty(0, np.int32)
+        self.lengths = np.empty(0, np.int32)
+        self._previous = np.empty(0, np.int32)
+        self._size = 0
+
+    def __contains__(self, key: int) -> bool:
+        return 0 <= key < len(self.newest) and self.newest[key] >= 0
+
+    def extend(self, keys: NDArray[np.int32]) -> None:
+        key_count = int(keys.max(initial=-1)) + 1
+        self.lengths = grown(self.lengths, key_count)
+        self.newest = grown(self.newest, key_count, -1)
+        self._previous = grown(self._previous, self._size + len(keys))
+        _link(self.newest, self.lengths, self._previous, self._size, keys)
+        self._size += len(keys)
+
+    def find_all(self, keys: NDArray[np.int32]) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+        """For each row found, oldest first within a key: its key's place in `keys`, and its position."""
+        return _follow(self.newest, self.lengths, self._previous, keys)
+
+
+# With a signature, a kernel is compiled on import, and never during a request.
+@numba.njit("Tuple((i8[::1], i4[::1]))(i4[::1], i8)", cache=True, nogil=True)
+def _counting_sort(keys: Array, key_count: int) -> tuple[Array, Array]:
+    starts = np.zeros(key_count + 2, np.int64)
+    for key in keys:
+        if key >= 0:
+            starts[key + 2] += 1
+    for key in range(key_count):
+        starts[key + 2] += starts[key + 1]
+    positions = np.empty(starts[-1], np.int32)
+    for position, key in enumerate(keys):
+        if key >= 0:
+            positions[starts[key + 1]] = position
+            starts[key + 1] += 1
+    return starts[:-1], positions
+
+
+@numba.njit("Tuple((i8[::1], i4[::1]))(i8[::1], i4[::1], i4[::1])", cache=True)
+def _gather(starts: Array, positions: Array, keys: Array) -> tuple[Array, Array]:
+    bounds = np.zeros(len(keys) + 1, np.int64)
+    for k, key in enumerate(keys):
+        bounds[k + 1] = bounds[k] + (starts[key + 1] - starts[key] if 0 <= key < len(starts) - 1 else 0)
+    found = np.empty(bounds[-1], np.int32)
+    for k, key in enumerate(keys):
+        for step in range(bounds[k + 1] - bounds[k]):
+            found[bounds[k] + step] = positions[starts[key] + step]
+    return bounds, found
+
+
+@numba.njit("void(i4[::1], i4[::1], i4[::1], i8, i4[::1])", cache=True)
+def _link(newest: Array, lengths: Array, previous: Array, first: int, keys: Array) -> None:
+    for step, key in enumerate(keys):
+        if key >= 0:
+            previous[first + step] = newest[key]
+            newest[key] = first + step
+            lengths[key] += 1
+
+
+@numba.njit("Tuple((i8[::1], i4[::1]))(i4[::1], i4[::1], i4[::1], i4[::1])", cache=True)
+def _follow(newest: Array, lengths: Array, previous: Array, keys: Array) -> tuple[Array, Array]:
+    left = 0
+    for key in keys:
+        left += lengths[key] if 0 <= key < len(newest) else 0
+    owners, found = np.empty(left, np.int64), np.empty(left, np.int32)
+    for k in range(len(keys) - 1, -1, -1):
+        position = newest[keys[k]] if 0 <= keys[k] < len(newest) else -1
+        while position >= 0:
+            left -= 1
+            owners[left], found[left] = k, position
+            position = previous[position]
+    return owners, found

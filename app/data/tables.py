@@ -1,0 +1,213 @@
+"""One kind's records in memory: a snapshot that never changes, and the changes since."""
+
+import threading
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.data.fields import NOBODY, Kind
+from app.data.index import Chains, Index
+from app.data.rows import Array, Groups, Rows, concatenate, grown, last_of_each
+from app.data.texts import Lookup, Texts
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    """Records of one kind as they stand after a write, or, if `removed`, as they stood before their deletion."""
+
+    kind: Kind
+    rows: Rows
+    texts: dict[str, list[str]]
+    removed: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """One kind's records in a snapshot, sorted by key. A row's texts are at its `place`."""
+
+    rows: Rows
+    texts: dict[str, Texts]
+    indexes: dict[str, Index] = field(default_factory=dict)
+    lookup: Lookup | None = None
+
+    @classmethod
+    def build(cls, kind: Kind, rows: Rows, texts: dict[str, list[str]]) -> "Frame":
+        order = np.lexsort([vars(rows)[name] for name in (["n"] if kind.numbered else kind.key[::-1])])
+        rows = rows[order]
+        packed = {name: Texts.pack(column[k] for k in order.tolist()) for name, column in texts.items()}
+        if packed:
+            rows = rows.replace(place=np.arange(len(rows), dtype=np.int32))
+        indexes = {reference.name: Index.build(vars(rows)[reference.name]) for reference in kind.references}
+        return cls(rows, packed, indexes, Lookup.build(packed["id"]) if kind.numbered else None)
+
+    @classmethod
+    def empty(cls, kind: Kind) -> "Frame":
+        rows = Rows(**{name: np.empty(0, dtype) for name, dtype in kind.dtypes.items()})
+        return cls.build(kind, rows, {name: [] for name in kind.texts})
+
+
+class Table:
+    """What relations and registers share. One thread applies changes while others read."""
+
+    rows: Rows
+
+    def __init__(self, kind: Kind, frame: Frame) -> None:
+        self.kind = kind
+        self.frame = frame
+        self.rows = frame.rows
+        self.version = 0
+        """Rises with every change, so that what is computed from the table can be cached."""
+        self._lock = threading.Lock()
+        self._chains = {reference.name: Chains() for reference in kind.references}
+        self._later_texts: dict[str, list[str]] = {name: [] for name in kind.texts}
+        self._log = {name: column[:0].copy() for name, column in vars(frame.rows).items()}
+        self._log["removed"] = np.empty(0, bool)
+        self._log_size = 0
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def recent(self) -> Rows:
+        """Every row written or `removed` since the snapshot, oldest first. A key may recur."""
+        with self._lock:
+            return Rows(**self._log)[: self._log_size]
+
+    def texts(self, column: str, rows: Rows) -> list[str]:
+        return self.frame.texts[column].take(rows.place.tolist(), self._later_texts[column])
+
+    def changed(self, column: str, key: int) -> bool:
+        """Whether a row with this reference was written or removed since the snapshot."""
+        return self._log_size > 0 and key in self._chains[column]
+
+    def counts(self, column: str, size: int) -> NDArray[np.int64]:
+        """Roughly how many rows refer to each number under `size`: every change since the snapshot adds one."""
+        counts = np.zeros(size, np.int64)
+        for part in (np.diff(self._index(column).starts), self._chains[column].lengths):
+            counts[: len(part)] += part[:size]
+        return counts
+
+    def by(self, column: str, keys: Array) -> Groups:
+        """The current rows whose reference `column` is each of `keys`, in the order of the records' keys."""
+        keys = np.ascontiguousarray(keys, np.int32)
+        starts, positions = self._index(column).find_all(keys)
+        stored = Groups(starts, self.frame.rows[positions])
+        if not self._log_size:
+            return stored
+        with self._lock:
+            owners, positions = self._chains[column].find_all(keys)
+            logged = Rows(**self._log)[positions]
+        return self._merge(column, keys, stored, owners, logged)
+
+    def of(self, column: str, key: int) -> Rows:
+        """The current rows whose reference `column` is `key`."""
+        return self.by(column, np.array([key], np.int32)).rows
+
+    def with_rows(self, rows: Rows) -> Self:
+        """A table of these rows, which come from this table's snapshot, in its order."""
+        return type(self)(self.kind, replace(self.frame, rows=rows, indexes={}))
+
+    def apply(self, change: Change) -> None:
+        rows, first = change.rows, self._log_size
+        end = first + len(rows)
+        if self.kind.texts:
+            rows = rows.replace(place=np.arange(first, end, dtype=np.int32) + len(self.frame.texts[self.kind.texts[0]]))
+        with self._lock:
+            for name, later in self._later_texts.items():
+                later += change.texts[name]
+            for name, column in (*vars(rows).items(), ("removed", change.removed)):
+                self._log[name] = grown(self._log[name], end)
+                self._log[name][first:end] = column
+            for name, chains in self._chains.items():
+                chains.extend(vars(rows)[name])
+            self._overwrite(rows, change)
+            self._log_size = end
+            self.version += 1
+
+    def _index(self, column: str) -> Index:
+        if column not in self.frame.indexes:
+            self.frame.indexes[column] = Index.build(vars(self.frame.rows)[column])
+        return self.frame.indexes[column]
+
+    def _merge(self, column: str, keys: Array, stored: Groups, owners: Array, logged: Rows) -> Groups:
+        raise NotImplementedError
+
+    def _overwrite(self, rows: Rows, change: Change) -> None:
+        """Bring `self.rows` up to date, in a table that keeps it so."""
+
+
+class Relation(Table):
+    """Records that are known by what they link, such as ratings. `rows` is the snapshot; `by` and `of` are current."""
+
+    def of(self, column: str, key: int) -> Rows:
+        if self.changed(column, key):
+            return super().of(column, key)
+        return self.rows[self._index(column).find(key)]
+
+    def where(self, keep: Array) -> "Relation":
+        return self.with_rows(self.rows[keep])
+
+    def _merge(self, column: str, keys: Array, stored: Groups, owners: Array, logged: Rows) -> Groups:
+        if not len(owners):
+            return stored
+        rows = concatenate([stored.rows, logged])
+        owners = np.concatenate([stored.owners, owners])
+        removed = np.concatenate([np.zeros(len(stored.rows), bool), logged.removed])
+        latest = last_of_each(owners, *(vars(rows)[name] for name in self.kind.key if name != column))
+        latest = latest[~removed[latest]]
+        return Groups.collect(owners[latest], rows[latest], len(keys))
+
+
+class Register(Table):
+    """Records with ids, such as users. `rows` is current, and row n is the record numbered n.
+
+    A deleted record keeps its row, with `present` false and every field at its default.
+    """
+
+    def __init__(self, kind: Kind, frame: Frame) -> None:
+        super().__init__(kind, frame)
+        self._columns: dict[str, Array] = {}
+        self._later_numbers: dict[str, int] = {}
+
+    def number(self, name: str) -> int:
+        """The number of the record with this id, or NOBODY."""
+        assert self.frame.lookup is not None
+        later = self._later_numbers.get(name)
+        for number in self.frame.lookup.candidates(name) if later is None else [later]:
+            if self.text("id", [number])[0] == name:
+                return number
+        return NOBODY
+
+    def numbers(self, names: Iterable[str]) -> NDArray[np.int32]:
+        return np.fromiter(map(self.number, names), np.int32)
+
+    def names(self, numbers: Array | Sequence[int]) -> list[str]:
+        return self.text("id", numbers)
+
+    def text(self, column: str, numbers: Array | Sequence[int]) -> list[str]:
+        """A text field of the records with these numbers."""
+        return self.frame.texts[column].take(self.rows.place.take(numbers).tolist(), self._later_texts[column])
+
+    def where(self, keep: Array) -> "Register":
+        """The same numbering, in which the records left out are absent and refer to nothing."""
+        columns = vars(self.rows)
+        cleared = {name: np.where(keep, columns[name], np.int32(NOBODY)) for name in self._chains}
+        return self.with_rows(self.rows.replace(present=self.rows.present & keep, **cleared))
+
+    def _merge(self, column: str, keys: Array, stored: Groups, owners: Array, logged: Rows) -> Groups:
+        owners, numbers = np.concatenate([stored.owners, owners]), np.concatenate([stored.rows.n, logged.n])
+        found = last_of_each(owners, numbers)
+        found = found[vars(self.rows)[column][numbers[found]] == keys[owners[found]]]
+        return Groups.collect(owners[found], self.rows[numbers[found]], len(keys))
+
+    def _overwrite(self, rows: Rows, change: Change) -> None:
+        size = max(len(self.rows), int(rows.n.max(initial=-1)) + 1)
+        for name, values in vars(rows).items():
+            column = self._columns[name] if name in self._columns else vars(self.frame.rows)[name].copy()
+            self._columns[name] = grown(column, size)
+            self._columns[name][rows.n] = values
+        self.rows = Rows(**self._columns)[:size]
+        self._later_numbers.update(zip(change.texts["id"], rows.n.tolist(), strict=True))

@@ -1,0 +1,122 @@
+"""All records, in the one form that training and serving both read."""
+
+import copy
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.data.fields import NEVER, Kind
+from app.data.kinds import DECIDED_SPAM, DECISIONS, STORED_KINDS, USERS
+from app.data.rows import Array, grown
+from app.data.scale import Scale
+from app.data.tables import Change, Frame, Register, Relation, Table
+
+ERASED, SPAMMER, PRIVATE, UNDISCOVERABLE = 1, 2, 4, 8
+"""The bits of `World.flags`."""
+CLOSED = ERASED | SPAMMER | PRIVATE
+"""A user whose ties may not shape what others are shown."""
+UNSUGGESTED = ERASED | SPAMMER | UNDISCOVERABLE
+"""A user who may not be suggested."""
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """Every record at one moment."""
+
+    frames: dict[str, Frame]
+    now: float
+    scale: Scale = field(default_factory=Scale)
+    accused: NDArray[np.int32] = field(default_factory=lambda: np.empty(0, np.int32))
+    """The users whom the spam model calls `spam`. A decision overrides it."""
+
+
+class World:
+    """A snapshot plus the changes since. Users, items and the rest are known by their permanent numbers."""
+
+    terms: Register
+    users: Register
+    items: Register
+    communities: Register
+    comments: Register
+    questions: Register
+    answers: Register
+    ratings: Relation
+    events: Relation
+    tags: Relation
+    edges: Relation
+    memberships: Relation
+    messages: Relation
+    reports: Relation
+    decisions: Relation
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.now = snapshot.now
+        """When the snapshot was taken."""
+        self.scale = snapshot.scale
+        for kind in STORED_KINDS.values():
+            setattr(self, kind.name, (Register if kind.numbered else Relation)(kind, snapshot.frames[kind.name]))
+        self.flags = np.zeros(len(self.users), np.uint8)
+        """For each user: ERASED, SPAMMER, PRIVATE and UNDISCOVERABLE, as of now. It may be longer than `users`."""
+        self.next_expiry = NEVER
+        """When a decision next lapses, and `update_flags` is due."""
+        self.update_flags(self.users.rows.n, self.now)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A world goes to another machine as its snapshot."""
+        return World, (self.snapshot,)
+
+    def table(self, kind: Kind) -> Table:
+        return getattr(self, kind.name)
+
+    def apply(self, change: Change, now: float) -> None:
+        if change.kind is USERS:  # Readers must find flags for every user that they can see.
+            self.flags = grown(self.flags, int(change.rows.n.max(initial=-1)) + 1)
+        self.table(change.kind).apply(change)
+        if change.kind is USERS:
+            self.update_flags(change.rows.n, now)
+        elif change.kind is DECISIONS:
+            self.update_flags(change.rows.user, now)
+
+    def update_flags(self, users: Array, now: float) -> None:
+        spammer = np.isin(users, self.snapshot.accused)
+        decisions = self.decisions.by("user", users)
+        standing = decisions.rows.expires > now
+        spammer[decisions.owners[standing]] = decisions.rows.verdict[standing] == DECIDED_SPAM
+        self.next_expiry = float(decisions.rows.expires[standing].min(initial=self.next_expiry))
+        rows = self.users.rows[users]
+        self.flags[users] = (
+            ERASED * ~rows.present
+            + SPAMMER * spammer
+            + PRIVATE * rows.private_ties
+            + UNDISCOVERABLE * ~rows.discoverable
+        )
+
+    def with_tables(self, **tables: Table) -> "World":
+        """This world with some tables replaced, as for a hold-out: `with_tables(ratings=ratings.where(known))`."""
+        world = copy.copy(self)
+        vars(world).update(tables)
+        frames = {name: world.table(kind).frame for name, kind in STORED_KINDS.items()}
+        world.snapshot = replace(self.snapshot, frames=frames)
+        return world
+
+    def __copy__(self) -> "World":
+        world = object.__new__(World)
+        vars(world).update(vars(self))
+        return world
+
+    def for_training(self) -> "World":
+        """What recommenders may learn from: nothing that a spammer did, and no time later than the snapshot."""
+        spammer = np.append(self.flags & SPAMMER > 0, False)  # The last place serves NOBODY.
+        tables = {}
+        for table in (self.ratings, self.events, self.tags, self.edges, self.memberships, self.messages, self.comments):
+            kept = table
+            people = [vars(table.rows)[field.name] for field in table.kind.references if field.refers == USERS.name]
+            if spammer.any():
+                kept = kept.where(~np.any([spammer[column] for column in people], axis=0))
+            if kept.rows.at.max(initial=self.now) > self.now:
+                kept = kept.with_rows(kept.rows.replace(at=np.minimum(kept.rows.at, self.now)))
+            tables[table.kind.name] = kept
+        return self.with_tables(**tables)

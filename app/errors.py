@@ -1,0 +1,44 @@
+"""Errors that a caller can act on. The API turns them into problem documents, the command line into one line."""
+
+
+class KithError(Exception):
+    """Something went wrong, and the message says what to do next."""
+
+    status = 500
+    code = "failed"
+
+
+class InvalidInput(KithError):
+    status = 422
+    code = "invalid_input"
+
+
+class Unauthorized(KithError):
+    status = 401
+    code = "unauthorized"
+
+
+class Forbidden(KithError):
+    status = 403
+    code = "forbidden"
+
+
+class NotFound(KithError):
+    status = 404
+    code = "not_found"
+
+
+class TooLarge(KithError):
+    status = 413
+    code = "too_large"
+
+
+class Unavailable(KithError):
+    """A passing condition: the same request may succeed later."""
+
+    status = 503
+    code = "unavailable"
+
+
+class FitError(KithError):
+    code = "fit_failed"

@@ -1,0 +1,14 @@
+"""The most that Kith accepts. Past a limit, a request is refused before any work is done on it."""
+
+ID_CHARACTERS = 512
+TEXT_CHARACTERS = 50_000
+LABELS = 1_000  # categories, topics or aliases of one record
+NUMBER = 1e15
+BATCH_RECORDS = 10_000
+BODY_BYTES = 32 * 2**20
+FILE_BYTES = 10 * 2**30  # unpacked
+LINE_BYTES = 2**20
+PAGE_RESULTS = 1_000
+REPEATED_VALUES = 1_000  # of `exclude`, `liked` or `category`
+QUEUED_RECORDS = 200_000
+QUEUED_COMPUTATIONS = 256

@@ -1,0 +1,1 @@
+"""Mathematics on arrays. Nothing here sees a database, a clock or HTTP."""
