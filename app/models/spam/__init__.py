@@ -1,0 +1,1 @@
+"""Spam verdicts: from who answers whom, from moderators' decisions, and from what an account is doing right now."""
