@@ -1,0 +1,1 @@
+"""Community recommendations, and the topics behind them."""
