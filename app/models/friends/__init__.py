@@ -1,0 +1,1 @@
+"""People whom a user may want to befriend, follow or trust."""
