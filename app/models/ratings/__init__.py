@@ -1,0 +1,1 @@
+"""Predicting the rating that a user would give an item."""

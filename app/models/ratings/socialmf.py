@@ -1,0 +1,154 @@
+"""SocialMF (Jamali & Ester, 2010), for predictions and for lists.
+
+There are two factorisations over the same ties. One fits the ratings' values. The other fits which items users rate
+well or act on at all, because the items with the highest predicted ratings are mostly obscure and make a poor list.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import expit, logit
+
+from app.data.kinds import DISLIKE, IMPRESSION
+from app.data.rows import Array, Rows
+from app.data.scale import Scale
+from app.data.world import World
+from app.models.base import NOTHING, Recipe, Scored, Seeker, Training
+from app.models.ratings.predictions import Numbers, Predictions, clipped, fitted, sums
+from app.models.ratings.social_factors import Factors, Objective, as_partners, fit_factors
+from app.models.ratings.trust import TrustGraph, trusted
+
+RATINGS = Objective(rank=8, ridge=0.6, trust=0.5, logistic=True)
+TASTES = Objective(rank=32, ridge=20.0, trust=20.0, logistic=False, weight=6.0)
+CANDIDATES = 2_000
+PRIOR_RATINGS = 8  # A user's own errors outweigh everybody's once they have rated this many items.
+
+
+@dataclass(frozen=True, eq=False)
+class SocialMF:
+    ratings: Factors
+    tastes: Factors
+    scale: Scale
+    full_weight: float
+    raters: Array  # (items,): how many ratings each item had
+
+    def predict(self, world: World, users: Numbers, items: Numbers) -> Predictions:
+        people, person = np.unique(users, return_inverse=True)
+        rated = world.ratings.by("user", people)
+        known = fitted(self.raters, rated.rows.item) > 0
+        owners, rows = rated.owners[known], rated.rows[known]
+        observed = _shares(self.scale, rows.replace(user=owners), (len(people), len(self.raters)))
+        vectors = self._vectors(self.ratings, world, people, observed)
+        errors = self._rate(vectors[owners], rows.item) - clipped(self.scale, rows.value)
+        prior = ((self.scale.high - self.scale.low) / 5) ** 2
+        counts, raters = np.diff(observed.indptr), fitted(self.raters, items)
+        noise = (np.bincount(owners, errors**2, len(people)) + PRIOR_RATINGS * prior) / (counts + PRIOR_RATINGS)
+        variances = noise[person] * (1.05 + 0.4 / (1 + counts[person]) + 0.4 / (1 + raters))
+        values = np.where((raters > 0) & vectors.any(axis=1)[person], self._rate(vectors[person], items), np.nan)
+        return Predictions.on_scale(self.scale, values, variances)
+
+    def recommend(self, world: World, seeker: Seeker, among: Numbers | None = None) -> Scored:
+        vector, seen = self._taste(world, seeker)
+        if not vector.any():
+            return NOTHING
+        if among is not None:
+            among = among[fitted(self._item_lengths, among) > 0]
+            return Scored(among, self.tastes.items[among] @ vector)
+        return _best(self.tastes.items @ vector, self._item_lengths > 0, seen)
+
+    def similar(self, world: World, number: int) -> Scored:
+        vector = fitted(self.tastes.items, np.array([number]))[0]
+        return _nearest(self.tastes.items, self._item_lengths, vector, number)
+
+    def similar_users(self, world: World, user: int) -> Scored:
+        return _nearest(self.tastes.users, self._user_lengths, self._taste(world, Seeker(user))[0], user)
+
+    def _rate(self, vectors: Array, items: Array) -> Array:
+        others, offsets = as_partners(self.ratings.objective, fitted(self.ratings.items, items), self.ratings.offset)
+        logits = offsets + np.sum(vectors * others, axis=1)
+        return self.scale.low + (self.scale.high - self.scale.low) * expit(logits.astype(np.float64))
+
+    def _taste(self, world: World, seeker: Seeker) -> tuple[Array, Array]:
+        """The seeker's vector as of now, and the items behind it."""
+        own = _feedback(world.scale, world.ratings.of("user", seeker.user), world.events.of("user", seeker.user))
+        items, liked = np.append(own.item, seeker.liked), np.append(own.liked, np.ones(len(seeker.liked), bool))
+        known = Rows(user=np.zeros_like(items), item=items, liked=liked)[fitted(self._item_lengths, items) > 0]
+        observed = _likes(known, (1, len(self.tastes.items)))
+        return self._vectors(self.tastes, world, np.array([seeker.user], np.int32), observed)[0], observed.indices
+
+    def _vectors(self, factors: Factors, world: World, users: Array, observed: csr_array) -> Array:
+        ties = trusted(world, users, self.full_weight)
+        friends = fitted(factors.users, ties.rows.other)
+        weights = ties.rows.weight * friends.any(axis=1)
+        totals = sums(ties, weights)
+        anchors = np.zeros((len(users), factors.objective.rank), np.float32)
+        np.add.at(anchors, ties.owners, friends * (weights / np.where(totals > 0, totals, 1)[ties.owners])[:, None])
+        start = fitted(factors.users, users) * (np.diff(observed.indptr) > 0)[:, None]
+        return factors.fold_in(start, observed, anchors, totals > 0)
+
+    @cached_property
+    def _item_lengths(self) -> Array:
+        return np.linalg.norm(self.tastes.items, axis=1)
+
+    @cached_property
+    def _user_lengths(self) -> Array:
+        return np.linalg.norm(self.tastes.users, axis=1)
+
+
+def fit_socialmf(world: World, training: Training) -> SocialMF:
+    graph, shape = TrustGraph.build(world), (len(world.users), len(world.items))
+    trust = graph.ties.copy()
+    trust.data /= np.repeat(trust.sum(axis=1), np.diff(trust.indptr))
+    shares = _shares(world.scale, world.ratings.rows, shape)
+    likes = _likes(_feedback(world.scale, world.ratings.rows, world.events.rows), shape)
+    offset = float(logit((shares.data.sum(dtype=np.float64) + 1) / (shares.nnz + 2)))
+    small = likes.nnz < 500_000
+    jobs = [(RATINGS, shares, offset, 25 if small else 8), (TASTES, likes, 0.0, 12 if small else 6)]
+    ratings, tastes = training.workers.map(_fit_part, (trust, training.seed), jobs)
+    raters = np.bincount(shares.indices, minlength=shape[1]).astype(np.int32)
+    return SocialMF(ratings, tastes, world.scale, graph.full_weight, raters)
+
+
+RECIPE = Recipe(fit_socialmf, ("ratings", "events", "edges"), eager=True)
+
+
+def _fit_part(shared: tuple[csr_array, int], job: tuple[Objective, csr_array, float, int]) -> Factors:
+    (trust, seed), (objective, observed, offset, sweeps) = shared, job
+    return fit_factors(objective, observed, trust, offset, sweeps, seed)
+
+
+def _shares(scale: Scale, ratings: Rows, shape: tuple[int, int]) -> csr_array:
+    """Ratings, which are in their users' order, as shares of the scale."""
+    shares = (clipped(scale, ratings.value) - scale.low) / (scale.high - scale.low)
+    starts = np.searchsorted(ratings.user, np.arange(shape[0] + 1)).astype(np.int32)
+    return csr_array((shares.astype(np.float32), ratings.item, starts), shape)
+
+
+def _feedback(scale: Scale, ratings: Rows, events: Rows) -> Rows:
+    events = events[events.kind != IMPRESSION]
+    return Rows(
+        user=np.concatenate([ratings.user, events.user]),
+        item=np.concatenate([ratings.item, events.item]),
+        liked=np.concatenate([ratings.value >= scale.midpoint, events.kind != DISLIKE]),
+    )
+
+
+def _likes(feedback: Rows, shape: tuple[int, int]) -> csr_array:
+    """1 for each pair with feedback, or a stored 0 if any of it is a dislike."""
+    disliked = csr_array((~feedback.liked, (feedback.user, feedback.item)), shape)
+    return csr_array(((~disliked.data).astype(np.float32), disliked.indices, disliked.indptr), shape)
+
+
+def _nearest(vectors: Array, lengths: Array, vector: Array, number: int) -> Scored:
+    if not vector.any():
+        return NOTHING
+    cosines = vectors @ vector / np.maximum(lengths * np.linalg.norm(vector), 1e-12)
+    return _best(cosines, cosines > 0, np.array([number] if 0 <= number < len(vectors) else [], np.int32))
+
+
+def _best(scores: Array, eligible: Array, without: Array) -> Scored:
+    eligible[without] = False
+    numbers = np.flatnonzero(eligible).astype(np.int32)
+    return Scored(numbers, scores[numbers]).best(CANDIDATES)
