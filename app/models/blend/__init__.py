@@ -1,0 +1,1 @@
+"""The mechanism behind every `auto` list: candidates by vote, signals, a learned blend, and its hold-out."""
