@@ -1,0 +1,38 @@
+"""Batches of records as columns: what an import yields, and what an export is written from."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import polars as pl
+
+from app.data.fields import Kind, Type
+
+BATCH_ROWS = 50_000
+POLARS_TYPES: dict[Type, Any] = {
+    Type.NUMBER: pl.Float64,
+    Type.TIME: pl.Float64,
+    Type.FLAG: pl.Boolean,
+    Type.LABELS: pl.List(pl.String),
+}
+
+Columns = dict[str, Any]
+"""By field: a float64 array for numbers and times, a bool array for flags, and a list for anything else."""
+
+
+def as_batches(rows: pl.DataFrame) -> Iterator[Columns]:
+    """The rows in even batches of about BATCH_ROWS."""
+    size = math.ceil(len(rows) / max(round(len(rows) / BATCH_ROWS), 1))
+    for part in rows.iter_slices(max(size, 1)):
+        yield {
+            column.name: column.to_numpy(writable=True)
+            if column.dtype in (pl.Float64, pl.Boolean)
+            else column.to_list()
+            for column in part
+        }
+
+
+def as_frame(kind: Kind, columns: Mapping[str, Any]) -> pl.DataFrame:
+    """A batch as a frame, with its fields in the kind's order."""
+    fields = [field for field in kind.fields if field.name in columns]
+    return pl.DataFrame([pl.Series(f.name, columns[f.name], POLARS_TYPES.get(f.type, pl.String)) for f in fields])

@@ -1,0 +1,57 @@
+"""Lists in one cell: `Action|Comedy`, JSON's `["a", "b"]`, Postgres's `{a,"b c"}`, and `<a><b>`."""
+
+import re
+
+import orjson
+import polars as pl
+
+from app.files.options import SEPARATORS
+from app.files.spelling import Question, Spelling
+
+BETWEEN_LABELS = Question("label_separator", ("pipe", "comma", "semicolon"), "could be one label or several")
+_BRACKETED = r"(?s)^(?:\[.*\]|\{.*\}|<.*>)$"
+_ELEMENT = re.compile(r"""\s*+(?:"((?:[^"\\]|\\.)*+)"|'((?:[^'\\]|\\.)*+)'|([^,"{}\[\]]++))\s*+(?:,|\Z)""", re.DOTALL)
+
+
+def read_labels(cells: pl.Series, lines: pl.Series, spelling: Spelling) -> pl.Series:
+    """The cells' lists; null where the brackets hold something other than labels."""
+    bare = cells.set(cells.str.contains(_BRACKETED).fill_null(False), None)
+    piped = bare.str.contains("|", literal=True).fill_null(False)
+    # Only the number of labels is compared. A cell with a pipe shows that pipes are the separator.
+    counts = [bare.str.count_matches(SEPARATORS[way], literal=True) for way in BETWEEN_LABELS.ways]
+    spelling.choose(BETWEEN_LABELS, [counts[0], *(count.set(piped, None) for count in counts[1:])], cells, lines)
+    separator = SEPARATORS[spelling.way(BETWEEN_LABELS) or "pipe"]
+    lists = {cell: split_labels(cell, separator) for cell in cells.drop_nulls().unique()}
+    known = pl.Series([*lists.values(), []], dtype=pl.List(pl.String))
+    place_of = {cell: place for place, cell in enumerate(lists)}
+    return known.gather([place_of.get(cell, len(lists)) for cell in cells])
+
+
+def split_labels(cell: str, separator: str = "|") -> list[str] | None:
+    if not re.match(_BRACKETED, cell):
+        return [label for part in cell.split(separator) if (label := part.strip())]
+    if cell[0] == "<":
+        return cell[1:-1].split("><")
+    try:
+        labels = orjson.loads(cell) or []
+    except orjson.JSONDecodeError:
+        return _split_array(cell[1:-1].strip(), python=cell[0] == "[")
+    simple = isinstance(labels, list) and all(type(label) in (str, int) for label in labels)
+    return [str(label) for label in labels] if simple else None
+
+
+def _split_array(inside: str, *, python: bool) -> list[str] | None:
+    """The elements of an array as Postgres or Python prints it."""
+    labels, place = [], 0
+    while place < len(inside):
+        if not (element := _ELEMENT.match(inside, place)):
+            return None
+        double, single, bare = element.groups()
+        if single is not None and not python:
+            labels.append(f"'{single}'")
+        elif bare is None:
+            labels.append(re.sub(r"\\(.)", r"\1", single if double is None else double))
+        elif bare != "NULL":
+            labels.append(bare.strip())
+        place = element.end()
+    return labels

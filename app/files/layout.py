@@ -1,0 +1,147 @@
+"""How a delimited file is laid out, judged by its first lines: the separator, the header and where the rows begin."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+import polars as pl
+
+from app.data.fields import Kind
+from app.errors import InvalidInput
+from app.files.cells import Dialect
+from app.files.names import count_known
+from app.files.options import SEPARATORS, Options
+
+SAMPLE_CHARACTERS = 2**16
+SAMPLE_ROWS = 200
+TITLE_ROWS = 30
+COLUMNS = 2_000
+NOT_A_ROW = r"^(?:(?:#+|%+|//)(?:\s|$)|```|\\\.$|\(\d+ rows?\)$|-{3,}\+[-+]+$)"
+"""Comments, code fences, and the rules and footers that psql prints. `#jazz` is a value."""
+
+_NUMERIC = re.compile(r"[-+]?\d[-+\d.,:/ TZ]*")
+_EXCEL_SEPARATOR = re.compile(r'"?sep=(.)"?[\r\n]', re.IGNORECASE)
+_COPY_COMMAND = re.compile(r"^COPY \S+ \((.*)\) FROM stdin;", re.MULTILINE)
+_POSTGRES_CELL = re.compile(r"(?:^|\t)(?:\\N|\\\.|\d{4}-\d\d-\d\d [\d:.]+[-+]\d\d)(?:[\t\r]|$)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Layout:
+    dialect: Dialect
+    header: list[str] | None
+    width: int  # cells in a row, without empty ones at the end of every row
+    first_line: int
+
+
+@dataclass(frozen=True)
+class _Row:
+    line: int
+    cells: list[str]
+
+    @property
+    def width(self) -> int:
+        return max((place + 1 for place, cell in enumerate(self.cells) if cell), default=0)
+
+    @property
+    def comment(self) -> bool:
+        return re.match(NOT_A_ROW, self.cells[0]) is not None
+
+
+class _Sample:
+    """The first rows, as one dialect cuts them."""
+
+    def __init__(self, text: str, dialect: Dialect, kind: Kind) -> None:
+        rows = dialect.split(text, 1)[0].head(SAMPLE_ROWS * 5)
+        cells = pl.col("cells").list.head(COLUMNS).list.eval(dialect.value(pl.element()).fill_null(""))
+        filled = [_Row(*row) for row in rows.select("line", cells).iter_rows() if any(row[1])]
+        self.dialect, self.kind = dialect, kind
+        self.rows = [row for row in filled if not row.comment][:SAMPLE_ROWS]
+        counts = Counter(len(row.cells) for row in reversed(self.rows))
+        self.width, agreeing = counts.most_common(1)[0] if counts else (0, 0)
+        self.agreement = agreeing / max(len(self.rows), 1)
+        # SNAP's files keep their header in the last comment above the rows.
+        comments = [row for row in filled if self.rows and row.line < self.rows[0].line][-1:]
+        self.known, self.header = self._best_header([*comments, *self.rows[:TITLE_ROWS]])
+
+    def _best_header(self, rows: list[_Row]) -> tuple[int, _Row | None]:
+        best: tuple[int, _Row | None] = 0, None
+        for row, below in zip(rows, [*rows[1:], None], strict=False):
+            if row.comment and self.dialect.separator == "space":
+                row = _Row(row.line, row.cells[1:])
+            known = count_known(self.kind, row.cells)
+            enough = 1 if row is self.rows[0] or known == self.width == row.width else 2
+            prose = (row.comment or self.dialect.separator == "space") and len(row.cells) != self.width
+            if known >= enough and known > best[0] and not prose and not _is_data(row, below):
+                best = known, row
+        return best
+
+    def merit(self, least_width: int) -> tuple[bool, int, bool, float]:
+        regular = self.agreement >= 0.5 and self.width >= least_width
+        return regular or self.known > 1, self.known, self.width > 1, round(self.agreement, 1)
+
+
+def find_layout(text: str, kind: Kind, options: Options, required: int) -> Layout:
+    """The layout of a file that begins with `text` and must have at least `required` columns."""
+    text = text[: max(text.find("\n", SAMPLE_CHARACTERS), 0) + 1] if "\n" in text[SAMPLE_CHARACTERS:] else text
+    if copy := _COPY_COMMAND.search(text):
+        names = [name.strip(' "') for name in copy[1].split(",")]
+        return Layout(Dialect("tab", "postgres"), names, len(names), text.count("\n", 0, copy.end()) + 2)
+    separators = [options.separator] if options.separator else list(SEPARATORS)
+    if stated := _EXCEL_SEPARATOR.match(text):
+        separators = [name for name in SEPARATORS if SEPARATORS[name] == stated[1]] or separators
+        text = text[stated.end() - 1 :]
+    by_position = options.columns.count(",") + 1 if options.columns and ":" not in options.columns else 0
+    present = [name for name in separators if SEPARATORS[name] in text or name == separators[0]]
+    samples = [_Sample(text, _dialect(name, text, options), kind) for name in present]
+    sample = max(samples, key=lambda one: (one.width == by_position, one.merit(required)))
+    if not sample.rows:
+        raise InvalidInput("The file has no rows.")
+    return _lay_out(sample, options, by_position)
+
+
+def _dialect(separator: str, text: str, options: Options) -> Dialect:
+    postgres = separator == "tab" and _POSTGRES_CELL.search(text)
+    return Dialect(separator, options.quoting or ("postgres" if postgres else "csv"))
+
+
+def _lay_out(sample: _Sample, options: Options, by_position: int) -> Layout:
+    rows = sample.rows
+    titles = next((place for place, row in enumerate(rows) if not _is_title(row, sample.width)), 0)
+    header = sample.header
+    if options.header is False:
+        header = None
+    elif (options.header and not header) or (sample.known < 2 and _stands_out(rows[titles], rows[titles + 1 :])):
+        header = rows[titles]
+    elif header and sample.known == 1 and by_position > 1 and options.header is None:
+        raise InvalidInput(f"Line {header.line} could be a header or a record. Say header=true or header=false.")
+    body = [row for row in rows if row.line > header.line] if header else rows[titles:]
+    width = (
+        header.width if header else max(row.width for row in body if len(row.cells) == sample.width or row is body[0])
+    )
+    if width < by_position <= sample.width:  # The last columns are empty in the sample, or have no name.
+        width = by_position
+    if not header:
+        return Layout(sample.dialect, None, width, body[0].line)
+    names = (header.cells + [""] * width)[:width]
+    return Layout(sample.dialect, names, width, header.line + 1)
+
+
+def _is_title(row: _Row, width: int) -> bool:
+    return row.width == 1 < width and (len(row.cells) == 1 or " " in row.cells[0]) and not row.cells[0][0].isdigit()
+
+
+def _is_data(row: _Row, below: _Row | None) -> bool:
+    """Whether a row holds numbers, or differs from the next in digits alone: `user1,user2` above `user2,user3`."""
+    if any(_NUMERIC.fullmatch(cell) for cell in row.cells):
+        return True
+    if below is None or row.cells == below.cells:
+        return False
+    return re.sub(r"\d+", "", "\t".join(row.cells[:2])) == re.sub(r"\d+", "", "\t".join(below.cells[:2]))
+
+
+def _stands_out(row: _Row, below: list[_Row]) -> bool:
+    """Whether a row of words has only numbers under one of them, as a header with names of its own has."""
+    if not below or len(row.cells) < 2 or any(re.search(r"\d", cell) for cell in row.cells):
+        return False
+    columns = zip(row.cells, *(other.cells for other in below), strict=False)
+    return any(name and all(map(_NUMERIC.fullmatch, cells)) for name, *cells in columns)

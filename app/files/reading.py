@@ -1,0 +1,162 @@
+"""Reading a file of records: checked whole, in bounded memory, before its first batch is handed out."""
+
+import io
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any
+
+import polars as pl
+
+from app.data.fields import Kind
+from app.data.kinds import ANSWERS, KINDS, QUESTIONS
+from app.errors import InvalidInput
+from app.files.batches import Columns, as_batches
+from app.files.checks import check_rows
+from app.files.delimited import read_delimited
+from app.files.jsonlines import is_json, read_json_lines
+from app.files.names import field_named
+from app.files.options import STACK_EXCHANGE, Options
+from app.files.spelling import Spelling
+from app.files.stackexchange import Posts
+from app.files.table import FAULT, LINE, SHAPE, Table
+from app.files.text import read_blocks
+from app.files.writing import as_records
+
+PREVIEW_ROWS = 10
+PROBLEMS_SHOWN = 20
+
+
+@dataclass
+class Report:
+    """How a file was read."""
+
+    format: str = ""
+    rows: int = 0
+    columns: dict[str, str] = field(default_factory=dict)  # each field's column
+    ignored: list[str] = field(default_factory=list)
+    rejected: int = 0
+    problems: list[str] = field(default_factory=list)
+    preview: list[dict[str, Any]] = field(default_factory=list)
+
+
+class CheckedFile:
+    """The good rows of a file. They wait on disk, so that the file is parsed only once."""
+
+    def __init__(self, spool: IO[bytes], options: Options) -> None:
+        self.report = Report()
+        self._spool, self._options = spool, options
+        self._chunks: list[tuple[Kind, int]] = []
+        self._posts: Posts | None = None
+
+    def batches(self) -> Iterator[tuple[Kind, Columns]]:
+        """The records in the file's order, with the fields that the file or `set` supplies."""
+        self._spool.seek(0)
+        for kind, size in self._chunks:
+            rows = pl.read_ipc(io.BytesIO(self._spool.read(size)))
+            if self._posts and kind is ANSWERS:
+                rows = rows.with_columns(accepted=self._posts.accepted(rows["id"]))
+            for part in _split_by_shape(kind, rows):
+                yield from ((kind, columns) for columns in as_batches(part))
+
+    def read_records(self, path: Path, kind: Kind) -> None:
+        spelling = None
+        while spelling is None or spelling.conclude():
+            self._start_over()
+            preset = _parse_preset(kind, self._options)
+            table = _open_table(path, kind, self._options, preset)
+            spelling = spelling or _spelling_of(table, self._options)
+            for rows in table.chunks:
+                constants = [pl.lit(value).alias(name) for name, value in preset.items() if name not in rows.columns]
+                self._keep(kind, check_rows(kind, rows.with_columns(constants), spelling))
+            self._describe(table, {name: f"always {value}" for name, value in preset.items()})
+
+    def read_posts(self, path: Path) -> None:
+        if self._options.columns or self._options.set:
+            raise InvalidInput("A Stack Exchange dump names its own fields. Leave out `columns` and `set`.")
+        self._posts = Posts()
+        for questions, answers in self._posts.read(read_blocks(path, self._options.encoding)):
+            self._keep(QUESTIONS, check_rows(QUESTIONS, questions, Spelling({"label_separator": "pipe"})))
+            self._keep(ANSWERS, check_rows(ANSWERS, answers, Spelling({"decimal": "point"})))
+        self._describe(self._posts.table, {})
+
+    def _start_over(self) -> None:
+        self.report, self._chunks = Report(), []
+        self._spool.seek(0)
+
+    def _keep(self, kind: Kind, rows: pl.DataFrame) -> None:
+        report, bad = self.report, rows.filter(pl.col(FAULT).is_not_null())
+        shown = bad.select(LINE, FAULT).head(PROBLEMS_SHOWN - len(report.problems))
+        report.problems += [f"Line {line} {fault}" for line, fault in shown.iter_rows()]
+        if len(bad) and not self._options.skip_bad:
+            raise InvalidInput(f"{report.problems[0]} Nothing was written; skip_bad leaves such rows out.")
+        good = rows.filter(pl.col(FAULT).is_null()).drop(LINE, FAULT)
+        report.rejected += len(bad)
+        report.rows += len(good)
+        if len(report.preview) < PREVIEW_ROWS:
+            report.preview += as_records(kind, good.head(PREVIEW_ROWS - len(report.preview)))
+        if len(good) and not self._options.dry_run:
+            packed = io.BytesIO()
+            good.write_ipc(packed, compression="lz4")
+            self._chunks.append((kind, self._spool.write(packed.getbuffer())))
+
+    def _describe(self, table: Table, constants: dict[str, str]) -> None:
+        self.report.format, self.report.ignored = table.format, table.ignored
+        self.report.columns = constants | table.columns
+
+
+@contextmanager
+def check_file(path: Path, kind: str, options: Options, scratch: Path | None = None) -> Iterator[CheckedFile]:
+    """Check a file of one kind of records, or a Stack Exchange dump. A dry run has a report, but no batches."""
+    with tempfile.TemporaryFile(dir=scratch) as spool:
+        checked = CheckedFile(spool, options)
+        if kind == STACK_EXCHANGE:
+            checked.read_posts(path)
+        else:
+            checked.read_records(path, KINDS[kind])
+        yield checked
+
+
+def _open_table(path: Path, kind: Kind, options: Options, preset: dict[str, str]) -> Table:
+    blocks = read_blocks(path, options.encoding)
+    head = next(blocks, None)
+    if head is None or head[1].isspace():
+        raise InvalidInput("The file is empty.")
+    if head[1].lstrip().startswith("<?xml"):
+        raise InvalidInput(f"This is XML. A Stack Exchange dump's Posts.xml imports as the kind `{STACK_EXCHANGE}`.")
+    if "\0" in head[1][:2]:
+        raise InvalidInput("The file begins with a NUL byte. If it is UTF-16, say encoding=utf-16le or utf-16be.")
+    read = read_json_lines if not options.separator and is_json(head[1]) else read_delimited
+    return read(chain([head], blocks), kind, options, preset)
+
+
+def _spelling_of(table: Table, options: Options) -> Spelling:
+    stated = options.model_dump(include={"decimal", "dates", "label_separator"}, exclude_none=True)
+    if table.format == "JSON Lines":  # Its numbers mean what they mean to the JSON routes.
+        return Spelling(stated, assumed={"decimal": "point", "dates": "unix", "label_separator": "pipe"})
+    return Spelling(stated, comma_separated=table.format == "comma-separated")
+
+
+def _parse_preset(kind: Kind, options: Options) -> dict[str, str]:
+    preset = {}
+    for pair in options.set:
+        name, colon, value = pair.partition(":")
+        if not colon:
+            raise InvalidInput(f"set={pair[:40]!r} should be a field and its value, as in set=kind:trust.")
+        preset[field_named(kind, name, "set").name] = value
+    return preset
+
+
+def _split_by_shape(kind: Kind, rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """Group JSON records by the fields that they leave out, which keep their value. Each key keeps its order."""
+    if SHAPE not in rows.columns:
+        yield rows
+        return
+    key = [name for name in kind.key if name in rows.columns]
+    turn = pl.col(SHAPE).rle_id().over(key) if rows[SHAPE].n_unique() > 1 else pl.lit(0)
+    parts = rows.with_columns(turn.alias("#turn")).partition_by("#turn", SHAPE, as_dict=True, include_key=False)
+    for (_, shape), part in sorted(parts.items()):
+        yield part.drop(one.name for bit, one in enumerate(kind.fields) if shape >> bit & 1)
