@@ -1,0 +1,156 @@
+"""The default spam model: the gravest of what replies, moderators' decisions, present conduct and reports say.
+
+Each kind of evidence sees another kind of abuse, so none can clear an account that another accuses. Only the first two
+can say `spam`, and only at a refresh. The last two are read from the current world.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.data.fields import NOBODY
+from app.data.rows import Array, Rows
+from app.data.world import ERASED, World
+from app.models.base import Reason, Training
+from app.models.spam.conduct import COPIES, STRANGERS, conduct_of, conduct_reasons, copies_before, judge_conduct
+from app.models.spam.contacts import all_contacts
+from app.models.spam.learned import Learned, fit_learned
+from app.models.spam.posts import OPENING, batches, fingerprints, post_counts, posts_of
+from app.models.spam.replies import Replies, fit_replies
+from app.models.spam.reports import open_reports, report_reasons, with_reports
+from app.models.spam.verdict import (
+    OK,
+    SPAM,
+    SUSPECT,
+    VERDICTS,
+    decided_verdicts,
+    graver,
+    padded,
+    padded_rows,
+    unjudged,
+)
+
+FEW_USERS = 16  # Their conduct is quicker read afresh than checked for changes.
+LEAST_OVERTURNED, OVERTURNED_SHARE = 5, 1 / 3
+KNOWN_TEXT_PROBABILITY = 0.8
+
+
+@dataclass(frozen=True, eq=False)
+class AutoJudge:
+    replies: Replies
+    learned: Learned
+    flood: int
+    """How many unanswered strangers make a flood in this network."""
+    conduct: Rows
+    """By user number, at the fit: `strangers` and `copies`, and the number of `records` that they were read from."""
+    spam_texts: NDArray[np.int64]
+    """Ascending fingerprints of what decided spammers wrote and no cleared account did."""
+
+    @property
+    def accused(self) -> NDArray[np.int32]:
+        """The users whom the model calls `spam`."""
+        accused = (np.flatnonzero(part.users.verdict == SPAM) for part in (self.replies, self.learned))
+        return np.union1d(*accused).astype(np.int32)
+
+    def flagged(self, world: World) -> dict[int, tuple[str, str]]:
+        """The verdict, and one line of why, for each user whom the model calls `spam` or `suspect`."""
+        users = np.flatnonzero(world.users.rows.present)
+        verdicts = self.judge(world, users, world.now).verdict
+        users, verdicts = users[verdicts >= SUSPECT], verdicts[verdicts >= SUSPECT].tolist()
+        lines = ("; ".join(reason.text for reason in reasons) for reasons in self._reasons(world, users, world.now))
+        return {user: (VERDICTS[code], line) for user, code, line in zip(users.tolist(), verdicts, lines, strict=True)}
+
+    def judge(self, world: World, users: Array, now: float) -> Rows:
+        fitted = graver(padded_rows(self.replies.users, users), padded_rows(self.learned.users, users))
+        judged = graver(fitted, judge_conduct(self._conduct(world, users)))
+        return with_reports(judged, open_reports(world, users, now))
+
+    def reasons(self, world: World, user: int, now: float) -> list[Reason]:
+        return self._reasons(world, np.array([user]), now)[0]
+
+    def judge_text(self, world: World, author: int, text: str) -> tuple[Rows, list[Reason]]:
+        """One verdict on a text that is not yet posted, whatever the verdict on its author, who may be NOBODY."""
+        judged, reasons, text = unjudged(1), [], text.strip()
+        if not text:
+            return judged, reasons
+        if self.learned.text is not None:
+            judged = self.learned.text.judge(text)
+            if judged.verdict[0] >= SUSPECT:
+                likeness = f"its wording resembles that of decided spammers ({min(judged.probability[0], 0.99):.0%})"
+                reasons.append(Reason("wording", likeness, []))
+        mark = fingerprints([text[:OPENING]]).fingerprint
+        if np.searchsorted(self.spam_texts, mark, "right") > np.searchsorted(self.spam_texts, mark, "left"):
+            judged = graver(judged, Rows(verdict=np.array([SUSPECT]), probability=np.array([KNOWN_TEXT_PROBABILITY])))
+            reasons.append(Reason("known_text", "an account that moderators decided was spam wrote the same text", []))
+        if author != NOBODY and (copies := copies_before(world, author, text[:OPENING])):
+            judged = graver(judged, judge_conduct(Rows(strangers=np.zeros(1), copies=np.array([copies]))))
+            reasons.append(Reason("repeats", f"the author would have posted this text {copies:,} times", []))
+        return judged, reasons
+
+    def _reasons(self, world: World, users: Array, now: float) -> list[list[Reason]]:
+        conduct, reports = self._conduct(world, users), open_reports(world, users, now)
+        return [
+            self.replies.reasons(user)
+            + self.learned.reasons(user)
+            + conduct_reasons(conduct.strangers[k], conduct.copies[k])
+            + report_reasons(reports.count[k], reports.weight[k])
+            for k, user in enumerate(users.tolist())
+        ]
+
+    def _conduct(self, world: World, users: Array) -> Rows:
+        if len(users) <= FEW_USERS:
+            return conduct_of(world, users, self.flood)
+        conduct = Rows(strangers=padded(self.conduct.strangers, users), copies=padded(self.conduct.copies, users))
+        records = _records(world)[users]
+        changed = np.flatnonzero(records != padded(self.conduct.records, users))
+        current = conduct_of(world, users[changed], self.flood)
+        conduct.strangers[changed], conduct.copies[changed] = current.strangers, current.copies
+        return conduct
+
+
+def fit_auto(world: World, training: Training) -> AutoJudge:
+    everyone, contacts = np.arange(len(world.users)), all_contacts(world)
+    decided = decided_verdicts(world, everyone, world.now)
+    decided[world.flags[everyone] & ERASED > 0] = 0
+    latest = min(float(world.messages.rows.at.max(initial=-np.inf)), world.now)
+    replies = _heeding_moderators(fit_replies(contacts, decided, latest, training.seed), decided)
+    flood = _flood(contacts) if replies.silent else STRANGERS
+    records = _records(world)
+    conduct = Rows(strangers=np.zeros(len(everyone), np.int32), copies=np.zeros(len(everyone), np.int32))
+    busy = np.flatnonzero(records)
+    found = conduct_of(world, busy, flood)
+    conduct.strangers[busy], conduct.copies[busy] = found.strangers, found.copies
+    learned = fit_learned(world, contacts, decided, training.seed)
+    return AutoJudge(replies, learned, flood, conduct.replace(records=records), _spam_texts(world, decided))
+
+
+def _records(world: World) -> Array:
+    """A count that changes when a user's conduct may have, and is zero for those who wrote too little to matter."""
+    size, posts = len(world.users), post_counts(world)
+    columns = ((world.messages, "recipient"), (world.edges, "source"), (world.edges, "target"))
+    around = sum(table.counts(column, size) for table, column in columns)
+    return np.where(posts[:size] >= COPIES, posts[:size] + around, 0).astype(np.int32)
+
+
+def _flood(contacts: Rows) -> int:
+    """Where hardly anyone replies, only a sender far beyond the others stands out."""
+    strangers = np.bincount(contacts.sender[contacts.cold])
+    return max(STRANGERS, 3 * int(np.quantile(strangers[strangers > 0], 0.95, method="lower")))
+
+
+def _heeding_moderators(replies: Replies, decided: Array) -> Replies:
+    """If moderators keep clearing the accounts that the lack of replies accuses, it does not mean spam in this app."""
+    reviewed = decided[np.flatnonzero(replies.users.verdict == SPAM)]
+    cleared, upheld = np.count_nonzero(reviewed == OK), np.count_nonzero(reviewed == SPAM)
+    if cleared < max(LEAST_OVERTURNED, OVERTURNED_SHARE * (cleared + upheld), 0.1 * len(reviewed)):
+        return replies
+    return replace(replies, users=replies.users.replace(verdict=np.minimum(replies.users.verdict, SUSPECT)))
+
+
+def _spam_texts(world: World, decided: Array) -> NDArray[np.int64]:
+    def written(verdict: int) -> Array:
+        marks = (fingerprints(posts_of(world, batch)[1]) for batch in batches(np.flatnonzero(decided == verdict)))
+        return np.concatenate([np.empty(0, np.int64), *(each.fingerprint[each.distinctive] for each in marks)])
+
+    return np.setdiff1d(written(SPAM), written(OK))

@@ -1,0 +1,91 @@
+"""What accounts do, as numbers to learn from. Each is named in the words that a reason will use.
+
+NaN stands for "does not apply", as for the mean rating of an account that has rated nothing.
+"""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from app.data.kinds import BLOCK, MUTE, TRUST
+from app.data.rows import Array, Rows
+from app.data.world import World
+from app.models.spam.posts import LINK, fingerprints
+
+Features = dict[str, Array]
+
+
+def item_features(links: csr_array) -> Features:
+    used = np.diff(links.indptr)
+    users = links.sum(axis=0)
+    busyness = (links.T @ np.log1p(used).astype(np.float32)) / np.maximum(users, 1)
+    return {
+        "items used": used,
+        **_summary("popularity of its items (log of users)", np.log1p(users)[links.indices], links.indptr),
+        **_summary("activity of its items' users (log of items)", busyness[links.indices], links.indptr),
+    }
+
+
+def rating_features(world: World) -> Features:
+    ratings, scale = world.ratings.rows, world.scale
+    starts = np.searchsorted(ratings.user, np.arange(len(world.users) + 1))
+    values = np.clip(ratings.value, scale.low, scale.high)
+    raters = np.maximum(np.bincount(ratings.item), 1)
+    means = (np.bincount(ratings.item, values) / raters).astype(np.float32)[ratings.item]
+    spreads = np.sqrt(np.bincount(ratings.item, (values - means) ** 2) / raters).astype(np.float32)
+    return {
+        **_summary("rating", values, starts),
+        "share of top ratings": _means(values == scale.high, starts),
+        "share of bottom ratings": _means(values == scale.low, starts),
+        **_summary("average rating of its items", means, starts),
+        **_summary("disagreement about its items", spreads[ratings.item], starts),
+        **_summary("distance from an item's average rating", np.abs(values - means), starts),
+    }
+
+
+def social_features(world: World, contacts: Rows) -> Features:
+    size, edges = len(world.users), world.edges.rows
+    starts = np.searchsorted(contacts.sender, np.arange(size + 1))
+    ties, shunning = edges.kind <= TRUST, (edges.kind == BLOCK) | (edges.kind == MUTE)
+    return {
+        "people written to": np.diff(starts),
+        "people who wrote to it": np.bincount(contacts.recipient, minlength=size),
+        "strangers who did not answer": np.bincount(contacts.sender[contacts.cold], minlength=size),
+        "share of recipients who answered": _means(contacts.mutual, starts),
+        "ties and requests that it began": np.bincount(edges.source[~shunning], minlength=size),
+        "ties that others began": np.bincount(edges.target[ties], minlength=size),
+        "people who muted or blocked it": np.bincount(edges.target[shunning], minlength=size),
+        "communities joined": np.bincount(world.memberships.rows.user, minlength=size),
+    }
+
+
+def post_features(posts: Rows, texts: list[str], size: int) -> Features:
+    """For the `size` owners of these posts."""
+    starts = np.searchsorted(posts.owner, np.arange(size + 1))
+    distinct = np.unique(posts.owner << 32 | fingerprints(texts).fingerprint) >> 32
+    return {
+        "texts written": np.diff(starts),
+        "texts that repeat another": np.diff(starts) - np.bincount(distinct, minlength=size),
+        "share of texts with a link": _means(np.array([LINK.search(text) is not None for text in texts]), starts),
+        **_summary("length of its texts", np.array([len(text) for text in texts], np.float32), starts),
+    }
+
+
+def _summary(name: str, values: Array, starts: Array) -> Features:
+    """Of each user's values, which are `values[starts[user] : starts[user + 1]]`."""
+    mean = _means(values, starts)
+    return {
+        f"mean {name}": mean,
+        f"variation in {name}": np.sqrt(_means((values - np.repeat(mean, np.diff(starts))) ** 2, starts)),
+        f"lowest {name}": _reduced(np.minimum, values, starts),
+        f"highest {name}": _reduced(np.maximum, values, starts),
+    }
+
+
+def _means(values: Array, starts: Array) -> Array:
+    return _reduced(np.add, values, starts) / np.maximum(np.diff(starts), 1).astype(np.float32)
+
+
+def _reduced(operation: np.ufunc, values: Array, starts: Array) -> Array:
+    some, result = np.diff(starts) > 0, np.full(len(starts) - 1, np.nan, np.float32)
+    result[some] = operation.reduceat(values, starts[:-1][some], dtype=np.float32)
+    return result

@@ -1,0 +1,78 @@
+"""Turning a classifier's scores into verdicts that the moderators' own decisions bear out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, logit
+
+from app.data.rows import Array, Rows
+from app.models.spam.verdict import OK, SPAM, SUSPECT, UNKNOWN
+
+LEAST_TO_LEARN, LEAST_TO_ACCUSE = 10, 30  # decisions of each kind
+LEAST_AUC = 0.8
+SPAM_PROBABILITY, SUSPECT_PROBABILITY, OK_PROBABILITY = 0.95, 0.5, 0.3
+FALSE_ALARMS = 0.005
+FOLDS = 10
+
+
+@dataclass(frozen=True)
+class Calibration:
+    slope: float
+    intercept: float
+    spam_from: float | None
+    """The score from which the verdict is `spam`. None while there are too few decisions to trust one."""
+
+    def judge(self, scores: Array) -> Rows:
+        probability = expit(self.slope * scores + self.intercept)
+        rules = {
+            SPAM: scores > (np.inf if self.spam_from is None else self.spam_from),
+            SUSPECT: probability >= SUSPECT_PROBABILITY,
+            OK: probability < OK_PROBABILITY,
+        }
+        verdict = np.select(list(rules.values()), list(rules), UNKNOWN)
+        return Rows(verdict=verdict.astype(np.int8), probability=probability.astype(np.float32))
+
+
+def calibrate(scores: Array, spam: Array, undecided: Array, *, may_accuse: bool) -> Calibration | None:
+    """Fit on the out-of-fold `scores` of decided accounts. None if they do not tell `spam` from the rest."""
+    real = np.sort(scores[~spam])
+    beaten = np.searchsorted(real, scores[spam], "left") + np.searchsorted(real, scores[spam], "right")
+    if beaten.mean() / (2 * len(real)) < LEAST_AUC:
+        return None
+    slope, intercept = _platt(scores, spam)
+    # Moderators look at far more spammers than the app holds, and their share must not become everybody's prior.
+    share = _most_spammers(slope * scores + intercept > 0, spam, slope * undecided + intercept > 0)
+    intercept += min(float(logit(share) - logit(spam.mean())), 0)
+    if not may_accuse or min(spam.sum(), len(real)) < LEAST_TO_ACCUSE:
+        return Calibration(slope, intercept, None)
+    likely = (logit(SPAM_PROBABILITY) - intercept) / slope
+    return Calibration(slope, intercept, float(max(likely, np.quantile(real, 1 - FALSE_ALARMS))))
+
+
+def draw_folds(spam: Array, rng: np.random.Generator) -> Array:
+    """A fold for each example, with both classes spread evenly."""
+    folds = np.empty(len(spam), np.int64)
+    folds[np.lexsort((rng.random(len(spam)), spam))] = np.arange(len(spam)) % (FOLDS if len(spam) < 1000 else 5)
+    return folds
+
+
+def _platt(scores: Array, spam: Array) -> tuple[float, float]:
+    """A logistic fit to softened labels (Platt 1999), so that a few decisions cannot yield certainty."""
+    targets = np.where(spam, (spam.sum() + 1) / (spam.sum() + 2), 1 / ((~spam).sum() + 2))
+
+    def loss(line: Array) -> float:
+        odds = line[0] * scores + line[1]
+        return float(np.mean(np.logaddexp(0, odds) - targets * odds))
+
+    slope, intercept = minimize(loss, (1.0, 0.0), bounds=((0.01, 100), (None, None))).x
+    return float(slope), float(intercept)
+
+
+def _most_spammers(flagged: Array, spam: Array, flagged_undecided: Array) -> float:
+    """A high estimate of the share of spammers among the undecided, by adjusted count (Forman 2005)."""
+    if not len(flagged_undecided):
+        return float(spam.mean())
+    caught, wronged, share = flagged[spam].mean(), flagged[~spam].mean(), flagged_undecided.mean()
+    error = np.sqrt(wronged * (1 - wronged) / (~spam).sum() + (share + 0.01) / len(flagged_undecided))
+    return float(np.clip((share - wronged + 2 * error) / max(caught - wronged, 0.1), 0.01, 0.99))

@@ -1,0 +1,56 @@
+"""Users' reports, each worth as much as its reporter's record. Anyone can file one, so they never make `spam`."""
+
+import numpy as np
+
+from app.data.kinds import DECIDED_SPAM
+from app.data.rows import Array, Rows
+from app.data.world import ERASED, SPAMMER, World
+from app.models.base import Reason
+from app.models.spam.verdict import SUSPECT, UNKNOWN, counted
+
+PRIOR_UPHELD, PRIOR_DECIDED = 1, 3  # Someone with no record is taken to be right one time in three.
+SUSPECT_WEIGHT = 0.8  # three such reporters, or one who has been right seven times out of seven
+MOST_PROBABILITY = 0.85
+
+
+def open_reports(world: World, users: Array, now: float) -> Rows:
+    """For each user, the `count` and summed `weight` of the reports that no moderator has decided on yet."""
+    found = world.reports.by("user", users)
+    reports, owners = found.rows, found.owners
+    if not len(reports):
+        return Rows(count=np.zeros(len(users), np.int64), weight=np.zeros(len(users)))
+    decisions = world.decisions.by("user", reports.user)
+    counts = (reports.reporter != reports.user) & (world.flags[reports.reporter] & (ERASED | SPAMMER) == 0)
+    at = reports.at[decisions.owners]
+    counts[decisions.owners] &= (at > decisions.rows.at) & (at <= now + 60)  # One dated 2099 could never be closed.
+    reporters, places = np.unique(reports.reporter[counts], return_inverse=True)
+    weight = np.bincount(owners[counts], _records(world, reporters)[places], len(users))
+    return Rows(count=np.bincount(owners[counts], minlength=len(users)), weight=weight)
+
+
+def with_reports(judged: Rows, reports: Rows) -> Rows:
+    """The same verdicts, raised by the reports."""
+    share = MOST_PROBABILITY * reports.weight / (reports.weight + SUSPECT_WEIGHT * 0.7)
+    return Rows(
+        verdict=np.maximum(judged.verdict, np.where(reports.weight >= SUSPECT_WEIGHT, SUSPECT, UNKNOWN)).astype(
+            np.int8
+        ),
+        probability=(judged.probability + (1 - judged.probability) * share).astype(np.float32),
+    )
+
+
+def report_reasons(count: int, weight: float) -> list[Reason]:
+    if not count:
+        return []
+    text = f"reported by {counted(count, 'person', 'people')}; going by their record, {weight / count:.0%} are right"
+    return [Reason("reports", text, [])]
+
+
+def _records(world: World, reporters: Array) -> Array:
+    """How often moderators agreed with each reporter. Reporting a known spammer afterwards earns nothing."""
+    filed = world.reports.by("reporter", reporters)
+    decisions = world.decisions.by("user", filed.rows.user)
+    owners, spam = filed.owners[decisions.owners], decisions.rows.verdict == DECIDED_SPAM
+    upheld = np.bincount(owners, spam & (filed.rows.at[decisions.owners] <= decisions.rows.at), len(reporters))
+    dismissed = np.bincount(owners, ~spam, len(reporters))
+    return (upheld + PRIOR_UPHELD) / (upheld + dismissed + PRIOR_DECIDED)
