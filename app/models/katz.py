@@ -5,6 +5,7 @@ Over ties alone this is sKatz. Over users, items, tags and communities together 
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numba
 import numpy as np
@@ -42,7 +43,13 @@ class Graph:
         mirrored = {(target, source): links.T.tocsr() for (source, target), links in blocks.items()}
         return cls(tuple(_balanced(*modes, links, balance) for modes, links in (mirrored | blocks).items()), balance)
 
-    def katz(
+    def katz(self, user: int, first_hop: Hop, target: int = USERS, **options: Any) -> Scored:
+        """The nodes that `walks` reaches, with their scores."""
+        total = self.walks(user, first_hop, target, **options)
+        reached = np.flatnonzero(total > 0).astype(np.int32)
+        return Scored(reached, total[reached])
+
+    def walks(
         self,
         user: int,
         first_hop: Hop,
@@ -52,8 +59,8 @@ class Graph:
         beta: float = 0.005,
         length: int = 3,
         weight: float = 1.0,
-    ) -> Scored:
-        """The nodes of mode `target` that walks from `user` reach, without the user.
+    ) -> NDArray[np.float64]:
+        """The score of every node of mode `target`, by the walks to it from `user`. The user's own is 0.
 
         `first_hop` stands in for the user's own links, so the user may be new, or NOBODY. No walk enters a `closed`
         user or a node that the graph lacks. Each link that is not a tie counts `weight` times.
@@ -61,7 +68,7 @@ class Graph:
         blocks = [block for block in self.blocks if weight or block.source == block.target]
         sizes = {block.target: len(block.arrival) for block in blocks}
         if target not in sizes:
-            return NOTHING
+            return np.zeros(0)
         own = {block.target: self._own_links(block, first_hop) for block in blocks if block.source == USERS}
         total, returned = np.zeros(sizes[target]), 1.0
         walks: dict[int, Array] = {}
@@ -76,8 +83,7 @@ class Graph:
             walks = onward
             returned = _stop_walks(walks[USERS], user, closed) if USERS in walks else 0.0
             total += walks[target]
-        reached = np.flatnonzero(total > 0).astype(np.int32)
-        return Scored(reached, total[reached])
+        return total
 
     def _own_links(self, block: Block, first_hop: Hop) -> Scored:
         links = first_hop.get(block.target, NOTHING)

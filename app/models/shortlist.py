@@ -15,11 +15,11 @@ def within(numbers: Array, size: int) -> NDArray[np.bool_]:
 
 
 def shortlist(scores: Array, among: Array | None = None, own: Array = NOTHING.ids) -> Scored:
-    """The scores of `among`, or else the best that are not the user's `own`. A score of 0 means no basis for one."""
+    """The scores of `among`, or else the best positive ones that are not the user's `own`. 0 means no basis for one."""
     if among is not None:
         among = among[within(among, len(scores))]
         return Scored(among, scores[among]).where(scores[among] != 0)
-    open_ = scores != 0
+    open_ = scores > 0
     open_[own[within(own, len(scores))]] = False
     ids = np.flatnonzero(open_).astype(np.int32)
     return Scored(ids, scores[ids]).best(CANDIDATES)
@@ -27,7 +27,7 @@ def shortlist(scores: Array, among: Array | None = None, own: Array = NOTHING.id
 
 def all_but(number: int, scores: Array) -> Scored:
     """What resembles `number`, given its likeness to everything."""
-    return shortlist(np.maximum(scores, 0), own=np.array([number]))
+    return shortlist(scores, own=np.array([number]))
 
 
 def lengths(vectors: Array) -> Array:

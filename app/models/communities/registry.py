@@ -1,11 +1,23 @@
 """The models that recommend communities, by name."""
 
 from app.models.base import Recipe
+from app.models.communities.ccf import fit_ccf, fit_description, fit_plsa
+from app.models.communities.lda import fit_lda
+from app.models.communities.lsa import fit_lsa
 from app.models.communities.popular import fit_popular
 
+MEMBERS, WORDS = ("memberships",), ("communities",)
+
 MODELS: dict[str, Recipe] = {
-    "auto": Recipe(fit_popular, ("memberships",), eager=True),
-    "popular": Recipe(fit_popular, ("memberships",)),
+    "auto": Recipe(fit_lda, MEMBERS, eager=True),
+    "popular": Recipe(fit_popular, MEMBERS),
+    "ccf": Recipe(fit_ccf, MEMBERS + WORDS),
+    "plsa": Recipe(fit_plsa, MEMBERS),
+    "lda": Recipe(fit_lda, MEMBERS),
+    "lsa": Recipe(fit_lsa, MEMBERS),
 }
-COMPARERS: dict[str, Recipe] = {}
-USER_COMPARERS: dict[str, Recipe] = {}
+COMPARERS = {name: MODELS[name] for name in ("auto", "ccf", "plsa", "lda", "lsa")}
+"""Those that find similar communities."""
+COMPARERS["description"] = Recipe(fit_description, WORDS)
+USER_COMPARERS = {name: MODELS[name] for name in ("ccf", "plsa", "lda", "lsa")}
+"""Those that find similar users."""

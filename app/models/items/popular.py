@@ -1,4 +1,4 @@
-"""The same list for everybody: what most users like."""
+"""The same list for everybody: what most users like, of all time or lately."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +8,12 @@ from numpy.typing import NDArray
 
 from app.data.world import World
 from app.models.base import Scored, Seeker, Training
+from app.models.items.feedback import all_histories
 from app.models.shortlist import shortlist
+
+DAY_SECONDS = 86_400
+GRAVITY = 1.5
+UNKNOWN_AGE_DAYS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +29,13 @@ class Chart:
 
 
 def fit_popular(world: World, training: Training) -> Chart:
-    ratings = world.ratings.rows
-    liked = ratings.item[ratings.value >= world.scale.midpoint]
-    return Chart(np.bincount(liked, minlength=len(world.items)).astype(np.float32))
+    """An item's points are the users who like it."""
+    rows = all_histories(world).rows
+    return Chart(np.bincount(rows.item[rows.liked], minlength=len(world.items)).astype(np.float32))
+
+
+def fit_trending(world: World, training: Training) -> Chart:
+    """A like counts (1 + its age in days)^−1.5. A power, unlike a half-life, suits a quiet site as well as a busy one."""
+    rows = all_histories(world).rows
+    age_days = np.clip((world.now - rows.at[rows.liked]) / DAY_SECONDS, 0, UNKNOWN_AGE_DAYS)
+    return Chart(np.bincount(rows.item[rows.liked], (1 + age_days) ** -GRAVITY, len(world.items)).astype(np.float32))

@@ -1,11 +1,28 @@
 """The models that recommend items, by name."""
 
 from app.models.base import Recipe
-from app.models.items.popular import fit_popular
+from app.models.items.als import fit_als
+from app.models.items.ckatz import fit_ckatz
+from app.models.items.content import fit_content
+from app.models.items.item_cf import fit_item_cf
+from app.models.items.popular import fit_popular, fit_trending
+from app.models.items.user_cf import fit_user_cf
+from app.models.ratings import socialmf
+
+FEEDBACK = ("ratings", "events", "tags", "comments")
 
 MODELS: dict[str, Recipe] = {
-    "auto": Recipe(fit_popular, ("ratings", "events"), eager=True),
-    "popular": Recipe(fit_popular, ("ratings", "events")),
+    "auto": Recipe(fit_als, FEEDBACK, eager=True),
+    "popular": Recipe(fit_popular, FEEDBACK),
+    "trending": Recipe(fit_trending, FEEDBACK),
+    "als": Recipe(fit_als, FEEDBACK, eager=True),
+    "item_cf": Recipe(fit_item_cf, FEEDBACK),
+    "user_cf": Recipe(fit_user_cf, FEEDBACK),
+    "socialmf": socialmf.RECIPE,
+    "ckatz": Recipe(fit_ckatz, (*FEEDBACK, "edges", "users")),
+    "content": Recipe(fit_content, ("items", "tags")),
 }
-COMPARERS: dict[str, Recipe] = {}
-USER_COMPARERS: dict[str, Recipe] = {}
+COMPARERS = {name: MODELS[name] for name in ("auto", "als", "item_cf", "socialmf", "ckatz", "content")}
+"""Those that find similar items."""
+USER_COMPARERS = {name: MODELS[name] for name in ("auto", "als", "user_cf", "socialmf", "ckatz")}
+"""Those that find similar users."""

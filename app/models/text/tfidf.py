@@ -45,8 +45,7 @@ class Vocabulary:
         cls, texts: Iterable[str], *, min_texts: int = 1, max_words: int = MAX_WORDS, skip: Collection[str] = ()
     ) -> tuple["Vocabulary", csr_array]:
         """The vocabulary, without English stop words and `skip`, and the texts' word counts, which `weigh` takes."""
-        columns: dict[str, int] = defaultdict(count().__next__)
-        counts = _count(map(columns.__getitem__, split_words(text) if text else ()) for text in texts)
+        columns, counts = count_labels(split_words(text) if text else () for text in texts)
         words, spread = list(columns), np.bincount(counts.indices, minlength=len(columns))
         if words:
             from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
@@ -81,6 +80,12 @@ class Vocabulary:
     @cached_property
     def _columns(self) -> dict[str, int]:
         return {word: column for column, word in enumerate(self.words(range(len(self))))}
+
+
+def count_labels(records: Iterable[Iterable[str]]) -> tuple[dict[str, int], csr_array]:
+    """A column for each distinct label or word, and how often each record has it."""
+    columns: dict[str, int] = defaultdict(count().__next__)
+    return columns, _count(map(columns.__getitem__, labels) for labels in records)
 
 
 def _count(texts: Iterable[Iterable[int]], width: int | None = None) -> csr_array:

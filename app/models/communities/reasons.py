@@ -1,0 +1,71 @@
+"""Why a community is recommended. Every reason is true of the data as it is now, whichever model made the list."""
+
+import numpy as np
+
+from app.data.rows import Array
+from app.data.ties import own_ties
+from app.data.world import World
+from app.models.base import Reason, Seeker
+from app.models.communities.topics import Topics
+from app.models.shortlist import lengths, within
+
+NAMED = 3
+MIN_LIKENESS = 0.7
+"""The cosine from which two communities' topics count as related."""
+MAX_TIES = 5_000
+
+
+def explain(world: World, topics: Topics | None, seeker: Seeker, ids: Array) -> list[list[Reason]]:
+    """Reasons for each community. Without `topics`, the fitted CCF model, none speaks of what it is about."""
+    reasons: list[list[Reason]] = [[] for _ in ids]
+    kinds = [_friends(world, seeker.user, ids)]
+    if topics is not None:
+        mixtures = topics.current_mixtures(world)
+        kinds = [_topic(topics, mixtures, ids), *kinds, _related(world, mixtures, seeker.user, ids)]
+    for found in kinds:
+        for place, reason in found.items():
+            reasons[place].append(reason)
+    return [found or _size(world, community) for found, community in zip(reasons, ids.tolist(), strict=True)]
+
+
+def _topic(topics: Topics, mixtures: Array, ids: Array) -> dict[int, Reason]:
+    reasons = {}
+    for place in np.flatnonzero(within(ids, len(mixtures))).tolist():
+        mixture = mixtures[ids[place]]
+        if mixture.any() and (words := topics.names[mixture.argmax()]):
+            reasons[place] = Reason("topic", f"Its main topic: {', '.join(words)}", [])
+    return reasons
+
+
+def _friends(world: World, user: int, ids: Array) -> dict[int, Reason]:
+    ties = own_ties(world, np.array([user], np.int32)).rows
+    ties = ties[ties.outgoing]
+    friends = ties.other[np.argsort(-ties.at, kind="stable")[:MAX_TIES]]
+    joined = world.memberships.by("user", friends).rows
+    joined = joined[np.isin(joined.community, ids)]
+    reasons = {}
+    for place, community in enumerate(ids.tolist()):
+        if len(members := joined.user[joined.community == community]):
+            text = "1 friend has joined" if len(members) == 1 else f"{len(members)} friends have joined"
+            reasons[place] = Reason("friends_joined", text, world.users.names(members[:NAMED]))
+    return reasons
+
+
+def _related(world: World, mixtures: Array, user: int, ids: Array) -> dict[int, Reason]:
+    own, rows = world.memberships.of("user", user).community, world.communities.rows
+    own = own[within(own, len(mixtures)) & rows.present[own] & ~rows.hidden[own]]
+    places = np.flatnonzero(within(ids, len(mixtures)))
+    shown, held = mixtures[ids[places]], mixtures[own]
+    reasons = {}
+    for place, likeness in zip(places.tolist(), shown @ held.T / np.outer(lengths(shown), lengths(held)), strict=True):
+        nearest = np.argsort(-likeness, kind="stable")[:NAMED]
+        if len(related := own[nearest[likeness[nearest] >= MIN_LIKENESS]]):
+            names = world.communities.names(related)
+            titles = [title or name for title, name in zip(world.communities.text("name", related), names, strict=True)]
+            reasons[place] = Reason("related", f"Because you joined {', '.join(titles)}", names)
+    return reasons
+
+
+def _size(world: World, community: int) -> list[Reason]:
+    members = len(world.memberships.of("community", community))
+    return [Reason("popular", f"{members:,} member{'s' * (members > 1)}", [])] if members else []

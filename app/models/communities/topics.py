@@ -1,0 +1,145 @@
+"""What a fitted topic model answers (Chen, Zhang & Chang, 2008), whether it came from CCF, PLSA or LDA.
+
+A community is a mixture of topics, P(z|c), and a user's taste, P(z|u), is the mean mixture of their communities.
+The paper takes P(c) to be uniform. Here it grows with the members, which finds a hidden membership far more often.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from app.data.rows import Array
+from app.data.world import World
+from app.models.base import NOTHING, Scored, Seeker
+from app.models.communities.em import fold_in, normalised
+from app.models.katz import link_matrix
+from app.models.latecomers import Latecomers
+from app.models.shortlist import all_but, cosines, lengths, shortlist, within
+from app.models.text.tfidf import Vocabulary, community_documents
+
+MAX_TOPICS = 48
+NAME_WORDS = 4
+HEAD_START = 0.25
+"""Every community counts this share of the median one's members on top of its own, so that a new one can be seen."""
+OPENNESS = 2.0
+"""A taste counts the whole site's topics as this many more communities."""
+
+
+def member_matrix(world: World) -> csr_array:
+    """Communities by users."""
+    joined = world.memberships.rows
+    return link_matrix(joined.community, joined.user, (len(world.communities), len(world.users)))
+
+
+def topic_count(communities: int) -> int:
+    return int(np.clip(round(communities**0.5), 2, MAX_TOPICS))
+
+
+@dataclass(frozen=True, eq=False)
+class Topics:
+    mixtures: NDArray[np.float32]  # (communities, topics): P(z|c); 0 for one with neither members nor words
+    sizes: NDArray[np.float32]  # (communities,): proportional to P(c)
+    tastes: NDArray[np.float32]  # (users, topics): P(z|u); 0 for one who had joined nothing
+    vocabulary: Vocabulary
+    words: NDArray[np.float32]  # (words, topics): P(d|z)
+
+    @classmethod
+    def build(cls, mixtures: Array, members: csr_array, vocabulary: Vocabulary, word_shares: csr_array) -> Self:
+        """From P(z|c), and each community's members and words. A community speaks for its topics by its size."""
+        sizes = np.diff(members.indptr)
+        mixtures = (mixtures * (sizes + np.diff(word_shares.indptr) > 0)[:, None]).astype(np.float32)
+        sizes = (sizes + HEAD_START * (np.median(sizes[sizes > 0]) if sizes.any() else 1)).astype(np.float32)
+        words = normalised(word_shares.T @ (mixtures * sizes[:, None]), axis=0)
+        return cls(mixtures, sizes, _shares(members.T @ mixtures), vocabulary, words.astype(np.float32))
+
+    def recommend(self, world: World, seeker: Seeker, among: NDArray[np.int32] | None = None) -> Scored:
+        """P(c|u) = Σ_z P(c|z) P(z|u)."""
+        joined = world.memberships.of("user", seeker.user).community
+        mixtures = self.current_mixtures(world)
+        taste = self.taste(mixtures, joined)
+        return shortlist(self._chances(mixtures, taste), among, joined) if taste.any() else NOTHING
+
+    def similar(self, world: World, number: int) -> Scored:
+        """The cosine of two mixtures. P(c'|c) would name the largest communities whatever was asked."""
+        mixtures = self.current_mixtures(world)
+        if not 0 <= number < len(mixtures):
+            return NOTHING
+        return all_but(number, cosines(mixtures, lengths(mixtures), mixtures[number]))
+
+    def similar_users(self, world: World, user: int) -> Scored:
+        """The cosine of two tastes."""
+        taste = self.current_tastes(world, np.array([user]))[0]
+        return all_but(user, self.score_users(world, lambda tastes: cosines(tastes, lengths(tastes), taste)))
+
+    def taste(self, mixtures: Array, joined: Array) -> Array:
+        """P(z|u) for recommending to a member of these communities, or 0 if nothing is known of them."""
+        total = mixtures[joined[within(joined, len(mixtures))]].sum(axis=0)
+        return _shares(total + OPENNESS * self.prior) if total.any() else total
+
+    def current_tastes(self, world: World, users: Array) -> Array:
+        mixtures, joined = self.current_mixtures(world), world.memberships.by("user", users)
+        known = within(joined.rows.community, len(mixtures))
+        joins = link_matrix(joined.owners[known], joined.rows.community[known], (len(users), len(mixtures)))
+        return _shares(joins @ mixtures)
+
+    def score_users(self, world: World, score: Callable[[Array], Array]) -> Array:
+        """`score` of every user's taste, with those who are new, or have lately joined or left, folded in."""
+        changed = world.memberships.recent.user
+        changed = np.union1d(changed, np.arange(len(self.tastes), len(world.users)))
+        scores = np.zeros(max(len(self.tastes), changed.max(initial=-1) + 1), np.float32)
+        scores[: len(self.tastes)] = score(self.tastes)
+        scores[changed] = score(self.current_tastes(world, changed))
+        return scores
+
+    def current_mixtures(self, world: World) -> Array:
+        """P(z|c), with the communities that the fit knew nothing about folded in."""
+        fold = partial(self._fold_communities, world)
+        ids, late = self._latecomers.current(world.communities, world.memberships, "community", fold)
+        if not len(ids):
+            return self.mixtures
+        mixtures = np.pad(self.mixtures, ((0, max(ids.max() + 1 - len(self.mixtures), 0)), (0, 0)))
+        mixtures[ids] = late.toarray()
+        return mixtures
+
+    @cached_property
+    def prior(self) -> Array:
+        """P(z)."""
+        return normalised(self.sizes @ self.mixtures)
+
+    @cached_property
+    def names(self) -> list[list[str]]:
+        """For each topic, the words that most set it apart: those of the highest P(d|z) ln(P(d|z) / P(d))."""
+        usual = self.words @ self.prior
+        telling = (shortlist(chances * np.log(chances / usual)) for chances in self.words.T)
+        return [self.vocabulary.words(found.ids[:NAME_WORDS].tolist()) for found in telling]
+
+    def _chances(self, mixtures: Array, taste: Array) -> Array:
+        sizes = np.pad(self.sizes, (0, len(mixtures) - len(self.sizes)), constant_values=self._newcomer_size)
+        return sizes * (mixtures @ (taste / (sizes @ mixtures + 1e-12)))
+
+    def _fold_communities(self, world: World, communities: Array) -> csr_array:
+        """The mean of what the description suggests and of each member's taste."""
+        counts = self.vocabulary.count(community_documents(world, communities))
+        described = fold_in(counts, self.words, 0.1 * self.prior) * (np.diff(counts.indptr) > 0)[:, None]
+        joined = world.memberships.by("community", communities)
+        known = within(joined.rows.user, len(self.tastes))
+        members = link_matrix(joined.owners[known], joined.rows.user[known], (len(communities), len(self.tastes)))
+        return csr_array(_shares(described + members @ self.tastes))
+
+    @cached_property
+    def _newcomer_size(self) -> float:
+        return HEAD_START * float(np.median(self.sizes)) if len(self.sizes) else 1.0
+
+    @cached_property
+    def _latecomers(self) -> Latecomers:
+        return Latecomers(self.mixtures.any(axis=1), self.mixtures.shape[1])
+
+
+def _shares(weights: Array) -> NDArray[np.float32]:
+    """Each row scaled to sum 1, unless it is 0."""
+    return (weights / np.maximum(weights.sum(axis=-1, keepdims=True), 1e-30)).astype(np.float32)

@@ -1,0 +1,84 @@
+"""Alternating least squares for implicit feedback (Hu, Koren & Volinsky, 2008).
+
+The items' factors are fitted by `implicit`. A user's are solved from their current feedback whenever they are needed.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, csr_matrix
+
+from app.data.rows import Array
+from app.data.world import World
+from app.models.base import NOTHING, Scored, Seeker, Training
+from app.models.items.feedback import strength_matrix
+from app.models.items.profile import Profile, relative_strengths
+from app.models.shortlist import all_but, cosines, lengths, shortlist
+
+FACTORS = 32
+CONFIDENCE = 6.0
+PENALTY = 20.0
+MIN_ROUNDS, MAX_ROUNDS = 5, 12
+VISITS = 10_000_000
+"""About how many records the rounds visit in all, within those bounds."""
+
+
+@dataclass(frozen=True, eq=False)
+class Als:
+    users: NDArray[np.float32]  # (users, factors)
+    items: NDArray[np.float32]  # (items, factors)
+    gram: NDArray[np.float64]  # YᵀY + λI
+
+    def recommend(self, world: World, seeker: Seeker, among: NDArray[np.int32] | None = None) -> Scored:
+        profile = Profile.of(world, seeker, len(self.items))
+        return shortlist(self.items @ self.fold_in(profile), among, profile.seen)
+
+    def similar(self, world: World, number: int) -> Scored:
+        if not 0 <= number < len(self.items):
+            return NOTHING
+        return all_but(number, cosines(self.items, self._item_lengths, self.items[number]))
+
+    def similar_users(self, world: World, user: int) -> Scored:
+        taste = self.fold_in(Profile.of(world, Seeker(user), len(self.items)))
+        return all_but(user, cosines(self.users, self._user_lengths, taste))
+
+    def fold_in(self, profile: Profile) -> NDArray[np.float32]:
+        """x = (YᵀCY + λI)⁻¹ YᵀCp, where a dislike is a confident p = 0."""
+        factors, confidence = self.items[profile.items], 1 + CONFIDENCE * np.abs(profile.weights)
+        normal = self.gram + (factors.T * (confidence - 1)) @ factors
+        return np.linalg.solve(normal, (confidence * (profile.weights > 0)) @ factors).astype(np.float32)
+
+    @cached_property
+    def _item_lengths(self) -> Array:
+        """Padded, or an item with one fan would be the nearest to all that this fan likes."""
+        found = lengths(self.items)
+        return np.hypot(found, found.mean())
+
+    @cached_property
+    def _user_lengths(self) -> Array:
+        return lengths(self.users)
+
+
+def fit_als(world: World, training: Training) -> Als:
+    """Little data gets fewer factors, which it cannot learn by heart, and a penalty that does not flatten them."""
+    confidence = relative_strengths(strength_matrix(world))
+    confidence.data = 1 + CONFIDENCE * confidence.data
+    factors = int(np.clip(min(confidence.shape) // 8, 2, FACTORS))
+    penalty = float(np.clip(confidence.nnz**0.5 / 5, 0.1, PENALTY))
+    users, items = (np.zeros((size, factors), np.float32) for size in confidence.shape)
+    if confidence.nnz:
+        users, items = _factorise(confidence, factors, penalty, training.seed)
+    return Als(users, items, items.T.astype(np.float64) @ items + penalty * np.eye(factors))
+
+
+def _factorise(confidence: csr_array, factors: int, penalty: float, seed: int) -> tuple[Array, Array]:
+    from implicit.cpu.als import AlternatingLeastSquares
+    from threadpoolctl import threadpool_limits
+
+    rounds = int(np.clip(VISITS / confidence.nnz, MIN_ROUNDS, MAX_ROUNDS))
+    with threadpool_limits(1, "blas"):
+        model = AlternatingLeastSquares(factors, penalty, iterations=rounds, random_state=seed)
+        model.fit(csr_matrix(confidence), show_progress=False)
+    return model.user_factors, model.item_factors

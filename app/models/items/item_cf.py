@@ -1,0 +1,56 @@
+"""Item-based top-N recommendation (Deshpande & Karypis, 2004): each of the user's items votes for its nearest items.
+
+Nearness is the cosine of two items' fans. Rare items are shrunk, and a fan of everything counts less.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, csr_matrix, diags_array
+
+from app.data.world import World
+from app.models.base import NOTHING, Scored, Seeker, Training
+from app.models.items.feedback import strength_matrix
+from app.models.items.profile import MAX_ITEMS, Profile, add_rows, relative_strengths
+from app.models.shortlist import shortlist
+
+NEIGHBOURS = 100
+SHRINKAGE = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class ItemNeighbours:
+    nearness: csr_array  # (items, items), NEIGHBOURS a row at most
+
+    def recommend(self, world: World, seeker: Seeker, among: NDArray[np.int32] | None = None) -> Scored:
+        profile = Profile.of(world, seeker, self.nearness.shape[0])
+        return shortlist(add_rows(self.nearness, profile.items, profile.weights), among, profile.seen)
+
+    def similar(self, world: World, number: int) -> Scored:
+        if not 0 <= number < self.nearness.shape[0]:
+            return NOTHING
+        row = self.nearness[[number]]
+        return Scored(row.indices.astype(np.int32), row.data)
+
+
+def fit_item_cf(world: World, training: Training) -> ItemNeighbours:
+    from implicit.nearest_neighbours import all_pairs_knn
+
+    likes = _thinned(relative_strengths(strength_matrix(world)), np.random.default_rng(training.seed))
+    if not likes.nnz:
+        return ItemNeighbours(csr_array((likes.shape[1], likes.shape[1]), dtype=np.float32))
+    likes = diags_array(np.diff(likes.indptr).clip(1) ** -0.25) @ likes
+    likes = likes @ diags_array((likes.power(2).sum(axis=0) + SHRINKAGE) ** -0.5)
+    pairs = all_pairs_knn(csr_matrix(likes), NEIGHBOURS + 1, show_progress=False)
+    pairs.data[pairs.row == pairs.col] = 0
+    pairs.eliminate_zeros()
+    return ItemNeighbours(csr_array(pairs, dtype=np.float32))
+
+
+def _thinned(likes: csr_array, rng: np.random.Generator) -> csr_array:
+    """A user costs the square of their items, so a very long history is sampled down to about MAX_ITEMS."""
+    counts = np.diff(likes.indptr)
+    likes.data[rng.random(likes.nnz) * np.repeat(counts, counts) > MAX_ITEMS] = 0
+    likes.eliminate_zeros()
+    return likes
