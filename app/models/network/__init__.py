@@ -1,0 +1,1 @@
+"""Graphs drawn from the records, and the measures of social network analysis on them."""

@@ -1,0 +1,63 @@
+"""Betweenness (Freeman, 1977), stress (Shimbel, 1953) and closeness, in one pass (Brandes, 2001).
+
+On a large graph they are estimated from a sample of sources (Brandes & Pich, 2007).
+"""
+
+from typing import NamedTuple
+
+import numba
+import numpy as np
+
+from app.data.rows import Array
+from app.models.network.graph import Graph
+from app.models.network.paths import Routes, choose_sources
+
+ARC_VISITS = 1e9
+FEWEST_SOURCES = 32
+MOST_PATHS = 1e140  # Counts of paths can grow exponentially, and stress multiplies two of them.
+
+
+class PathCentralities(NamedTuple):
+    betweenness: Array
+    stress: Array
+    closeness: Array
+    sources: int
+
+
+def path_centralities(graph: Graph, searches: float | None = None) -> PathCentralities:
+    """Exact if there are as many `searches` as nodes. By default, as many as a few seconds allow."""
+    size = len(graph)
+    if searches is None:
+        cost = graph.weights.nnz + size * (50 if graph.weighted else 5)
+        searches = max(FEWEST_SOURCES, ARC_VISITS / max(cost, 1))
+    sources = choose_sources(size, searches)
+    # Against the links: the paths are the same, and a search tells how far every node is *from* reaching its source.
+    routes = Routes.build(graph.weights.T.tocsr(), weighted=graph.weighted)
+    totals = np.zeros((size, 4))
+    for source in sources.tolist():
+        _accumulate(totals, source, *routes.search(source))
+    betweenness, stress, reached, distance = totals.T
+    others = len(sources) - np.bincount(sources, minlength=size)
+    closeness = np.divide(reached * reached, distance * others, out=np.zeros(size), where=reached > 0)
+    if graph.weights.nnz and not graph.weighted:
+        closeness *= graph.weights.data[0]  # Steps were counted, and each is 1 / weight long.
+    scale = size / max(len(sources), 1) / (1 if graph.directed else 2)
+    return PathCentralities(betweenness * scale, stress * scale, closeness, len(sources))
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _accumulate(totals: Array, source: int, distances: Array, tails: Array, heads: Array) -> None:
+    paths, dependency, onward = np.zeros(len(totals)), np.zeros(len(totals)), np.zeros(len(totals))
+    paths[source] = 1
+    for arc in range(len(tails)):
+        paths[heads[arc]] += min(paths[tails[arc]], MOST_PATHS)
+    for arc in range(len(tails) - 1, -1, -1):
+        tail, head = tails[arc], heads[arc]
+        dependency[tail] += min(paths[tail], MOST_PATHS) / paths[head] * (1 + dependency[head])
+        onward[tail] += 1 + min(onward[head], MOST_PATHS)
+    for node in range(len(totals)):
+        if paths[node] > 0 and node != source:
+            totals[node, 0] += dependency[node]
+            totals[node, 1] += paths[node] * onward[node]
+            totals[node, 2] += 1
+            totals[node, 3] += distances[node]

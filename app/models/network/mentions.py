@@ -1,0 +1,62 @@
+"""Who is named in which text (after Kautz, Selman & Shah, 1997)."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from app.data.fields import NOBODY
+from app.data.rows import Array, Rows
+from app.data.texts import split_labels
+from app.data.world import World
+
+WORD = re.compile(r"(@?)(\w+)")
+LONGEST_NAME_WORDS = 6
+
+
+class Names:
+    """Finds users' names and aliases as whole words, longest first. A name that two users share names neither."""
+
+    def __init__(self, world: World) -> None:
+        self._owners: dict[tuple[str, ...], int] = {}
+        self._lower_case: set[str] = set()
+        users = world.users.rows.n
+        for user, name, aliases in zip(
+            users.tolist(), world.users.text("name", users), world.users.text("aliases", users), strict=True
+        ):
+            for spelling in (name, *split_labels(aliases)):
+                words = tuple(word.casefold() for _, word in WORD.findall(spelling))
+                if 0 < len(words) <= LONGEST_NAME_WORDS:
+                    self._owners[words] = user if self._owners.get(words, user) == user else NOBODY
+                    if spelling.islower() and len(words) == 1:
+                        self._lower_case.update(words)
+        self._first_words = {words[0] for words in self._owners}
+
+    def __len__(self) -> int:
+        return len(self._owners)
+
+    def find(self, text: str) -> Iterator[int]:
+        """The users named, in order. "Will" and "@will" name Will; "will" does not, unless he spells it so."""
+        written = WORD.findall(text)
+        words, free = tuple(word.casefold() for _, word in written), 0
+        for start in [k for k, word in enumerate(words) if word in self._first_words]:
+            sign, word = written[start]
+            shortest = 1 if sign or not word.islower() or words[start] in self._lower_case else 2
+            for end in range(min(start + LONGEST_NAME_WORDS, len(words)), start + shortest - 1, -1):
+                if start >= free and words[start:end] in self._owners:
+                    free = end
+                    yield self._owners[words[start:end]]
+
+
+def find_mentions(world: World, authors: Array) -> Rows:
+    """Each `user` named in a comment, question or answer (the `crowd`) whose author is in the mask `authors`."""
+    names = Names(world)
+    crowds, users, times = [], [], []
+    for side, table in enumerate((world.comments, world.questions, world.answers) if names else ()):
+        rows = table.rows[authors[table.rows.author]]
+        for number, text, at in zip(rows.n.tolist(), table.texts("text", rows), rows.at.tolist(), strict=True):
+            named = [user for user in names.find(text) if user != NOBODY]
+            users += named
+            crowds += [side << 32 | number] * len(named)
+            times += [at] * len(named)
+    return Rows(crowd=np.array(crowds, np.int64), user=np.array(users, np.int32), at=np.array(times, np.float64))
