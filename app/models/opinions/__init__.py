@@ -1,0 +1,1 @@
+"""What people say: the sentiment of texts, and comments grouped by subject."""
