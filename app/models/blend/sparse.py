@@ -78,7 +78,7 @@ class Sparse:
         return csr_array((self.values, self.ids, self.starts.astype(np.int32)), (len(self), width))
 
     def with_values(self, values: Array) -> "Sparse":
-        return Sparse(self.starts, self.ids, values.astype(np.float32, copy=False), self.width)
+        return Sparse(self.starts, self.ids, np.ascontiguousarray(values, np.float32), self.width)
 
     def where(self, keep: Array) -> "Sparse":
         """The same rows, with only the entries in the mask."""

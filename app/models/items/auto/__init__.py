@@ -1,0 +1,1 @@
+"""The default recommender of items and communities: several signals, ranked by a learned blend."""

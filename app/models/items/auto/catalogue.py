@@ -1,0 +1,36 @@
+"""Where `auto` reads its items from. Communities have a catalogue of their own, and share the rest."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from app.data.rows import Array, Groups
+from app.data.tables import Register
+from app.data.world import World
+from app.models.items.auto.folds import Fold
+from app.models.items.feedback import EQUAL_WORTH, Worth, all_histories, histories
+from app.models.text.tfidf import item_documents
+
+
+@dataclass(frozen=True, eq=False)
+class Catalogue:
+    task: ClassVar[str] = "items"
+    worth: Worth = EQUAL_WORTH
+
+    def register(self, world: World) -> Register:
+        return world.items
+
+    def histories(self, world: World, users: Array, liked: Array | None = None) -> Groups:
+        return histories(world, users, self.worth, liked)
+
+    def all_histories(self, world: World) -> Groups:
+        return all_histories(world, self.worth)
+
+    def documents(self, world: World, numbers: Array) -> list[str]:
+        return item_documents(world, numbers)
+
+    def documents_without(self, world: World, fold: Fold) -> list[str] | None:
+        """Every document as it would be without the fold's hidden feedback; None if that changes nothing."""
+        tags = world.tags.rows
+        if not (hidden := fold.hides(tags.user, tags.item)).any():
+            return None
+        return self.documents(world.with_tables(tags=world.tags.where(~hidden)), world.items.rows.n)

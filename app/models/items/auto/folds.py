@@ -1,0 +1,91 @@
+"""Hiding part of the histories, so that the blend can learn from what the signals make of the rest."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from app.data.rows import Array, Groups
+from app.models.blend.sparse import Sparse
+from app.models.items.auto.taste import of_users
+
+HIDDEN_SHARE = 0.2
+USERS = 2000  # in a fold
+FEW_USERS = 2800
+NEWCOMER_FOLDS, NEWCOMERS = 5, 800
+LARGE = 500_000  # records, from which one fold of twice the users has to do
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    histories: Groups
+    users: Array
+    hidden: Array  # a mask over the histories' rows
+    asked: Array  # those of the hidden rows that are right answers, if liked
+
+    @cached_property
+    def known(self) -> Groups:
+        kept = np.flatnonzero(~self.hidden)
+        return Groups(kept.searchsorted(self.histories.starts), self.histories.rows[kept])
+
+    def answers(self, users: Array) -> Sparse:
+        own = of_users(Groups(self.histories.starts, self.histories.rows.replace(asked=self.asked)), users)
+        return Sparse.build(own.starts, own.rows.item).where(own.rows.asked & own.rows.liked)
+
+    def hides(self, users: Array, items: Array) -> Array:
+        """Which of these pairs are hidden."""
+        places = np.flatnonzero(self.hidden)
+        owners = self.histories.starts.searchsorted(places, "right") - 1
+        return np.isin(users.astype(np.int64) << 32 | items, owners << 32 | self.histories.rows.item[places])
+
+
+def latest_folds(histories: Groups, rng: np.random.Generator) -> Iterator[Fold]:
+    """Each hides the latest fifth of some users' feedback, a random fifth without times. Where users are few, more
+    folds step back by another fifth."""
+    askable = _askable(histories)
+    users = rng.permutation(np.flatnonzero(_count(histories, askable) >= 2))
+    half = (len(users) + 1) // 2
+    groups = [users[: min(half, 2 * USERS)]] if len(askable) > LARGE else [users[:half][:USERS], users[half:][:USERS]]
+    for step in range(2 if len(users) < FEW_USERS and len(askable) <= LARGE else 1):
+        for group in groups:
+            fold = hide_latest(histories, np.sort(group), rng, step)
+            if len(fold.users):
+                yield fold
+
+
+def hide_latest(histories: Groups, users: Array, rng: np.random.Generator, step: int = 0) -> Fold:
+    """Never all of a history. With a `step`, that many later fifths are hidden as well, and not asked for."""
+    numbered = histories.rows.replace(place=np.arange(len(histories.rows)), askable=_askable(histories))
+    own = of_users(Groups(histories.starts, numbered), users)
+    rows, owners = own.rows[own.rows.askable], own.owners[own.rows.askable]
+    rows = rows[np.lexsort((rng.random(len(rows)), -rows.at, owners))]
+    counts = np.bincount(owners, minlength=len(users))
+    fifths, later = np.maximum(np.round(counts * HIDDEN_SHARE), 1), np.arange(len(rows)) - owners.searchsorted(owners)
+    usable, part = counts > (step + 1) * fifths, later // fifths[owners]
+    hidden, asked = np.zeros((2, len(histories.rows)), bool)
+    undated = rows.at == -np.inf
+    asked[rows.place] = usable[owners] & (part == step)
+    hidden[rows.place] = usable[owners] & ((part == step) | (part < step) & ~undated)
+    return Fold(histories, users[usable], hidden, asked)
+
+
+def newcomer_folds(histories: Groups, tied: Array, rng: np.random.Generator) -> Iterator[Fold]:
+    """Each hides everything of a fifth of the users who have ties."""
+    askable = _askable(histories)
+    users = rng.permutation(np.flatnonzero(tied & (_count(histories, askable & histories.rows.liked) > 0)))
+    folds, size = (1, 3 * NEWCOMERS) if len(askable) > LARGE else (NEWCOMER_FOLDS, NEWCOMERS)
+    for group in np.array_split(users, NEWCOMER_FOLDS)[: min(folds, len(users))]:
+        chosen = np.sort(group[:size])
+        hidden = np.isin(np.arange(len(tied)), chosen).repeat(np.diff(histories.starts))
+        yield Fold(histories, chosen, hidden, hidden & askable)
+
+
+def _askable(histories: Groups) -> Array:
+    """Ratings and events; tags and comments only where they are most of the feedback."""
+    rows = histories.rows
+    return rows.used if 2 * np.count_nonzero(rows.used) > np.count_nonzero(rows.seen) else rows.seen
+
+
+def _count(histories: Groups, mask: Array) -> Array:
+    return np.diff(np.flatnonzero(mask).searchsorted(histories.starts))
