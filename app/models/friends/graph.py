@@ -13,6 +13,7 @@ from app.data.rows import Array
 from app.data.ties import own_ties, public_ties
 from app.data.world import CLOSED, World
 from app.models.base import Scored
+from app.models.shortlist import shortlist
 
 OUTGOING, INCOMING = 1, 2
 """The bits of `Ties.ways`. A friendship has both."""
@@ -54,12 +55,16 @@ class TieGraph:
 
     @classmethod
     def build(cls, world: World) -> "TieGraph":
-        calendar = _calendar(public_ties(world).at)
+        calendar = calendar_of(public_ties(world).at)
         users = np.where(world.flags[: len(world.users)] & CLOSED, NOBODY, world.users.rows.n).astype(np.int32)
         parts = [_read(world, part, calendar) for part in np.array_split(users, len(users) // USERS_AT_ONCE + 1)]
         starts = np.cumsum(np.concatenate([[0], *(np.diff(part.starts) for part in parts)]))
         _, *columns = zip(*parts, strict=True)
         return cls((starts, *map(np.concatenate, columns)), calendar)
+
+    @property
+    def timed(self) -> bool:
+        return len(self.calendar) > 0
 
     @cached_property
     def ties(self) -> Ties:
@@ -95,14 +100,8 @@ NO_TIES = Ties(np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0, np.uint
 
 
 def strangers(near: Surroundings, scores: Array, among: Array | None) -> Scored:
-    """Those with a score, of all users, less the one user of `near` and the people to whom they have a tie."""
-    ids = np.flatnonzero(scores > 0).astype(np.int32)
-    known = np.append(near.own.others[near.own.ways & OUTGOING > 0], near.users)
-    return only(Scored(ids, scores[ids]).where(~np.isin(ids, known)), among)
-
-
-def only(scored: Scored, among: Array | None) -> Scored:
-    return scored if among is None else scored.where(np.isin(scored.ids, among))
+    """A shortlist from every user's score, without the one user of `near` and those to whom they have a tie."""
+    return shortlist(scores, among, np.append(near.own.others[near.own.ways & OUTGOING > 0], near.users))
 
 
 @numba.njit(cache=True, nogil=True)
@@ -124,7 +123,7 @@ def friends_row(near: Surroundings, tie: int) -> tuple[Ties, int, int]:
 def _read(world: World, users: NDArray[np.int32], calendar: Array) -> Ties:
     found = own_ties(world, users)
     ties, owners = found.rows, found.owners
-    ages = len(calendar) - np.searchsorted(calendar, ties.at, side="right")
+    ages = age(ties.at, calendar)
     # Ties of one age are shuffled, or a walk that reads the head of a long row would favour low numbers.
     shuffled = (users[owners] + ties.other) * np.int64(2_654_435_761) & 0xFFFFFF
     order = np.argsort(owners << 32 | ages << 24 | shuffled)
@@ -132,8 +131,8 @@ def _read(world: World, users: NDArray[np.int32], calendar: Array) -> Ties:
     return Ties(found.starts, ties.other[order], ways[order], ages[order].astype(np.uint8))
 
 
-def _calendar(times: Array) -> NDArray[np.float64]:
-    """Ties that were loaded at one go, undated or all dated today, have no history to learn from."""
+def calendar_of(times: Array) -> NDArray[np.float64]:
+    """Empty for records that were loaded at one go, undated or all dated today: they have no history to learn from."""
     if not len(times):
         return np.empty(0)
     calendar = np.quantile(times, np.arange(1, OLDEST + 1) / (OLDEST + 1), method="lower")
@@ -141,3 +140,7 @@ def _calendar(times: Array) -> NDArray[np.float64]:
     if not np.isfinite(middle) or late - middle < LEAST_HISTORY_SECONDS:
         return np.empty(0)
     return np.maximum(calendar, calendar[np.isfinite(calendar)][0])
+
+
+def age(times: Array, calendar: Array) -> NDArray[np.int64]:
+    return len(calendar) - np.searchsorted(calendar, times, side="right")

@@ -1,18 +1,23 @@
-"""The models behind `GET /v1/recommendations/friends`."""
+"""The models that recommend people, by name."""
 
 from functools import partial
 
 from app.models.base import Recipe
+from app.models.friends.auto import fit_auto
+from app.models.friends.ckatz import fit_ckatz, fit_katz
 from app.models.friends.overlap import ADAMIC_ADAR, FOAF, JACCARD, fit_overlap
 from app.models.friends.rwr import fit_rwr
 
 TIES = ("edges", "users", "decisions")
 """Users and decisions say whose ties are closed."""
+INTERESTS = ("ratings", "events", "tags", "comments", "memberships")
 
 MODELS: dict[str, Recipe] = {
-    "auto": Recipe(partial(fit_overlap, ADAMIC_ADAR), TIES, eager=True),
+    "auto": Recipe(fit_auto, (*TIES, *INTERESTS, "messages"), eager=True),
     "foaf": Recipe(partial(fit_overlap, FOAF), TIES),
     "jaccard": Recipe(partial(fit_overlap, JACCARD), TIES),
     "adamic_adar": Recipe(partial(fit_overlap, ADAMIC_ADAR), TIES),
+    "katz": Recipe(fit_katz, TIES),
+    "ckatz": Recipe(fit_ckatz, (*TIES, *INTERESTS)),
     "rwr": Recipe(fit_rwr, TIES),
 }

@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from app.data.rows import Array
 from app.data.world import CLOSED, World
 from app.models.base import Scored, Seeker, Training
-from app.models.friends.graph import Surroundings, TieGraph, friends_row, row, strangers
+from app.models.friends.graph import Surroundings, TieGraph, friends_row, strangers
 
 RESTART = 0.15
-TOLERANCE = 1e-8
+TOLERANCE = 1e-7
 """The mass that may be left unsettled, which bounds the sum of all errors."""
 MOST_STEPS = 2_000_000
 
@@ -38,49 +38,48 @@ def fit_rwr(world: World, training: Training) -> RestartingWalk:
 @numba.njit(cache=True, nogil=True)
 def visits(near: Surroundings) -> Array:
     """Every user's share of the walk from the first of `near.users`."""
-    home, size = near.users[0], len(near.flags)
-    settled, moving, own_tie = np.zeros(size), np.zeros(size), np.zeros(size, np.int32)
-    if not len(near.own.others):
+    home, size, starts, others = near.users[0], len(near.flags), near.fitted.starts, near.fitted.others
+    settled, moving, friends = np.zeros(size), np.zeros(size), near.own.others
+    if not len(friends):
         return settled
-    for tie, friend in enumerate(near.own.others):
-        own_tie[friend] = tie + 1
-    moving[home] = 1.0
-    left, steps, threshold = 1.0, 0, 0.1
+    enters, far = np.empty(size, np.uint8), np.ones(size, np.bool_)
+    for user in range(size):
+        enters[user] = user != home and not near.flags[user] & CLOSED
+    for friend in friends:
+        far[friend] = False
+    left, steps, threshold, at_home = 1.0, 0, 0.1, 1.0
     while left > TOLERANCE and steps < MOST_STEPS:
-        for user in range(size):
-            if moving[user] <= threshold:
-                continue
-            first, end = row(near.fitted, user)
-            if moving[user] > threshold * (end - first) and steps < MOST_STEPS:
-                mass, moving[user] = moving[user], 0.0
+        settled[home] += RESTART * at_home
+        left -= RESTART * at_home
+        share, at_home = (1 - RESTART) * at_home / len(friends), 0.0
+        for tie, friend in enumerate(friends):  # Only these lead home, whatever the fit saw.
+            ties, first, end = friends_row(near, tie)
+            mass, moving[friend] = moving[friend] + share, 0.0
+            settled[friend] += RESTART * mass
+            left -= RESTART * mass
+            at_home += _push(ties.others, first, end, 1, enters, mass, moving)
+            steps += end - first + 1
+        for user in range(len(starts) - 1):
+            mass, first, end = moving[user], starts[user], starts[user + 1]
+            if mass > threshold * (end - first) and far[user]:
+                moving[user] = 0.0
                 settled[user] += RESTART * mass
                 left -= RESTART * mass
-                steps += _push(near, user, own_tie[user] - 1, (1 - RESTART) * mass, moving)
-        threshold *= 0.75
+                at_home += _push(others, first, end, 0, enters, mass, moving)
+                steps += end - first
+        threshold *= 0.6
     for user in range(size):
         settled[user] += RESTART * moving[user]
     return settled
 
 
 @numba.njit(cache=True, nogil=True)
-def _push(near: Surroundings, user: int, own_tie: int, mass: float, moving: Array) -> int:
-    """Share mass among a user's neighbours. Only the current ties lead home, whatever the fit saw."""
-    home, flags = near.users[0], near.flags
-    if user == home:
-        others = near.own.others
-    elif own_tie >= 0:
-        ties, first, end = friends_row(near, own_tie)
-        others = ties.others[first:end]
-    else:
-        first, end = row(near.fitted, user)
-        others = near.fitted.others[first:end]
-    degree = int(own_tie >= 0)
-    for other in others:
-        degree += other != home and not flags[other] & CLOSED
-    share = mass / max(degree, 1)
-    for other in others:
-        if other != home and not flags[other] & CLOSED:
-            moving[other] += share
-    if own_tie >= 0 or not degree:
-        moving[home] += share
-    return len(others) + 1
+def _push(others: Array, first: int, end: int, ties_home: int, enters: Array, mass: float, moving: Array) -> float:
+    """Share what does not restart among a user's neighbours, and return the part that goes home."""
+    degree = ties_home
+    for tie in range(first, end):
+        degree += enters[others[tie]]
+    share = (1 - RESTART) * mass / max(degree, 1)
+    for tie in range(first, end):
+        moving[others[tie]] += share * enters[others[tie]]
+    return share if ties_home or not degree else 0.0

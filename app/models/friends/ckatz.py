@@ -1,0 +1,89 @@
+"""Friends by the walks of up to three steps that lead to them (Symeonidis & Perentis, 2014).
+
+`katz` walks over ties alone. `ckatz` also walks over items, comments, tags and communities. Those links are many and
+each says little, so they get the weight that does best on a hold-out.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.data.rows import Array
+from app.data.ties import own_ties
+from app.data.world import World
+from app.models import katz
+from app.models.base import Scored, Seeker, Training
+from app.models.blend.metrics import TOP, ndcg
+from app.models.blend.sparse import Sparse
+from app.models.friends.holdout import hold_outs
+from app.models.items.feedback import history, strength_matrix
+from app.models.shortlist import shortlist
+
+WEIGHTS = (0.1, 0.02, 0.05, 0.14, 0.2, 0.3, 0.5, 1.0)
+"""Those that are tried. The first serves where the hold-out cannot tell."""
+FEWEST_TRIALS, MOST_TRIALS = 100, 1_000
+TRIAL_LINKS = 10**9
+"""Between those bounds, the users tried times the graph's links."""
+
+
+@dataclass(frozen=True, eq=False)
+class FriendWalks:
+    graph: katz.Graph
+    weight: float
+    """Of a link that is not a tie."""
+
+    def recommend(self, world: World, seeker: Seeker, among: NDArray[np.int32] | None = None) -> Scored:
+        (scores,) = _walks(self.graph, world, seeker.user, [self.weight])
+        return shortlist(scores, among, _tied(world, seeker.user))
+
+
+def fit_katz(world: World, training: Training) -> FriendWalks:
+    return FriendWalks(katz.Graph.build(katz.tie_blocks(world)), 0.0)
+
+
+def fit_ckatz(world: World, training: Training) -> FriendWalks:
+    weight = _best_weight(world, np.random.default_rng(training.seed))
+    return FriendWalks(whole_graph(world), weight)
+
+
+def whole_graph(world: World) -> katz.Graph:
+    likes = strength_matrix(world).tocoo()
+    items = katz.item_blocks(world, likes.row, likes.col)
+    return katz.Graph.build(katz.tie_blocks(world) | items | katz.community_blocks(world))
+
+
+def _best_weight(world: World, rng: np.random.Generator) -> float:
+    links = 2 * sum(map(len, (world.edges, world.ratings, world.events, world.tags, world.memberships, world.comments)))
+    fold = next(hold_outs(world, rng, int(np.clip(TRIAL_LINKS // max(links, 1), FEWEST_TRIALS, MOST_TRIALS))), None)
+    if fold is None:
+        return WEIGHTS[0]
+    graph = whole_graph(fold.known)
+    lists = np.array([_trial(graph, fold.known, user) for user in fold.users.tolist()])
+    gains = [ndcg(fold.answers.at(lists[:, k]) > 0, fold.answers.lengths).mean() for k in range(len(WEIGHTS))]
+    return WEIGHTS[np.argmax(gains)]
+
+
+def _trial(graph: katz.Graph, world: World, user: int) -> Array:
+    """(WEIGHTS, TOP): the user's list under each weight.
+
+    A walk between users has none, two or three links that are not ties. So a score is a + bw² + cw³ in the weight w,
+    and three weights give it for all.
+    """
+    known, powers = np.array([[0], [0.5], [1]]), np.array([0, 2, 3])
+    scores = np.array(_walks(graph, world, user, known.ravel().tolist()))
+    tied = _tied(world, user)
+    ids = np.unique(np.concatenate([shortlist(row, own=tied).ids for row in scores]))
+    tried = np.array(WEIGHTS)[:, None] ** powers @ np.linalg.solve(known**powers, scores[:, ids])
+    return Sparse.from_padded(np.broadcast_to(ids, tried.shape), tried).top(TOP).padded(TOP)[0]
+
+
+def _walks(graph: katz.Graph, world: World, user: int, weights: list[float]) -> list[Array]:
+    feedback = history(world, Seeker(user))
+    hop, closed = katz.first_hop(world, user, feedback.item[feedback.strength > 0]), katz.closed_users(world)
+    return [graph.walks(user, hop, katz.USERS, closed=closed, weight=weight) for weight in weights]
+
+
+def _tied(world: World, user: int) -> Array:
+    ties = own_ties(world, np.array([user], np.int32)).rows
+    return ties.other[ties.outgoing]

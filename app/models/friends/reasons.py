@@ -1,0 +1,86 @@
+"""Why a person is suggested: facts about the two of them that hold now, whichever model made the list."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.data.kinds import FOLLOW
+from app.data.rows import Array, Groups, Rows
+from app.data.tables import Register
+from app.data.ties import own_ties
+from app.data.world import CLOSED, World
+from app.models.base import Reason, Seeker
+from app.models.items.feedback import histories
+
+NAMED, LISTED = 3, 10
+"""How many a reason's text names, and how many its `ids` hold."""
+Found = Iterator[tuple[int, Reason]]
+"""Reasons, each with its person's place in the list."""
+
+
+def explain(world: World, seeker: Seeker, ids: NDArray[np.int32]) -> list[list[Reason]]:
+    """Each person's reasons. No tie of a CLOSED user is among them, not even the seeker's own, and no message."""
+    reasons: list[list[Reason]] = [[] for _ in ids]
+    if seeker.user >= 0:
+        people = np.append(seeker.user, ids).astype(np.int32)
+        for find in (_ties, _communities, _items, _tags):
+            for place, reason in find(world, people):
+                reasons[place].append(reason)
+    return reasons
+
+
+def _ties(world: World, people: Array) -> Found:
+    if world.flags[people[0]] & CLOSED:
+        return
+    ties = own_ties(world, np.where(world.flags[people] & CLOSED, -1, people).astype(np.int32))
+    own = ties.rows[: ties.starts[1]]
+    for place in np.flatnonzero(np.isin(people[1:], own.other[own.incoming & ~own.outgoing])).tolist():
+        follower, edges = people[1 + place], world.edges.of("source", people[1 + place])
+        text = "Follows you" if FOLLOW in edges.kind[edges.target == people[0]] else "Trusts you"
+        yield place, Reason("follows_you", text, world.users.names([follower]))
+    friends = own.other[own.outgoing & own.incoming]
+    for place, theirs in _shared(ties, "other"):
+        mutual = (theirs.outgoing & theirs.incoming).all() and np.isin(theirs.other, friends).all()
+        opening = "You are both friends with" if mutual else "You are both connected to"
+        yield place, _reason("mutual_friends", opening, world.users, "name", theirs.other)
+
+
+def _communities(world: World, people: Array) -> Found:
+    joined = world.memberships.by("user", people)
+    for place, rows in _shared(joined, "community", _shown(world.communities, joined.rows.community)):
+        yield place, _reason("shared_communities", "You are both in", world.communities, "name", rows.community)
+
+
+def _items(world: World, people: Array) -> Found:
+    feedback = histories(world, people)
+    for place, rows in _shared(feedback, "item", feedback.rows.liked & _shown(world.items, feedback.rows.item)):
+        strongest = rows.item[np.argsort(-rows.strength, kind="stable")]
+        yield place, _reason("shared_items", "You both like", world.items, "title", strongest)
+
+
+def _tags(world: World, people: Array) -> Found:
+    for place, rows in _shared(world.tags.by("user", people), "tag"):
+        tags, uses = np.unique(rows.tag, return_counts=True)
+        favourites = tags[np.argsort(-uses, kind="stable")]
+        yield place, _reason("shared_tags", "You both tag things", world.terms, "id", favourites)
+
+
+def _shown(register: Register, numbers: Array) -> Array:
+    return register.rows.present[numbers] & ~register.rows.hidden[numbers]
+
+
+def _shared(found: Groups, column: str, usable: Array | bool = True) -> Iterator[tuple[int, Rows]]:
+    """Of the groups after the seeker's, the rows whose `column` is also in one of the seeker's."""
+    owners, values = found.owners, vars(found.rows)[column]
+    common = (owners > 0) & usable & np.isin(values, values[(owners == 0) & usable])
+    shared = Groups.collect(owners[common] - 1, found.rows[common], len(found.starts) - 2)
+    for place in np.flatnonzero(np.diff(shared.starts)).tolist():
+        yield place, shared.rows[shared.starts[place] : shared.starts[place + 1]]
+
+
+def _reason(code: str, opening: str, register: Register, label: str, numbers: Array) -> Reason:
+    ids = register.names(numbers[:LISTED])
+    names = [text or id_ for text, id_ in zip(register.text(label, numbers[:NAMED]), ids, strict=False)]
+    *first, last = names + ([f"{len(numbers) - NAMED} more"] if len(numbers) > NAMED else [])
+    return Reason(code, f"{opening} {', '.join(first)} and {last}" if first else f"{opening} {last}", ids)

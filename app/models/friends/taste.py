@@ -1,0 +1,79 @@
+"""How alike two users are in their items, their tags or their communities: the cosine of IDF-weighted profiles."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.data.rows import Array
+from app.data.world import World
+from app.models.blend.sparse import Sparse
+from app.models.items.feedback import histories
+
+PROFILE_SIZE = 100
+MOST_FANS = 150
+ROWS_AT_ONCE = 20_000
+
+
+def _items(world: World, users: Array) -> Sparse:
+    found = histories(world, users)
+    return Sparse.build(found.starts, found.rows.item, found.rows.strength).where(found.rows.strength > 0)
+
+
+def _tags(world: World, users: Array) -> Sparse:
+    found = world.tags.by("user", users)
+    uses = Sparse.build(found.starts, found.rows.tag).summed()
+    return uses.with_values(np.log2(1 + uses.values))
+
+
+def _communities(world: World, users: Array) -> Sparse:
+    found = world.memberships.by("user", users)
+    return Sparse.build(found.starts, found.rows.community)
+
+
+INTERESTS: dict[str, Callable[[World, Array], Sparse]] = {"items": _items, "tags": _tags, "communities": _communities}
+"""What each of some users cares for now, and how much."""
+
+
+@dataclass(frozen=True, eq=False)
+class Taste:
+    rarity: NDArray[np.float32]  # for each interest, and last for any that is new since the fit
+    profiles: Sparse  # for each user
+    fans: Sparse  # for each interest, the users in whose profiles it weighs most
+
+    @cached_property
+    def breadth(self) -> NDArray[np.float32]:
+        """log(1 + the size of each profile), with a last place for users who are new since the fit."""
+        return np.log1p(np.append(self.profiles.lengths, 0), dtype=np.float32)
+
+    def alike(self, profiles: Sparse) -> Sparse:
+        """A lower bound on the cosine, for the users who are quick to find."""
+        return profiles.times(self.fans)
+
+
+def fit_tastes(world: World) -> dict[str, Taste]:
+    """A Taste for each of the INTERESTS that anybody has."""
+    tastes = {}
+    for name, read in INTERESTS.items():
+        parts = [read(world, np.arange(*bounds, dtype=np.int32)) for bounds in _chunks(len(world.users))]
+        counts = np.bincount(np.concatenate([part.ids for part in parts]))
+        if len(counts):
+            rarity = np.log1p(len(world.users) / np.maximum(np.append(counts, 1), 1)).astype(np.float32)
+            profiles = Sparse.stack([weighed(part, rarity) for part in parts])
+            fans = Sparse.from_scipy(profiles.to_scipy(len(counts)).T)
+            fans = Sparse.stack([fans.between(*bounds).top(MOST_FANS) for bounds in _chunks(len(fans))])
+            tastes[name] = Taste(rarity, profiles, fans)
+    return tastes
+
+
+def weighed(interests: Sparse, rarity: Array) -> Sparse:
+    """Each user's most telling interests, as a vector of length 1."""
+    kept = interests.with_values(interests.values * rarity.take(interests.ids, mode="clip")).top(PROFILE_SIZE)
+    lengths = np.sqrt(np.bincount(kept.owners, np.square(kept.values, dtype=float)))
+    return kept.with_values(kept.values / lengths[kept.owners])
+
+
+def _chunks(size: int) -> Iterator[tuple[int, int]]:
+    return ((first, min(first + ROWS_AT_ONCE, size)) for first in range(0, max(size, 1), ROWS_AT_ONCE))
