@@ -17,13 +17,18 @@ from app.models.text.tfidf import Vocabulary, community_documents
 MAX_WORDS = 50_000
 KEY_WORDS = 12
 """A community costs members × words, so only its most telling words shape the topics."""
-ALPHA, ALPHA_WITHOUT_MEMBERS, BETA = 1.0, 0.02, 0.1
+REPEATS = 1.0
+"""How many memberships a word is paired with, at most. In the paper it is all of them, and then a large community's
+description, counted once for each member, outweighs who those members are."""
+ALPHA_PER_MEMBER, MIN_ALPHA, MAX_ALPHA = 0.02, 0.02, 1.0
+"""The prior on a community's topics grows with it, or it would swamp what little is known of a small one."""
+BETA = 0.1
 STEPS = 10
 """Most users join a community or two, and plain EM run to the end learns them by heart: hence priors and few steps."""
 
 
-def fit_ccf(world: World, training: Training) -> Topics:
-    return _fit(member_matrix(world), _descriptions(world), training)
+def fit_ccf(world: World, training: Training, repeats: float = REPEATS) -> Topics:
+    return _fit(member_matrix(world), _descriptions(world), training, repeats)
 
 
 def fit_plsa(world: World, training: Training) -> Topics:
@@ -38,24 +43,29 @@ def _descriptions(world: World) -> list[str]:
     return community_documents(world, world.communities.rows.n)
 
 
-def _fit(members: csr_array, descriptions: list[str], training: Training) -> Topics:
+def _fit(members: csr_array, descriptions: list[str], training: Training, repeats: float = REPEATS) -> Topics:
     vocabulary, counts = Vocabulary.fit(descriptions, max_words=MAX_WORDS)
     words = _key_words(vocabulary, counts)
-    alpha = np.where(np.diff(members.indptr) > 0, ALPHA, ALPHA_WITHOUT_MEMBERS)[:, None]
+    voice = np.minimum(repeats * np.diff(words.indptr).clip(1) / np.diff(members.indptr).clip(1), 1)
+    words = _word_shares(words, voice)
+    alpha = np.clip(ALPHA_PER_MEMBER * np.diff(members.indptr), MIN_ALPHA, MAX_ALPHA)[:, None]
     fitted = gibbs_start(members, words, alpha, np.random.default_rng(training.seed))
-    parts = em.split(members, _word_shares(words))
+    parts = em.split(members, words)
     for _ in range(STEPS):
         fitted = em.step(fitted, parts, training.workers, alpha, BETA)[0]
     return Topics.build(fitted.mixtures, members, vocabulary, _word_shares(counts))
 
 
 def gibbs_start(members: csr_array, words: csr_array, alpha: Array, rng: np.random.Generator) -> em.Parameters:
-    """Each membership is paired with one random word of its community. Without members, each word stands alone."""
+    """A membership is paired with a random word of its community, with the chance that the words sum to.
+
+    In a community without members, each word stands alone.
+    """
     joins, lengths = members.tocoo(), np.diff(words.indptr)
     lonely = words.tocoo()
     alone = np.diff(members.indptr)[lonely.row] == 0
     drawn = words.indptr[joins.row] + (rng.random(joins.nnz) * lengths[joins.row]).astype(int)
-    paired = np.where(lengths[joins.row] > 0, np.append(words.indices, -1)[drawn], -1)
+    paired = np.where(rng.random(joins.nnz) < words.sum(axis=1)[joins.row], np.append(words.indices, -1)[drawn], -1)
     sides = np.append(joins.col, np.full(alone.sum(), -1)), np.append(paired, lonely.col[alone])
     counts = sample_topics(
         np.append(joins.row, lonely.row[alone]),
@@ -78,7 +88,7 @@ def _key_words(vocabulary: Vocabulary, counts: csr_array) -> csr_array:
     return csr_array((entries.data[kept], (entries.row[kept], entries.col[kept])), counts.shape)
 
 
-def _word_shares(counts: csr_array) -> csr_array:
-    """Each row scaled to sum 1, so that a long description weighs no more than a short one."""
-    totals = np.repeat(counts.sum(axis=1), np.diff(counts.indptr))
+def _word_shares(counts: csr_array, total: Array | float = 1.0) -> csr_array:
+    """Each row scaled to sum to `total`, so that a long description weighs no more than a short one."""
+    totals = np.repeat(counts.sum(axis=1) / total, np.diff(counts.indptr))
     return csr_array((counts.data / totals, counts.indices, counts.indptr), counts.shape)

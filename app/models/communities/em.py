@@ -1,7 +1,8 @@
 """EM for P(u, d | c) = Σ_z P(z|c) P(u|z) P(d|z), as a sum over parts of the communities (Chen, Zhang & Chang, 2008).
 
 A triple of community, member and word weighs n(c, u) × n(c, d). A community without words, or without members, drops
-that factor, so with one side empty this is PLSA (Hofmann, 1999).
+that factor, so with one side empty this is PLSA (Hofmann, 1999). If its words' counts sum to less than 1, it drops the
+factor for the rest of each membership.
 """
 
 from dataclasses import dataclass
@@ -32,7 +33,7 @@ class Parameters:
 
 @dataclass(frozen=True, eq=False)
 class Bags:
-    """The members, or the words, of some communities. The last column stands in for the factor that one drops."""
+    """The members, or the words, of some communities. The last column, of chance 1, tops each row up to sum 1."""
 
     values: Array  # what the other columns are: only those that occur, so that a part's sums stay small
     counts: csr_array
@@ -40,8 +41,8 @@ class Bags:
     @classmethod
     def pack(cls, counts: csr_array) -> "Bags":
         values = np.unique(counts.indices)
-        empty = csr_array(np.diff(counts.indptr)[:, None] == 0)
-        return cls(values, hstack([counts[:, values], empty], format="csr", dtype=np.float64))
+        missing = csr_array(np.maximum(1 - counts.sum(axis=1), 0)[:, None])
+        return cls(values, hstack([counts[:, values], missing], format="csr", dtype=np.float64))
 
     def with_chances(self, chances: Array) -> tuple[Array, ...]:
         chances = np.vstack([chances[self.values], np.ones(chances.shape[1])])

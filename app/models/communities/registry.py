@@ -1,6 +1,7 @@
 """The models that recommend communities, by name."""
 
 from app.models.base import Recipe
+from app.models.communities.auto import fit_auto
 from app.models.communities.ccf import fit_ccf, fit_description, fit_plsa
 from app.models.communities.lda import fit_lda
 from app.models.communities.lsa import fit_lsa
@@ -9,7 +10,7 @@ from app.models.communities.popular import fit_popular
 MEMBERS, WORDS = ("memberships",), ("communities",)
 
 MODELS: dict[str, Recipe] = {
-    "auto": Recipe(fit_lda, MEMBERS, eager=True),
+    "auto": Recipe(fit_auto, (*MEMBERS, *WORDS, "edges", "users"), eager=True),
     "popular": Recipe(fit_popular, MEMBERS),
     "ccf": Recipe(fit_ccf, MEMBERS + WORDS),
     "plsa": Recipe(fit_plsa, MEMBERS),

@@ -116,7 +116,8 @@ class Topics:
         """For each topic, the words that most set it apart: those of the highest P(d|z) ln(P(d|z) / P(d))."""
         usual = self.words @ self.prior
         telling = (shortlist(chances * np.log(chances / usual)) for chances in self.words.T)
-        return [self.vocabulary.words(found.ids[:NAME_WORDS].tolist()) for found in telling]
+        named = (self.vocabulary.words(found.ids[: 5 * NAME_WORDS].tolist()) for found in telling)
+        return [[word for word in words if len(word) > 1 and not word.isdigit()][:NAME_WORDS] for words in named]
 
     def _chances(self, mixtures: Array, taste: Array) -> Array:
         sizes = np.pad(self.sizes, (0, len(mixtures) - len(self.sizes)), constant_values=self._newcomer_size)

@@ -19,7 +19,7 @@ from app.models.shortlist import all_but, cosines, lengths, shortlist
 
 FACTORS = 32
 CONFIDENCE = 6.0
-PENALTY = 20.0
+PENALTY = 40.0
 MIN_ROUNDS, MAX_ROUNDS = 5, 12
 VISITS = 10_000_000
 """About how many records the rounds visit in all, within those bounds."""

@@ -16,8 +16,8 @@ from app.models.items.feedback import strength_matrix
 from app.models.items.profile import Profile
 from app.models.shortlist import all_but, shortlist
 
-BETA = 0.5
-BALANCE = 0.4
+BETA = 1.0
+BALANCE = 0.3
 """Without it, nearly all walks pass through the most popular items and the busiest users."""
 
 

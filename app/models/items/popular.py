@@ -35,7 +35,7 @@ def fit_popular(world: World, training: Training) -> Chart:
 
 
 def fit_trending(world: World, training: Training) -> Chart:
-    """A like counts (1 + its age in days)^−1.5. A power, unlike a half-life, suits a quiet site as well as a busy one."""
+    """A like counts (1 + its age in days)^−1.5. Unlike a half-life, a power suits quiet and busy sites alike."""
     rows = all_histories(world).rows
     age_days = np.clip((world.now - rows.at[rows.liked]) / DAY_SECONDS, 0, UNKNOWN_AGE_DAYS)
     return Chart(np.bincount(rows.item[rows.liked], (1 + age_days) ** -GRAVITY, len(world.items)).astype(np.float32))

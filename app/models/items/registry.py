@@ -2,6 +2,7 @@
 
 from app.models.base import Recipe
 from app.models.items.als import fit_als
+from app.models.items.auto.model import fit_auto
 from app.models.items.ckatz import fit_ckatz
 from app.models.items.content import fit_content
 from app.models.items.item_cf import fit_item_cf
@@ -12,7 +13,7 @@ from app.models.ratings import socialmf
 FEEDBACK = ("ratings", "events", "tags", "comments")
 
 MODELS: dict[str, Recipe] = {
-    "auto": Recipe(fit_als, FEEDBACK, eager=True),
+    "auto": Recipe(fit_auto, (*FEEDBACK, "items", "edges", "users"), eager=True),
     "popular": Recipe(fit_popular, FEEDBACK),
     "trending": Recipe(fit_trending, FEEDBACK),
     "als": Recipe(fit_als, FEEDBACK, eager=True),

@@ -21,7 +21,8 @@ MAX_WORDS = 100_000
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _UNSPACED_RUN = regex.compile(f"{_UNSPACED}+")
 _WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*")
-_NOT_WORDS = regex.compile(r"https?://\S+|</?[a-z][^<>]{0,300}>|&#?\w{2,8};|\b\w+n['’]t\b|['’](?:[dms]|ll|re|ve)\b")
+_MARKUP = r"https?://\S+|</?[a-z][^<>]{0,300}>|&#?\w{2,8};|\]\([^()\s]*\)"
+_NOT_WORDS = regex.compile(rf"{_MARKUP}|\b\w+n['’]t\b|['’](?:[dms]|ll|re|ve)\b")
 
 
 def split_words(text: str) -> list[str]:
