@@ -1,0 +1,1 @@
+"""An invented social world, for the demo, for benchmarks and for trying Kith out."""

@@ -1,0 +1,75 @@
+import polars as pl
+import pytest
+
+from app.data.kinds import KINDS
+from app.errors import InvalidInput
+from app.files.batches import as_frame
+from app.synthetic.world import FIRST_USER, generate
+
+NOW = 1_800_000_000.0
+
+
+def frames(users, seed=0):
+    parts = {}
+    for kind, columns in generate(users, seed, NOW):
+        parts.setdefault(kind.name, []).append(as_frame(kind, columns))
+    return {name: pl.concat(batches, how="diagonal") for name, batches in parts.items()}
+
+
+@pytest.fixture(scope="module")
+def world():
+    return frames(1000)
+
+
+@pytest.mark.parametrize("users", [20, 97, 2000])
+def test_every_kind_is_there_with_distinct_keys_and_known_references(users):
+    world = frames(users)
+
+    assert world.keys() == KINDS.keys()
+    assert len(world["users"]) == users
+    for name, rows in world.items():
+        assert not rows.select(KINDS[name].key).is_duplicated().any(), name
+        for field in KINDS[name].references:
+            if field.refers in world:
+                assert set(rows[field.name].drop_nulls()) <= set(world[field.refers]["id"]), (name, field.name)
+
+
+def test_the_seed_decides_the_world():
+    first, again, other = frames(60, 1), frames(60, 1), frames(60, 2)
+
+    assert all(first[name].equals(again[name]) for name in KINDS)
+    assert not first["ratings"].equals(other["ratings"])
+
+
+def test_times_end_at_now(world):
+    assert all(rows["at"].max() <= NOW for rows in world.values() if "at" in rows.columns)
+    assert world["ratings"]["at"].max() > NOW - 3600
+
+
+def test_the_first_user_has_a_history_of_liking_jazz(world):
+    liked = (
+        world["ratings"]
+        .filter(pl.col("value") >= 4, user=FIRST_USER)
+        .join(world["items"], left_on="item", right_on="id")
+    )
+
+    assert len(liked) >= 10
+    assert liked["categories"].list.first().mode().to_list() == ["jazz"]
+    assert FIRST_USER in world["memberships"]["user"]
+    assert len(
+        world["edges"].filter((pl.col("source") == FIRST_USER) | (pl.col("target") == FIRST_USER), kind="friend")
+    )
+
+
+def test_a_question_has_at_most_one_accepted_answer(world):
+    assert world["answers"].filter("accepted")["question"].is_unique().all()
+
+
+def test_judged_spammers_write_to_many_and_hear_from_few(world):
+    for spammer in world["decisions"].filter(verdict="spam")["user"]:
+        assert len(world["messages"].filter(sender=spammer)) > 8 * len(world["messages"].filter(recipient=spammer))
+
+
+def test_too_small_a_world_is_refused():
+    with pytest.raises(InvalidInput, match="at least 20"):
+        frames(5)
