@@ -16,6 +16,7 @@ from app.files.table import FAULT, LINE, Table, check_required, join_time
 from app.files.text import count_lines
 
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
+_END_OF_COPY = re.compile(r"^\\\.\r?$", re.MULTILINE)
 
 
 def read_delimited(blocks: Iterator[tuple[int, str]], kind: Kind, options: Options, preset: dict[str, str]) -> Table:
@@ -33,7 +34,9 @@ def read_delimited(blocks: Iterator[tuple[int, str]], kind: Kind, options: Optio
     check_required(kind, [*places, *preset], names)
 
     blocks = chain([head], blocks)
-    if layout.dialect.separator == "tab" and layout.dialect.quoting == "csv" and not options.quoting:
+    if layout.dialect.quoting == "postgres":
+        blocks = _until_end_of_copy(blocks)
+    elif layout.dialect.separator == "tab" and not options.quoting:
         blocks = _refuse_unclear_backslashes(blocks)
     table = Table(f"{layout.dialect.separator}-separated")
     table.note_columns(names, places)
@@ -84,9 +87,7 @@ def _drop_other_lines(rows: pl.DataFrame, layout: Layout, *, starts_with_text: b
     """Leave out comments, empty rows, and the header where files that were joined repeat it."""
     first, misfit = pl.col("0"), pl.col("count") != layout.width
     name = layout.header[0] if layout.header else ""
-    unusual = rows.filter(
-        first.str.contains(r'^(?:[-#%/`\\(\s]|"?\s*"|$)') | (first.str.strip_chars(' "\ufeff') == name)
-    )
+    unusual = rows.filter(first.str.contains(r'^(?:[-#%/`(\s]|"?\s*"|$)') | (first.str.strip_chars(' "\ufeff') == name))
     if unusual.is_empty():
         return rows
     said = pl.col("cells").list.eval(layout.dialect.value(pl.element().str.strip_prefix("\ufeff")))
@@ -116,6 +117,16 @@ def _refuse_swallowed_rows(rows: pl.DataFrame, layout: Layout) -> None:
             f"Line {unclear['line'][0]} opens a quote that closes on a later line, yet each of those lines looks like "
             "a whole row. Say quoting=none if quotes are ordinary characters here, or quoting=csv if it is one cell."
         )
+
+
+def _until_end_of_copy(blocks: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """In a dump, SQL follows the table's rows."""
+    for line, block in blocks:
+        rows, *after = _END_OF_COPY.split(block, maxsplit=1)
+        if rows:
+            yield line, rows
+        if after and any("FROM stdin;" in text for text in chain(after, (text for _, text in blocks))):
+            raise InvalidInput("This dump holds several tables. Send one at a time, as `pg_dump --table` writes it.")
 
 
 def _refuse_unclear_backslashes(blocks: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:

@@ -16,7 +16,7 @@ SAMPLE_CHARACTERS = 2**16
 SAMPLE_ROWS = 200
 TITLE_ROWS = 30
 COLUMNS = 2_000
-NOT_A_ROW = r"^(?:(?:#+|%+|//)(?:\s|$)|```|\\\.$|\(\d+ rows?\)$|-{3,}\+[-+]+$)"
+NOT_A_ROW = r"^(?:(?:#+|%+|//)(?:\s|$)|```|\(\d+ rows?\)$|-{3,}\+[-+]+$)"
 """Comments, code fences, and the rules and footers that psql prints. `#jazz` is a value."""
 
 _NUMERIC = re.compile(r"[-+]?\d[-+\d.,:/ TZ]*")
@@ -134,7 +134,7 @@ def _is_data(row: _Row, below: _Row | None) -> bool:
     """Whether a row holds numbers, or differs from the next in digits alone: `user1,user2` above `user2,user3`."""
     if any(_NUMERIC.fullmatch(cell) for cell in row.cells):
         return True
-    if below is None or row.cells == below.cells:
+    if below is None or row.cells == below.cells or not re.search(r"\d", row.cells[0]):
         return False
     return re.sub(r"\d+", "", "\t".join(row.cells[:2])) == re.sub(r"\d+", "", "\t".join(below.cells[:2]))
 

@@ -1,6 +1,7 @@
 """Reading a file of records: checked whole, in bounded memory, before its first batch is handed out."""
 
 import io
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -124,7 +125,7 @@ def _open_table(path: Path, kind: Kind, options: Options, preset: dict[str, str]
     blocks = read_blocks(path, options.encoding)
     head = next(blocks, None)
     if head is None or head[1].isspace():
-        raise InvalidInput("The file is empty.")
+        return Table("empty")  # as an export of no records is
     if head[1].lstrip().startswith("<?xml"):
         raise InvalidInput(f"This is XML. A Stack Exchange dump's Posts.xml imports as the kind `{STACK_EXCHANGE}`.")
     if "\0" in head[1][:2]:
@@ -142,7 +143,8 @@ def _spelling_of(table: Table, options: Options) -> Spelling:
 
 def _parse_preset(kind: Kind, options: Options) -> dict[str, str]:
     preset = {}
-    for pair in options.set:
+    next_pair = f",(?=(?:{'|'.join(one.name for one in kind.fields)}):)"
+    for pair in chain.from_iterable(re.split(next_pair, pairs) for pairs in options.set):
         name, colon, value = pair.partition(":")
         if not colon:
             raise InvalidInput(f"set={pair[:40]!r} should be a field and its value, as in set=kind:trust.")

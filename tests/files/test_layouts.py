@@ -1,0 +1,202 @@
+import gzip
+
+import pytest
+
+from app.errors import InvalidInput
+from tests.files.samples import column, read, read_with_report
+
+CLEAN = "user,item,value\n007,é,4.5\nNA,b,3\n"
+RATINGS = [{"user": "007", "item": "é", "value": 4.5}, {"user": "NA", "item": "b", "value": 3}]
+SAME_RATINGS = {
+    "clean": CLEAN,
+    "gzip": gzip.compress(CLEAN.encode()),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "big-endian UTF-16": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "no last line end": CLEAN.strip(),
+    "German Excel": "\ufeffUser ID;Item ID;Rating\r\n007;é;4,5\r\n\r\nNA;b;3\r\n;;\r\n",
+    "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "title": "Ratings, as exported,,\n,,\nBy:,somebody,\n" + CLEAN,
+    "title without a header": "My ratings\n\n007,é,4.5\nNA,b,3\n",
+    "groups above the header": "Who,,What\n" + CLEAN,
+    "comments": "# made today\n% by me, for you, now\nuser,item,value\n007,é,4.5\n#later\nNA,b,3\n",
+    "header in a comment": "# Ratings\n# item\tuser\tvalue\né\t007\t4.5\nb\tNA\t3\n",
+    "code fence": f"```csv\n{CLEAN}```\n",
+    "all quoted": '"user","item","value"\n"007","é","4.5"\n"","",""\n"NA","b","3"\n',
+    "quoted decimal comma": 'user,item,value\n007,é,"4,5"\nNA,b,3\n',
+    "spaces after commas": 'user, item, value\n007, "é", 4.5\n   \nNA , b, 3\n',
+    "trailing commas": CLEAN.replace("\n", ",\n"),
+    "trailing commas without a header": "007,é,4.5,\nNA,b,3,\n",
+    "other order": "RATING,movie_id,userId\n4.5,é,007\n3,b,NA\n",
+    "runs of spaces": "  007   é  4.5 \nNA    b  3\n",
+    "spaces and quotes": 'user item value\n007  "é" 4.5 \n NA b 3\n',
+    "spaces and a decimal comma": "007 é 4,5\nNA b 3,0\n",
+    "double colons": "007::é::4.5\nNA::b::3\n",
+    "psql": " user | item | value\n------+------+-------\n 007  | é    |   4.5\n NA   | b    |     3\n(2 rows)\n",
+    "two files joined": "user,item,value\n007,é,4.5\n\ufeffuser,item,value\nNA,b,3\n",
+    "JSON Lines": '// ratings\n{"userId":"007","item":"é","stars":4.5}\n\n{"stars":"3","item":"b","userId":"NA"}',
+}
+
+
+@pytest.mark.parametrize("name", SAME_RATINGS)
+def test_the_same_ratings_however_they_were_saved(name):
+    assert read(SAME_RATINGS[name]) == RATINGS
+
+
+def test_another_encoding_is_asked_for_and_not_guessed():
+    with pytest.raises(InvalidInput, match=r"Line 2 is not utf-8.*encoding=windows-1252"):
+        read(CLEAN.encode("cp1252"))
+    assert read(CLEAN.encode("cp1252"), encoding="windows-1252") == RATINGS
+
+
+def test_the_report_says_how_the_columns_were_read():
+    _, report = read_with_report("userID\tartistID\tweight\tnote\n2\t51\t13\tx\n", "events", set=["kind:play"])
+
+    assert report.columns == {"user": "userID", "item": "artistID", "weight": "weight", "kind": "always play"}
+    assert report.ignored == ["note"]
+    assert report.preview == [{"user": "2", "item": "51", "kind": "play", "weight": 13}]
+
+
+def test_a_dry_run_reports_and_yields_nothing():
+    records, report = read_with_report(CLEAN, dry_run=True)
+
+    assert (records, report.rows, report.preview) == ([], 2, RATINGS)
+
+
+def test_a_wide_file_without_a_header_needs_columns():
+    wide = "1,10,7,99,5,2000-07-12\n"
+    with pytest.raises(InvalidInput, match=r"6 columns and no header.*columns="):
+        read(wide)
+    assert read(wide, columns="user,item,_,_,value,at") == [
+        {"user": "1", "item": "10", "value": 5, "at": "2000-07-12T00:00:00Z"}
+    ]
+
+
+def test_columns_overrides_a_header_by_position_or_by_name():
+    content = "who,what,how much\n007,é,4.5\nNA,b,3\n"
+
+    assert read(content, columns="user,item,value") == RATINGS
+    assert read(content, columns="who:user,what:item,How Much:value") == RATINGS
+
+
+def test_a_friend_column_implies_friendships_unless_set_says_otherwise():
+    assert column("kind", "userID\tfriendID\n2\t275\n", "edges") == ["friend"]
+    assert column("kind", "userID\tfriendID\n2\t275\n", "edges", set=["kind:trust"]) == ["trust"]
+
+
+def test_ids_that_resemble_a_header_or_a_comment_are_records():
+    assert column("source", "user1,user2\nuser2,user3\n", "edges", set=["kind:follow"]) == ["user1", "user2"]
+    assert column("user", "#jazz,a,1\n%20,b,2\n") == ["#jazz", "%20"]
+
+
+def test_a_header_is_found_above_ids_that_resemble_it():
+    assert column("user", "user,community\nuser1,community1\n", "memberships") == ["user1"]
+
+
+@pytest.mark.parametrize("content", ["", "\n", "user,item,value\n"])
+def test_a_file_may_hold_no_records(content):
+    assert read(content) == []
+
+
+def test_set_may_give_several_fields():
+    assert read("a,b\n", "events", set=["kind:seen, liked,weight:2"]) == [
+        {"user": "a", "item": "b", "kind": "seen, liked", "weight": 2}
+    ]
+
+
+def test_one_column_is_not_split_at_spaces():
+    assert column("id", "id\nAna Lee\nBen Fox\n", "users") == ["Ana Lee", "Ben Fox"]
+
+
+def test_stray_quotes_are_kept():
+    titles = ['"Odd Bob" Smith', '"Heroes', 'The "K"', "plain", '12" single']
+    content = "id\ttitle\turl\n" + "".join(f"{n}\t{title}\tx\n" for n, title in enumerate(titles))
+
+    assert column("title", content, "items") == titles
+
+
+def test_two_stray_quotes_do_not_swallow_the_rows_between_them():
+    content = 'id\ttitle\n1\t"Heroes\n2\tplain\n3\tSingle 12"\n'
+    with pytest.raises(InvalidInput, match=r"Line 2 opens a quote.*quoting=none"):
+        read(content, "items")
+    assert column("title", content, "items", quoting="none") == ['"Heroes', "plain", 'Single 12"']
+
+
+@pytest.mark.usefixtures("small_blocks")
+def test_line_breaks_in_cells_cross_blocks_and_count_as_lines():
+    text = 'a "b",\r\n\n# c\n' * 30
+    content = 'id,text\n1,x\n2,"' + text.replace('"', '""') + '"\n3,y\n'
+
+    assert column("text", content, "comments") == ["x", text, "y"]
+    with pytest.raises(InvalidInput, match="Line 95 has no `id`"):
+        read(content + ",z\n", "comments")
+
+
+def test_postgres_copy_text():
+    rows = 'a\t"two"\\nlines \\\\ \\t\t{x,"y, z"}\tt\t2024-01-31 10:00:00+02\nb\t\\N\t{}\tf\t\\N\n'
+    dump = f"--\nSET x = 1;\nCOPY public.items (id, title, categories, hidden, at) FROM stdin;\n{rows}\\.\n"
+    expected = [
+        {
+            "id": "a",
+            "title": '"two"\nlines \\ \t',
+            "categories": ["x", "y, z"],
+            "hidden": True,
+            "at": "2024-01-31T08:00:00Z",
+        },
+        {"id": "b", "title": "", "categories": [], "hidden": False, "at": None},
+    ]
+
+    assert read(rows, "items", columns="id,title,categories,hidden,at") == expected
+    assert read(dump + "\n--\n-- PostgreSQL database dump complete\n--\n", "items") == expected
+
+
+def test_backslashes_are_escapes_only_if_the_file_or_the_caller_says_so():
+    content = "id\ttitle\n1\tC:\\new\n"
+    with pytest.raises(InvalidInput, match=r"Line 2 has \\n.*quoting=postgres"):
+        read(content, "items")
+    assert column("title", content, "items", quoting="postgres") == ["C:\new"]
+    assert column("title", content + "2\tC:\\Users\n", "items") == ["C:\\new", "C:\\Users"]
+
+
+def test_json_records_keep_the_fields_that_they_leave_out_and_their_order():
+    lines = ['{"id":1,"name":"A"}', '{"id":2,"bio":null}', '{"id":1,"name":"B","bio":"x"}', '{"id":1,"name":"C"}']
+
+    records = read("\n".join(lines), "users")
+
+    assert {"id": "2", "bio": ""} in records
+    assert [record for record in records if record["id"] == "1"] == [
+        {"id": "1", "name": "A"},
+        {"id": "1", "name": "B", "bio": "x"},
+        {"id": "1", "name": "C"},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("COPY a (user, item, value) FROM stdin;\n\\.\nCOPY b (x) FROM stdin;\n", {}, "several tables"),
+        ("# nothing\n", {}, "no rows"),
+        (b"PK\x03\x04...", {}, "Excel workbook"),
+        (gzip.compress(CLEAN.encode())[:-9], {}, "cut short"),
+        ('[{"user": "a"}]', {}, "one JSON array"),
+        ("<?xml version='1.0'?><posts/>", {}, "stackexchange"),
+        ("user,item\na,b\n", {}, "No column holds `value`"),
+        ("user,artist_id,track_id,value\na,b,c,1\n", {}, "Both 'artist_id' and 'track_id' could be `item`"),
+        (CLEAN + "c,d\n", {}, "Line 4 has 2 cell"),
+        (CLEAN + "c,d,4,5\n", {}, "Line 4 has 4 cell"),
+        (CLEAN, {"columns": "user,item"}, "names 2 columns, but the file has 3"),
+        (CLEAN, {"columns": "user,user,value"}, "`user` twice"),
+        (CLEAN, {"columns": "user,film,value"}, "fields of ratings are user, item, value, at"),
+        (CLEAN, {"set": ["value:1"]}, "the file has that column"),
+        (CLEAN, {"set": ["at"]}, "a field and its value"),
+        (CLEAN, {"encoding": "zlib"}, "is not known"),
+        ('{"user":"a","item":"b","value":1}\n{"user":', {}, "Line 2 is not one whole JSON object"),
+        ('{"user":1.5,"item":"b","value":1}', {}, "wrong type for `user`"),
+        ('{"user":"\\ud800","item":"b","value":1}', {}, "Line 1"),
+    ],
+)
+def test_a_file_that_cannot_be_read_gets_the_cause(content, options, message):
+    with pytest.raises(InvalidInput, match=message):
+        read(content, **options)
