@@ -1,0 +1,189 @@
+"""What holds for every model that recommends items, communities or people."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import pytest
+
+from app.data.fields import NOBODY
+from app.data.world import World
+from app.models.base import BatchRecommender, Comparer, Recipe, Seeker, Training, UserComparer
+from app.models.communities import registry as communities
+from app.models.friends import registry as friends
+from app.models.items import registry as items
+from tests.models.scenes import SCENES, ranked, scene_world, share_of
+from tests.worlds import make_world, write
+
+
+@dataclass(frozen=True)
+class Case:
+    register: str
+    name: str
+    recipe: Recipe
+
+    def fit(self, world):
+        return self.recipe.fit(world.for_training(), Training(seed=3))
+
+
+def cases(**registries):
+    return [Case(register, *entry) for register, models in registries.items() for entry in models.items()]
+
+
+def each(found):
+    return pytest.mark.parametrize("case", found, ids=lambda case: f"{case.register}-{case.name}")
+
+
+ALL = cases(items=items.MODELS, communities=communities.MODELS, users=friends.MODELS)
+PERSONAL = [case for case in ALL if case.name not in ("popular", "trending")]
+COMPARERS = cases(items=items.COMPARERS, communities=communities.COMPARERS)
+USER_COMPARERS = cases(items=items.USER_COMPARERS, communities=communities.USER_COMPARERS)
+SMALL_WORLDS = {
+    "empty": {},
+    "no feedback": {"users": [{"id": "a"}], "items": [{"id": "i", "title": "The"}], "communities": [{"id": "c"}]},
+    "one user": {
+        "ratings": [{"user": "a", "item": "i", "value": 5}],
+        "tags": [{"user": "a", "item": "i", "tag": "t"}],
+        "memberships": [{"user": "a", "community": "c"}],
+        "edges": [{"source": "a", "target": "a", "kind": "friend"}],
+    },
+    "only dislikes": {"ratings": [{"user": user, "item": "i", "value": 2} for user in "ab"]},
+    "extremes": {
+        "events": [
+            {"user": "a", "item": "i", "kind": "play", "weight": 1e15, "at": 1e11},
+            {"user": "b", "item": "i", "kind": "play", "weight": 0},
+            {"user": "b", "item": "j", "kind": "play", "at": 0},
+        ]
+    },
+}
+
+
+@cache
+def shared_snapshot():
+    return scene_world().snapshot
+
+
+@cache
+def fitted(case):
+    return case.fit(World(shared_snapshot()))
+
+
+@pytest.fixture
+def world():
+    return World(shared_snapshot())
+
+
+def answers(case, model, world, number):
+    """Every kind of answer that the model gives about a number, each checked for its form."""
+    size = len(getattr(world, case.register))
+    found = [(model.recommend(world, Seeker(number)), size)]
+    found.append((model.recommend(world, Seeker(number), np.arange(size, dtype=np.int32)), size))
+    if isinstance(model, Comparer) and number < size:
+        found.append((model.similar(world, number), size))
+    if isinstance(model, UserComparer):
+        found.append((model.similar_users(world, number), len(world.users)))
+    for (ids, scores), limit in found:
+        assert ids.dtype == np.int32
+        assert len(ids) == len(set(ids)) == len(scores)
+        assert np.isfinite(scores).all()
+        assert ((ids >= 0) & (ids < limit)).all()
+    return [dict(zip(*scored, strict=True)) for scored, _ in found]
+
+
+def join_scene(world, user, scene):
+    write(world, "ratings", *({"user": user, "item": f"{scene}-{k}", "value": 5} for k in (0, 7, 14)))
+    write(world, "memberships", *({"user": user, "community": f"{scene}-club-{k}"} for k in (0, 7, 14)))
+    write(world, "edges", *({"source": user, "target": f"{scene}-fan-{k}", "kind": "friend"} for k in (0, 7)))
+
+
+def top(case, world, user):
+    return ranked(getattr(world, case.register), fitted(case).recommend(world, Seeker(world.users.number(user))), 5)
+
+
+@each(dict.fromkeys(ALL + COMPARERS))
+@pytest.mark.parametrize("records", SMALL_WORLDS.values(), ids=list(SMALL_WORLDS))
+def test_any_small_world_can_be_fitted_and_then_grow(case, records):
+    world = make_world(**records)
+    model = case.fit(world)
+    for number in (NOBODY, *range(len(world.users))):
+        answers(case, model, world, number)
+    join_scene(world, "new", "jazz")
+    for number in range(len(world.users)):
+        answers(case, model, world, number)
+
+
+@each(dict.fromkeys(ALL + COMPARERS))
+def test_numbers_past_the_fit_are_safe(case, world):
+    for user in ("new", "jazz-fan-0"):
+        join_scene(world, user, "folk")
+    for number in (NOBODY, world.users.number("jazz-fan-0"), world.users.number("new"), len(world.users) - 1):
+        answers(case, fitted(case), world, number)
+
+
+@each(dict.fromkeys(ALL + COMPARERS))
+def test_the_same_seed_gives_the_same_answers(case, world):
+    assert answers(case, case.fit(world), world, 5) == answers(case, fitted(case), world, 5)
+
+
+@each(ALL)
+def test_only_what_was_offered_is_scored(case, world):
+    own = fitted(case).recommend(world, Seeker(5)).best(4).ids
+    assert set(fitted(case).recommend(world, Seeker(5), own).ids) == set(own)
+    assert not len(fitted(case).recommend(world, Seeker(5), own[:0]).ids)
+
+
+@each(PERSONAL)
+@pytest.mark.parametrize("scene", SCENES)
+def test_fans_get_their_own_scene_even_if_they_came_after_the_fit(case, scene, world):
+    join_scene(world, "new", scene)
+    for user in (f"{scene}-fan-3", "new"):
+        assert share_of(scene, top(case, world, user)) >= 0.8
+
+
+@each(PERSONAL)
+def test_new_feedback_changes_the_very_next_answer(case, world):
+    user = world.users.number("jazz-fan-3")
+    before = answers(case, fitted(case), world, user)[0]
+    join_scene(world, "jazz-fan-3", "punk")
+    assert answers(case, fitted(case), world, user)[0] != before
+
+
+@each([case for case in PERSONAL if case.register == "items"])
+@pytest.mark.parametrize("scene", SCENES)
+def test_a_visitor_is_known_by_the_items_they_name(case, scene, world):
+    visitor = Seeker(liked=world.items.numbers(f"{scene}-{k}" for k in (1, 2, 3)))
+    assert share_of(scene, ranked(world.items, fitted(case).recommend(world, visitor), 5)) >= 0.8
+
+
+@each(COMPARERS)
+@pytest.mark.parametrize("scene", SCENES)
+def test_similar_things_are_others_of_the_same_scene(case, scene, world):
+    register, name = getattr(world, case.register), f"{scene}-1" if case.register == "items" else f"{scene}-club-1"
+    found = fitted(case).similar(world, register.number(name))
+    assert name not in ranked(register, found)
+    assert share_of(scene, ranked(register, found, 5)) >= 0.8
+
+
+@each(USER_COMPARERS)
+@pytest.mark.parametrize("scene", SCENES)
+def test_similar_users_are_others_of_the_same_scene(case, scene, world):
+    join_scene(world, "new", scene)
+    for name in (f"{scene}-fan-3", "new"):
+        found = fitted(case).similar_users(world, world.users.number(name))
+        assert name not in ranked(world.users, found)
+        assert share_of(scene, ranked(world.users, found, 5)) >= 0.8
+
+
+@each([case for case in ALL if case.register != "users"])
+def test_the_registries_list_every_model_that_compares(case):
+    registry = items if case.register == "items" else communities
+    assert isinstance(fitted(case), Comparer) == (case.name in registry.COMPARERS)
+    assert isinstance(fitted(case), UserComparer) == (case.name in registry.USER_COMPARERS)
+
+
+@each([case for case in ALL if case.name == "auto"])
+def test_a_ready_list_is_the_list_that_would_be_computed(case, world):
+    model, users = fitted(case), np.array([5, 50], np.int32)
+    assert isinstance(model, BatchRecommender)
+    for user, scores in zip(users.tolist(), model.recommend_many(world, users, 5)[1], strict=True):
+        assert scores == pytest.approx(model.recommend(world, Seeker(user)).best(5).scores, abs=1e-4)
