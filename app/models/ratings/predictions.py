@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from app.data.rows import Array, Groups, Rows
+from app.data.rows import Array, Groups
 from app.data.scale import Scale
 from app.data.world import ERASED, SPAMMER, World
 
@@ -37,17 +37,26 @@ def clipped(scale: Scale, values: Array) -> Array:
     return values.astype(np.float64).clip(scale.low, scale.high)
 
 
-def ratings_by(world: World, column: str, keys: Array) -> Groups:
-    """The current ratings of each user or item in `keys`, clipped. An item's leave out spammers and erased users."""
-    found = world.ratings.by(column, keys)
-    rows = found.rows.replace(value=clipped(world.scale, found.rows.value))
-    if column == "item" and (barred := world.flags[rows.user] & (ERASED | SPAMMER) > 0).any():
-        return Groups.collect(found.owners[~barred], rows[~barred], len(keys))
-    return Groups(found.starts, rows)
+def honest(world: World, rated: Groups) -> Groups:
+    """These ratings without those of spammers and erased users."""
+    barred = world.flags[rated.rows.user] & (ERASED | SPAMMER) > 0
+    return only(rated, ~barred) if barred.any() else rated
 
 
-def ratings_of(world: World, column: str, key: int) -> Rows:
-    return ratings_by(world, column, np.array([key], np.int32)).rows
+def latest(rated: Groups, count: int) -> Groups:
+    """At most `count` of each key's ratings, in the order that they had."""
+    lengths = np.diff(rated.starts)
+    if lengths.max(initial=0) <= count:
+        return rated
+    kept = np.ones(len(rated.rows), bool)
+    for key in np.flatnonzero(lengths > count).tolist():
+        first, end = rated.starts[key : key + 2]
+        kept[first + np.argpartition(rated.rows.at[first:end], -count)[:-count]] = False
+    return only(rated, kept)
+
+
+def only(groups: Groups, kept: Array) -> Groups:
+    return Groups(np.searchsorted(np.flatnonzero(kept), groups.starts), groups.rows[kept])
 
 
 def sums(groups: Groups, values: Array) -> Array:

@@ -1,6 +1,7 @@
 """Who trusts whom, and the part of that graph around one user."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -9,6 +10,7 @@ from app.data.kinds import FRIEND
 from app.data.rows import Array, Groups
 from app.data.ties import own_ties, public_ties
 from app.data.world import CLOSED, World
+from app.models.ratings.predictions import only
 
 MAX_TIES = 300  # of a user who is passed through: the strongest
 CIRCLE_USERS = 5_000
@@ -25,10 +27,12 @@ class Circle:
     targets: Array
     weights: Array
 
-    def onward(self, level: int) -> tuple[Array, Array, Array]:
-        """The sources, targets and weights of the ties from one level to the next."""
-        kept = (self.levels[self.sources] == level) & (self.levels[self.targets] == level + 1)
-        return self.sources[kept], self.targets[kept], self.weights[kept]
+    @cached_property
+    def onward(self) -> list[tuple[Array, Array, Array]]:
+        """For each level, the sources, targets and weights of its ties to the next."""
+        levels = np.where(self.levels[self.targets] > self.levels[self.sources], self.levels[self.sources], -1)
+        masks = (levels == level for level in range(self.levels[-1]))
+        return [(self.sources[kept], self.targets[kept], self.weights[kept]) for kept in masks]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +51,7 @@ class TrustGraph:
         sources, targets = np.concatenate([ties.source, mutual.target]), np.concatenate([ties.target, mutual.source])
         weights = np.minimum(np.concatenate([ties.weight, mutual.weight]) / full_weight, 1)
         strongest_first = np.argsort(-weights, kind="stable")
-        kept = strongest_first[np.sort(_first_of_each(sources[strongest_first], targets[strongest_first]))]
+        kept = strongest_first[_firsts((sources.astype(np.int64) << 32 | targets)[strongest_first])]
         kept = kept[np.argsort(sources[kept], kind="stable")]
         starts = np.searchsorted(sources[kept], np.arange(len(world.users) + 1))
         kept = kept[np.arange(len(kept)) - starts[sources[kept]] < MAX_TIES]
@@ -67,7 +71,7 @@ class TrustGraph:
         sources, others, weights = np.zeros(len(own), np.int64), own.other, own.weight
         size, room = 1, CIRCLE_TIES
         while True:
-            new = others[np.sort(np.unique(others, return_index=True)[1])]
+            new = others[_firsts(others)]
             new = new[places[new] == 0]
             places[new] = size + 1 + np.arange(len(new))
             ties.append((sources, places[others] - 1, weights.astype(np.float64)))
@@ -92,7 +96,7 @@ class TrustGraph:
         positions = np.repeat(starts - np.cumsum(counts) + counts, counts) + np.arange(len(sources))
         others = self.ties.indices[positions]
         kept = world.flags[others] & CLOSED == 0
-        arrivals = np.sort(np.unique(others, return_index=True)[1])
+        arrivals = _firsts(others)
         arrivals = arrivals[kept[arrivals] & (places[others[arrivals]] == 0)]
         if len(arrivals) > user_room:
             kept &= sources <= sources[arrivals[user_room]]
@@ -102,10 +106,10 @@ class TrustGraph:
 def trusted(world: World, users: Array, full_weight: float) -> Groups:
     """The `other` users whom each user trusts now, each with a `weight` in (0, 1]."""
     ties = own_ties(world, users)
-    kept = ties.rows.outgoing & (ties.rows.weight > 0)
     rows = ties.rows.replace(weight=np.minimum(ties.rows.weight / full_weight, 1))
-    return Groups.collect(ties.owners[kept], rows[kept], len(users))
+    return only(Groups(ties.starts, rows), rows.outgoing & (rows.weight > 0))
 
 
-def _first_of_each(sources: Array, targets: Array) -> Array:
-    return np.unique(sources.astype(np.int64) << 32 | targets, return_index=True)[1]
+def _firsts(keys: Array) -> Array:
+    """Where each distinct key first stands, ascending."""
+    return np.sort(np.unique(keys, return_index=True)[1])

@@ -1,0 +1,45 @@
+"""The mean rating, plus shrunk biases for the item and the user (Koren, 2008), from the current ratings alone.
+
+It needs no fit, so it is what `auto` answers with until a refresh has seen a rating.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.data.rows import Array, Groups, last_of_each
+from app.data.scale import infer_scale
+from app.data.world import World
+from app.models.ratings.predictions import Numbers, Predictions, clipped, honest, sums
+
+SAMPLE = 10_000
+SHRINKAGE = 4  # in ratings
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline:
+    def predict(self, world: World, users: Numbers, items: Numbers) -> Predictions:
+        sample = _sample(world)
+        if not len(sample):
+            return Predictions(np.full(len(users), np.nan), np.zeros(len(users)))
+        # A snapshot without ratings has the default scale, which the first ratings need not be on.
+        scale = world.scale if np.mean(clipped(world.scale, sample) == sample) > 0.9 else infer_scale(sample)
+        sample = clipped(scale, sample)
+        mean, variance = sample.mean(), sample.var() + ((scale.high - scale.low) / 2) ** 2 / len(sample)
+
+        def bias(rated: Groups) -> tuple[Array, Array]:
+            counts = np.diff(rated.starts) + SHRINKAGE
+            return sums(rated, clipped(scale, rated.rows.value) - mean) / counts, SHRINKAGE / counts
+
+        (people, person), (things, thing) = (np.unique(keys, return_inverse=True) for keys in (users, items))
+        user_bias, user_doubt = bias(world.ratings.by("user", people))
+        item_bias, item_doubt = bias(honest(world, world.ratings.by("item", things)))
+        variances = variance * (0.7 + 0.15 * (user_doubt[person] + item_doubt[thing]))
+        return Predictions.on_scale(scale, mean + user_bias[person] + item_bias[thing], variances)
+
+
+def _sample(world: World) -> Array:
+    """The values of some of the snapshot's ratings, and of the latest that were written since and still stand."""
+    recent, stored = world.ratings.recent[-SAMPLE:], world.ratings.rows.value
+    recent = recent[last_of_each(recent.user, recent.item)]
+    return np.concatenate([stored[:: 1 + len(stored) // SAMPLE], recent.value[~recent.removed]])

@@ -1,0 +1,151 @@
+"""Gibbs sampling for a Bayesian factorisation machine with blocks (Rendle, 2012 and 2013).
+
+A rating's normal variable (see `levels`) is user bias + item bias + user factors · item factors + noise. Each of a
+user's or an item's numbers is a weighted sum of its features plus a part of its own, and each has its own noise level.
+The features' weights are drawn with the own parts integrated out, which mixes far faster than drawing them in turn.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+
+import numba
+import numpy as np
+from scipy.sparse import csr_array
+
+from app.data.rows import Array
+from app.models.ratings.levels import draw_between
+
+WIDTH = 16  # A bias and 15 factors.
+FIRST_PRECISION = 30.0
+HELD_SWEEPS = 8  # Precisions that are learned from a random start switch the factors off.
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """A group of features whose weights share a prior."""
+
+    members: csr_array  # (features, users or items)
+    width: int = WIDTH  # 1 if they bear on the bias alone
+
+
+class Side:
+    """The chain's state for the users, or for the items."""
+
+    def __init__(self, owners: Array, groups: list[Features], noise_shape: float, rng: np.random.Generator) -> None:
+        size = groups[0].members.shape[1]
+        self.owners, self.groups, self.noise_shape, self.rng = owners, groups, noise_shape, rng
+        self.counts = np.bincount(owners, minlength=size)
+        self.vectors = np.zeros((WIDTH, size), np.float32)
+        self.priors = np.zeros((WIDTH, size), np.float32)
+        """The part of `vectors` that the features give."""
+        self.weights = [np.zeros((group.width, group.members.shape[0]), np.float32) for group in groups]
+        self.precisions = np.full((WIDTH, len(groups) + 1), FIRST_PRECISION)
+        """For each number, those of the groups' weights, and last that of the own parts."""
+        self.sureness = np.ones(size, np.float32)
+        """The precision of each one's noise, as a multiple of the usual."""
+
+    def draw(self, k: int, partner: Array, partners: Array, sureness: Array, errors: Array, learn: bool) -> None:
+        """Draw everybody's k-th number, which the ratings multiply by `partner[partners]`, and update `errors`."""
+        curvature, slope = _evidence(self.owners, partners, partner, sureness, errors, len(self.counts))
+        own_precision = np.float32(self.precisions[k, -1])
+        precision = curvature + own_precision
+        gaps = self.vectors[k] + slope / np.maximum(curvature, 1e-12) - self.priors[k]
+        before, trust = gaps.copy(), curvature * own_precision / precision
+        for place, group in enumerate(self.groups):
+            if k < group.width:
+                members, weights = group.members, self.weights[place][k]
+                noise = self.rng.standard_normal(len(weights), np.float32)
+                parts = members.indptr, members.indices, members.data
+                learned = _draw_weights(*parts, trust, gaps, weights, self.precisions[k, place], noise)
+                if learn:
+                    self.precisions[k, place] = _precision(self.precisions[k, place], *learned)
+        self.priors[k] += before - gaps
+        settled = curvature / precision
+        own = settled * gaps
+        noise = self.rng.standard_normal(len(own), np.float32) * (self.counts > 0) / np.sqrt(precision)
+        change = self.priors[k] + own + noise - self.vectors[k]
+        self.vectors[k] += change
+        _shift(self.owners, partners, partner, change, errors)
+        if learn:
+            self.precisions[k, -1] = _precision(float(own_precision), float(settled.sum()), float(own @ own))
+
+    def draw_sureness(self, squares: Array) -> None:
+        rates = self.noise_shape + np.bincount(self.owners, squares, len(self.counts)) / 2
+        self.sureness = (self.rng.standard_gamma(self.noise_shape + self.counts / 2) / rates).astype(np.float32)
+
+
+def run_chain(users: Side, items: Side, low: Array, high: Array) -> Iterator[float]:
+    """Sweep over both sides without end, and after each sweep yield the usual precision of the noise."""
+    rng, usual = users.rng, 1.5
+    items.vectors[1:] = 0.1 * rng.standard_normal(items.vectors[1:].shape, np.float32) * (items.counts > 0)
+    ones = np.ones(max(len(users.counts), len(items.counts)), np.float32)
+    guesses, sureness = np.zeros(len(low), np.float32), np.full(len(low), usual, np.float32)
+    for sweep in count():
+        root = np.sqrt(sureness)
+        errors = draw_between((low - guesses) * root, (high - guesses) * root, rng) / root
+        guesses += errors
+        for k in range(WIDTH):
+            for side, other in ((users, items), (items, users)):
+                side.draw(k, other.vectors[k] if k else ones, other.owners, sureness, errors, sweep >= HELD_SWEEPS)
+        guesses -= errors
+        squares = errors**2
+        users.draw_sureness(usual * squares * items.sureness[items.owners])
+        sureness = users.sureness[users.owners]
+        items.draw_sureness(usual * squares * sureness)
+        sureness *= items.sureness[items.owners]
+        usual = float(rng.gamma(3 + len(low) / 2) / (2 + np.sum(squares * sureness, dtype=np.float64) / 2))
+        sureness *= usual
+        yield usual
+
+
+def _precision(before: float, settled: float, squares: float) -> float:
+    """Half of MacKay's (1992) update, from how many weights the data settle and their means' squares.
+
+    Drawing the precision instead would take hundreds of sweeps to move it where most weights have little evidence.
+    """
+    return (before * (settled + 2) / (squares + 0.02)) ** 0.5
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _evidence(
+    owners: Array, partners: Array, partner: Array, sureness: Array, errors: Array, size: int
+) -> tuple[Array, Array]:
+    curvature, slope = np.zeros(size, np.float32), np.zeros(size, np.float32)
+    for rating in range(len(owners)):
+        factor = partner[np.uint32(partners[rating])]
+        weighted = sureness[rating] * factor
+        curvature[np.uint32(owners[rating])] += weighted * factor
+        slope[np.uint32(owners[rating])] += weighted * errors[rating]
+    return curvature, slope
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _shift(owners: Array, partners: Array, partner: Array, change: Array, errors: Array) -> None:
+    for rating in range(len(owners)):
+        errors[rating] -= change[np.uint32(owners[rating])] * partner[np.uint32(partners[rating])]
+
+
+@numba.njit(cache=True, nogil=True)
+def _draw_weights(
+    starts: Array, members: Array, values: Array, trust: Array, gaps: Array, weights: Array, prior: float, noise: Array
+) -> tuple[float, float]:
+    """Regress `gaps`, whose precisions are `trust`, on one feature after another. Returns what `_precision` takes."""
+    settled = squares = 0.0
+    for feature in range(len(weights)):
+        first, end = np.uint32(starts[feature]), np.uint32(starts[feature + 1])
+        if first == end:
+            continue
+        curvature = slope = np.float32(0)
+        for entry in range(first, end):
+            weighted = values[entry] * trust[np.uint32(members[entry])]
+            curvature += weighted * values[entry]
+            slope += weighted * gaps[np.uint32(members[entry])]
+        mean = (slope + curvature * weights[feature]) / (curvature + prior)
+        change = np.float32(mean + noise[feature] / np.sqrt(curvature + prior) - weights[feature])
+        weights[feature] += change
+        for entry in range(first, end):
+            gaps[np.uint32(members[entry])] -= change * values[entry]
+        settled += curvature / (curvature + prior)
+        squares += mean * mean
+    return settled, squares

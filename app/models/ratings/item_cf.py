@@ -1,0 +1,24 @@
+"""Item-based collaborative filtering (Sarwar et al., 2001): the user's ratings of the 50 items most like this one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from app.data.world import World
+from app.models.ratings.correlation import item_correlations, look_up, shrunk
+from app.models.ratings.predictions import Numbers, Predictions, each_key
+from app.models.ratings.votes import Vote, histories, tally
+
+
+@dataclass(frozen=True, eq=False)
+class ItemCF:
+    shrinkage: float = 25.0
+
+    def predict(self, world: World, users: Numbers, items: Numbers) -> Predictions:
+        return tally(world, users, self._votes(world, users, items))
+
+    def _votes(self, world: World, users: Numbers, items: Numbers) -> Iterator[tuple[int, Vote]]:
+        for item, places in each_key(items):
+            alike, rated = item_correlations(world, item), histories(world, users[places])
+            weights = look_up(alike.item, shrunk(alike.correlation, alike.overlap, self.shrinkage), rated.rows.item)
+            for place, first, end in zip(places, rated.starts[:-1], rated.starts[1:], strict=True):
+                yield place, Vote(rated.rows.value[first:end], weights[first:end]).strongest()

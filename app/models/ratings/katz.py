@@ -1,0 +1,30 @@
+"""The ratings of the users within three ties, each weighing their truncated Katz score (Symeonidis & Perentis, 2014)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from app.data.world import World
+from app.models.base import Training
+from app.models.katz import Graph, closed_users, first_hop, tie_blocks
+from app.models.ratings.predictions import Numbers, Predictions, each_key
+from app.models.ratings.votes import Vote, by_proximity, tally
+
+
+@dataclass(frozen=True, eq=False)
+class Katz:
+    graph: Graph
+    beta: float = 0.05
+    length: int = 3
+
+    def predict(self, world: World, users: Numbers, items: Numbers) -> Predictions:
+        return tally(world, users, self._votes(world, users, items))
+
+    def _votes(self, world: World, users: Numbers, items: Numbers) -> Iterator[tuple[int, Vote]]:
+        closed = closed_users(world)
+        for user, places in each_key(users):
+            near = self.graph.katz(user, first_hop(world, user), closed=closed, beta=self.beta, length=self.length)
+            yield from ((place, by_proximity(world, items[place], near)) for place in places)
+
+
+def fit_katz(world: World, training: Training) -> Katz:
+    return Katz(Graph.build(tie_blocks(world)))

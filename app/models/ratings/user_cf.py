@@ -1,0 +1,35 @@
+"""User-based collaborative filtering (Resnick et al., 1994).
+
+The user's mean, plus how far the item's 50 most like-minded raters put it above their own means.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.data.world import World
+from app.models.ratings.correlation import audience, cosines, shrunk
+from app.models.ratings.predictions import Numbers, Predictions, each_key
+from app.models.ratings.votes import Vote, histories, tally
+
+
+@dataclass(frozen=True, eq=False)
+class UserCF:
+    shrinkage: float = 25.0
+
+    def predict(self, world: World, users: Numbers, items: Numbers) -> Predictions:
+        return tally(world, users, self._votes(world, users, items))
+
+    def _votes(self, world: World, users: Numbers, items: Numbers) -> Iterator[tuple[int, Vote]]:
+        own = {user: histories(world, np.array([user])).rows for user, _ in each_key(users)}
+        for item, places in each_key(items):
+            verdicts, rated = audience(world, item)
+            owners, theirs = rated.owners, rated.rows
+            for place in places:
+                if len(mine := own[users[place]]):
+                    shared = np.flatnonzero(np.isin(theirs.item, mine.item, kind="table"))
+                    matching = mine.centred[np.searchsorted(mine.item, theirs.item[shared])]
+                    found = cosines(owners[shared], theirs.centred[shared], matching, len(verdicts))
+                    weights = shrunk(*found, self.shrinkage) * (verdicts.user != users[place])
+                    yield place, Vote(mine.value.mean() + verdicts.centred, weights).strongest()

@@ -1,0 +1,76 @@
+"""The named models' common ending: a weighted mean of some ratings, and how far to trust it."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from app.data.rows import Array, Groups, Rows
+from app.data.world import World
+from app.models.base import Scored
+from app.models.ratings.predictions import Numbers, Predictions, clipped, latest, sums
+
+NEIGHBOURS = 50
+MAX_HISTORY = 1_000  # ratings of one user, the latest
+PRIOR_RATINGS = 3
+
+
+class Vote(NamedTuple):
+    """Ratings that stand in for the one asked about, with weights of 0 or more."""
+
+    values: Array
+    weights: Array
+
+    def strongest(self, count: int = NEIGHBOURS) -> "Vote":
+        kept = np.argsort(-self.weights, kind="stable")[:count]
+        return Vote(self.values[kept], self.weights[kept])
+
+
+NO_VOTE = Vote(np.empty(0), np.empty(0))
+
+
+def tally(world: World, users: Numbers, votes: Iterable[tuple[int, Vote]]) -> Predictions:
+    """Each vote comes with the place of its pair.
+
+    The expected error is the mean of two guesses: the voters' disagreement, and how far the user's other ratings lie
+    from the prediction. It grows when few voters carry the weight.
+    """
+    values, spreads, voters = np.full(len(users), np.nan), np.zeros(len(users)), np.ones(len(users))
+    for place, vote in votes:
+        if (total := vote.weights.sum()) > 0:
+            shares = vote.weights / total
+            values[place] = shares @ vote.values
+            spreads[place], voters[place] = shares @ (vote.values - values[place]) ** 2, 1 / (shares @ shares)
+    people, person = np.unique(users, return_inverse=True)
+    own = histories(world, people)
+    counts, offsets = np.diff(own.starts)[person], means(own)[person] - values
+    squares = sums(own, own.rows.centred**2)[person] + counts * offsets**2
+    prior = PRIOR_RATINGS * ((world.scale.high - world.scale.low) / 4) ** 2
+    among_voters = (spreads * voters + prior) / (voters - 1 + PRIOR_RATINGS) * (1 + 1 / voters)
+    return Predictions.on_scale(world.scale, values, (among_voters + (squares + prior) / (counts + PRIOR_RATINGS)) / 2)
+
+
+def histories(world: World, users: Array, count: int = MAX_HISTORY) -> Groups:
+    """Each user's latest ratings in the order of the items, with their values clipped, and `centred` on their mean."""
+    rated = latest(world.ratings.by("user", users), count)
+    rated = Groups(rated.starts, Rows(item=rated.rows.item, value=clipped(world.scale, rated.rows.value)))
+    return Groups(rated.starts, rated.rows.replace(centred=rated.rows.value - means(rated)[rated.owners]))
+
+
+def means(rated: Groups) -> Array:
+    """Each key's mean rating, or 0 if it has none."""
+    return sums(rated, rated.rows.value) / np.diff(rated.starts).clip(1)
+
+
+def ratings_among(world: World, item: int, near: Scored) -> Rows:
+    """The item's clipped ratings by the users in `near`, each with its user's `place` and `score` there."""
+    rated = world.ratings.of("item", item)
+    wanted = np.isin(rated.user, near.ids, kind="table")
+    _, places, found = np.intersect1d(near.ids, rated.user[wanted], assume_unique=True, return_indices=True)
+    return Rows(place=places, score=near.scores[places], value=clipped(world.scale, rated.value[wanted][found]))
+
+
+def by_proximity(world: World, item: int, near: Scored) -> Vote:
+    """The ratings of the users in `near`, each weighing its user's score."""
+    rated = ratings_among(world, item, near)
+    return Vote(rated.value, rated.score)
