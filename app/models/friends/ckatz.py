@@ -20,7 +20,10 @@ from app.models.friends.holdout import hold_outs
 from app.models.items.feedback import history, strength_matrix
 from app.models.shortlist import shortlist
 
-WEIGHTS = (0.1, 0.02, 0.05, 0.14, 0.2, 0.3, 0.5, 1.0)
+KATZ_BETA = 0.005
+BALANCE, BALANCED_BETA = 0.25, 0.05
+"""`ckatz` divides a link by this power of its ends' degrees, or most walks would pass through the commonest tags."""
+WEIGHTS = (0.3, 0.03, 0.1, 0.2, 0.4, 0.5, 0.7, 1.0)
 """Those that are tried. The first serves where the hold-out cannot tell."""
 FEWEST_TRIALS, MOST_TRIALS = 100, 1_000
 TRIAL_LINKS = 10**9
@@ -30,27 +33,28 @@ TRIAL_LINKS = 10**9
 @dataclass(frozen=True, eq=False)
 class FriendWalks:
     graph: katz.Graph
+    beta: float
     weight: float
     """Of a link that is not a tie."""
 
     def recommend(self, world: World, seeker: Seeker, among: NDArray[np.int32] | None = None) -> Scored:
-        (scores,) = _walks(self.graph, world, seeker.user, [self.weight])
+        (scores,) = _walks(self.graph, world, seeker.user, self.beta, [self.weight])
         return shortlist(scores, among, _tied(world, seeker.user))
 
 
 def fit_katz(world: World, training: Training) -> FriendWalks:
-    return FriendWalks(katz.Graph.build(katz.tie_blocks(world)), 0.0)
+    return FriendWalks(katz.Graph.build(katz.tie_blocks(world)), KATZ_BETA, 0.0)
 
 
 def fit_ckatz(world: World, training: Training) -> FriendWalks:
     weight = _best_weight(world, np.random.default_rng(training.seed))
-    return FriendWalks(whole_graph(world), weight)
+    return FriendWalks(whole_graph(world), BALANCED_BETA, weight)
 
 
-def whole_graph(world: World) -> katz.Graph:
+def whole_graph(world: World, balance: float = BALANCE) -> katz.Graph:
     likes = strength_matrix(world).tocoo()
     items = katz.item_blocks(world, likes.row, likes.col)
-    return katz.Graph.build(katz.tie_blocks(world) | items | katz.community_blocks(world))
+    return katz.Graph.build(katz.tie_blocks(world) | items | katz.community_blocks(world), balance)
 
 
 def _best_weight(world: World, rng: np.random.Generator) -> float:
@@ -71,17 +75,17 @@ def _trial(graph: katz.Graph, world: World, user: int) -> Array:
     and three weights give it for all.
     """
     known, powers = np.array([[0], [0.5], [1]]), np.array([0, 2, 3])
-    scores = np.array(_walks(graph, world, user, known.ravel().tolist()))
+    scores = np.array(_walks(graph, world, user, BALANCED_BETA, known.ravel().tolist()))
     tied = _tied(world, user)
     ids = np.unique(np.concatenate([shortlist(row, own=tied).ids for row in scores]))
     tried = np.array(WEIGHTS)[:, None] ** powers @ np.linalg.solve(known**powers, scores[:, ids])
     return Sparse.from_padded(np.broadcast_to(ids, tried.shape), tried).top(TOP).padded(TOP)[0]
 
 
-def _walks(graph: katz.Graph, world: World, user: int, weights: list[float]) -> list[Array]:
+def _walks(graph: katz.Graph, world: World, user: int, beta: float, weights: list[float]) -> list[Array]:
     feedback = history(world, Seeker(user))
     hop, closed = katz.first_hop(world, user, feedback.item[feedback.strength > 0]), katz.closed_users(world)
-    return [graph.walks(user, hop, katz.USERS, closed=closed, weight=weight) for weight in weights]
+    return [graph.walks(user, hop, katz.USERS, closed=closed, beta=beta, weight=weight) for weight in weights]
 
 
 def _tied(world: World, user: int) -> Array:

@@ -12,12 +12,12 @@ from app.models.blend.slate import Slate
 from app.models.blend.sparse import Sparse
 from app.models.friends import paths
 from app.models.friends.candidates import CANDIDATES, NEAREST, Leads, circle, letters
+from app.models.friends.ckatz import KATZ_BETA
 from app.models.friends.graph import INCOMING, OUTGOING, Surroundings, TieGraph
 from app.models.friends.habits import DIRECTED, MESSAGE_HABITS, TIE_HABITS, TIMED, message_habits, tie_habits
 from app.models.friends.taste import INTERESTS, Taste, weighed
 from app.models.shortlist import within
 
-KATZ_BETA = 0.005
 ONLY_DIRECTED = (*DIRECTED, "out_out", "out_in", "in_out", "in_in", "followed_by_alike")
 ONLY_TIMED = (*TIMED, "recent", "recent_3")
 FLOORS = {"mutual": 0.3, "resource": 0.003, "close": 0.0003, "spread": 0.0003, "inside": 0.3} | dict.fromkeys(

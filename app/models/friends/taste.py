@@ -15,11 +15,15 @@ from app.models.items.feedback import histories
 PROFILE_SIZE = 100
 MOST_FANS = 150
 ROWS_AT_ONCE = 20_000
+FAVOURITISM = 1.3
+"""How much more an item counts for each step of strength, which is a doubling of its plays."""
 
 
 def _items(world: World, users: Array) -> Sparse:
     found = histories(world, users)
-    return Sparse.build(found.starts, found.rows.item, found.rows.strength).where(found.rows.strength > 0)
+    liked = Sparse.build(found.starts, found.rows.item, found.rows.strength).where(found.rows.strength > 0)
+    usual = np.bincount(liked.owners, liked.values, len(liked)) / np.maximum(liked.lengths, 1)
+    return liked.with_values(FAVOURITISM ** np.clip(liked.values - usual[liked.owners], -6, 6))
 
 
 def _tags(world: World, users: Array) -> Sparse:
