@@ -1,0 +1,1 @@
+"""Who knows about what, and who should answer a new question."""

@@ -1,0 +1,48 @@
+"""Experts by their best answers (Bouguessa, Dumoulin & Wang, 2008), or by links from askers (Zhang et al., 2007)."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from app.data.rows import Array
+from app.data.world import World
+from app.models.base import Training
+from app.models.experts.history import History
+from app.models.experts.standings import Authorities, Standings
+from app.models.network.hits import hits
+from app.models.network.pagerank import pagerank
+
+
+def fit_best_answers(world: World, training: Training) -> Standings:
+    """Counts of best answers, scaled to unit length within each topic."""
+    history = History.gather(world)
+    authorities = Authorities.fit(history)
+    won = authorities.best_answers
+    lengths = np.sqrt(np.bincount(won.owners, won.values.astype(np.float64) ** 2))
+    return Standings(history.topics, won.with_values(won.values / lengths[won.owners]), authorities)
+
+
+def fit_pagerank(world: World, training: Training) -> Standings:
+    def rank(links: csr_array, topics: Array) -> Array:
+        ranks = pagerank(links)  # Within a separate part, these are in proportion to the part's own PageRank.
+        return ranks / np.bincount(topics, ranks)[topics]
+
+    return _fit_by_links(world, rank)
+
+
+def fit_hits(world: World, training: Training) -> Standings:
+    return _fit_by_links(world, lambda links, topics: hits(links, topics).authority)
+
+
+def _fit_by_links(world: World, score: Callable[[csr_array, Array], Array]) -> Standings:
+    """Score every topic's graph at once, as the separate parts of one graph whose nodes are (topic, user) pairs."""
+    history = History.gather(world)
+    won, asked = history.won, history.won.asker >= 0
+    ends = np.append(won.topic << 32 | won.author, (won.topic << 32 | won.asker)[asked])
+    nodes, node = np.unique(ends, return_inverse=True)
+    authors, askers = np.split(node, [len(won)])
+    links = csr_array((np.ones(len(askers)), (askers, authors[asked])), (len(nodes), len(nodes)))
+    scores, experts = score(links, nodes >> 32), np.unique(authors)
+    table = history.tally(nodes[experts] >> 32, nodes[experts] & 0xFFFFFFFF, scores[experts])
+    return Standings(history.topics, table, Authorities.fit(history))
