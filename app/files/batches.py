@@ -9,12 +9,6 @@ import polars as pl
 from app.data.fields import Kind, Type
 
 BATCH_ROWS = 50_000
-POLARS_TYPES: dict[Type, Any] = {
-    Type.NUMBER: pl.Float64,
-    Type.TIME: pl.Float64,
-    Type.FLAG: pl.Boolean,
-    Type.LABELS: pl.List(pl.String),
-}
 
 Columns = dict[str, Any]
 """By field: a float64 array for numbers and times, a bool array for flags, and a list for anything else."""
@@ -32,7 +26,8 @@ def as_batches(rows: pl.DataFrame) -> Iterator[Columns]:
         }
 
 
-def as_frame(kind: Kind, columns: Mapping[str, Any]) -> pl.DataFrame:
+def as_frame(kind: Kind, columns: Mapping[str, Any], time: Any = pl.Float64) -> pl.DataFrame:
     """A batch as a frame, with its fields in the kind's order."""
+    types = {Type.NUMBER: pl.Float64, Type.TIME: time, Type.FLAG: pl.Boolean, Type.LABELS: pl.List(pl.String)}
     fields = [field for field in kind.fields if field.name in columns]
-    return pl.DataFrame([pl.Series(f.name, columns[f.name], POLARS_TYPES.get(f.type, pl.String)) for f in fields])
+    return pl.DataFrame([pl.Series(one.name, columns[one.name], types.get(one.type, pl.String)) for one in fields])

@@ -52,8 +52,15 @@ class Dialect:
         inside = cell.str.strip_prefix('"').str.strip_suffix('"').str.replace_all('""', '"', literal=True)
         return pl.when(cell.str.contains(f'^{_OPENED}"$')).then(inside).when(cell != _POSTGRES_NULL).then(cell)
 
+    def values(self, cells: pl.Series) -> pl.Series:
+        """The `value` of each cell. Most columns need no work, which one quick search finds out."""
+        joined = cells.str.join("").item()
+        if not any(character in joined for character in ' \t"\\'):
+            return cells
+        return cells.to_frame().select(self.value(pl.col(cells.name)).alias(cells.name)).to_series()
+
     def _split_plain(self, text: str, line: int) -> pl.DataFrame:
-        lines = pl.Series("cells", with_newlines(text).split("\n")[:-1], pl.String)
+        lines = pl.Series([with_newlines(text)]).str.split("\n")[0].head(-1).alias("cells")
         _check_lengths(lines.str.len_bytes(), pl.int_range(line, line + len(lines), eager=True))
         if self.separator == "space":
             lines = lines.str.strip_chars(" \t")

@@ -75,8 +75,7 @@ def _pick_fields(rows: pl.DataFrame, layout: Layout, kind: Kind, places: Places)
     rows = rows.with_columns(count=pl.col("cells").list.len(), **{str(place): cell(place) for place in used})
     starts_with_text = any(kind[name].type is Type.TEXT for name, found in places.items() if 0 in found)
     rows = _drop_other_lines(rows, layout, starts_with_text=starts_with_text)
-    values = {place: layout.dialect.value(pl.col(str(place))) for place in used}
-    rows = rows.with_columns(value.alias(str(place)) for place, value in values.items())
+    rows = rows.with_columns(layout.dialect.values(rows[str(place)]) for place in used)
     fields = {name: join_time([pl.col(str(place)) for place in found]) for name, found in places.items()}
     if layout.header == [field.name for field in kind.fields]:  # as an export writes it
         fields = {name: unguard(value) for name, value in fields.items()}
@@ -87,7 +86,7 @@ def _drop_other_lines(rows: pl.DataFrame, layout: Layout, *, starts_with_text: b
     """Leave out comments, empty rows, and the header where files that were joined repeat it."""
     first, misfit = pl.col("0"), pl.col("count") != layout.width
     name = layout.header[0] if layout.header else ""
-    unusual = rows.filter(first.str.contains(r'^(?:[-#%/`(\s]|"?\s*"|$)') | (first.str.strip_chars(' "\ufeff') == name))
+    unusual = rows.filter(first.str.contains(r'^(?:[-#%/`(\s]|"\s*"|$)') | (first.str.strip_chars(' "\ufeff') == name))
     if unusual.is_empty():
         return rows
     said = pl.col("cells").list.eval(layout.dialect.value(pl.element().str.strip_prefix("\ufeff")))

@@ -51,7 +51,7 @@ class _Sample:
     """The first rows, as one dialect cuts them."""
 
     def __init__(self, text: str, dialect: Dialect, kind: Kind) -> None:
-        rows = dialect.split(text, 1)[0].head(SAMPLE_ROWS * 5)
+        rows = dialect.split(text, 1)[0].head(SAMPLE_ROWS * 2)
         cells = pl.col("cells").list.head(COLUMNS).list.eval(dialect.value(pl.element()).fill_null(""))
         filled = [_Row(*row) for row in rows.select("line", cells).iter_rows() if any(row[1])]
         self.dialect, self.kind = dialect, kind

@@ -25,7 +25,7 @@ from app.files.spelling import Spelling
 from app.files.stackexchange import Posts
 from app.files.table import FAULT, LINE, SHAPE, Table
 from app.files.text import read_blocks
-from app.files.writing import as_records
+from app.files.writing import spell
 
 PREVIEW_ROWS = 10
 PROBLEMS_SHOWN = 20
@@ -63,23 +63,23 @@ class CheckedFile:
             for part in _split_by_shape(kind, rows):
                 yield from ((kind, columns) for columns in as_batches(part))
 
-    def read_records(self, path: Path, kind: Kind) -> None:
+    def read_records(self, file: IO[bytes], kind: Kind) -> None:
         spelling = None
         while spelling is None or spelling.conclude():
             self._start_over()
             preset = _parse_preset(kind, self._options)
-            table = _open_table(path, kind, self._options, preset)
+            table = _open_table(file, kind, self._options, preset)
             spelling = spelling or _spelling_of(table, self._options)
             for rows in table.chunks:
                 constants = [pl.lit(value).alias(name) for name, value in preset.items() if name not in rows.columns]
                 self._keep(kind, check_rows(kind, rows.with_columns(constants), spelling))
             self._describe(table, {name: f"always {value}" for name, value in preset.items()})
 
-    def read_posts(self, path: Path) -> None:
+    def read_posts(self, file: IO[bytes]) -> None:
         if self._options.columns or self._options.set:
             raise InvalidInput("A Stack Exchange dump names its own fields. Leave out `columns` and `set`.")
         self._posts = Posts()
-        for questions, answers in self._posts.read(read_blocks(path, self._options.encoding)):
+        for questions, answers in self._posts.read(read_blocks(file, self._options.encoding)):
             self._keep(QUESTIONS, check_rows(QUESTIONS, questions, Spelling({"label_separator": "pipe"})))
             self._keep(ANSWERS, check_rows(ANSWERS, answers, Spelling({"decimal": "point"})))
         self._describe(self._posts.table, {})
@@ -98,7 +98,7 @@ class CheckedFile:
         report.rejected += len(bad)
         report.rows += len(good)
         if len(report.preview) < PREVIEW_ROWS:
-            report.preview += as_records(kind, good.head(PREVIEW_ROWS - len(report.preview)))
+            report.preview += spell(kind, good.head(PREVIEW_ROWS - len(report.preview))).to_dicts()
         if len(good) and not self._options.dry_run:
             packed = io.BytesIO()
             good.write_ipc(packed, compression="lz4")
@@ -110,19 +110,19 @@ class CheckedFile:
 
 
 @contextmanager
-def check_file(path: Path, kind: str, options: Options, scratch: Path | None = None) -> Iterator[CheckedFile]:
+def check_file(file: IO[bytes], kind: str, options: Options, scratch: Path | None = None) -> Iterator[CheckedFile]:
     """Check a file of one kind of records, or a Stack Exchange dump. A dry run has a report, but no batches."""
     with tempfile.TemporaryFile(dir=scratch) as spool:
         checked = CheckedFile(spool, options)
         if kind == STACK_EXCHANGE:
-            checked.read_posts(path)
+            checked.read_posts(file)
         else:
-            checked.read_records(path, KINDS[kind])
+            checked.read_records(file, KINDS[kind])
         yield checked
 
 
-def _open_table(path: Path, kind: Kind, options: Options, preset: dict[str, str]) -> Table:
-    blocks = read_blocks(path, options.encoding)
+def _open_table(file: IO[bytes], kind: Kind, options: Options, preset: dict[str, str]) -> Table:
+    blocks = read_blocks(file, options.encoding)
     head = next(blocks, None)
     if head is None or head[1].isspace():
         return Table("empty")  # as an export of no records is

@@ -3,7 +3,7 @@
 import gzip
 import zlib
 from collections.abc import Iterator
-from pathlib import Path
+from typing import IO
 
 import webencodings
 
@@ -21,20 +21,21 @@ OTHER_FORMATS = {
 }
 
 
-def read_bytes(path: Path) -> Iterator[bytes]:
-    """The file's content in blocks, unpacked if it is gzipped."""
-    with path.open("rb") as file:
-        start = file.peek(8)
-        for mark, name in OTHER_FORMATS.items():
-            if start.startswith(mark):
-                raise InvalidInput(f"This is {name}. Unpack it or save it as CSV, and send that, plain or gzipped.")
-        stream = gzip.GzipFile(fileobj=file) if start.startswith(GZIP_MARK) else file
-        try:
-            while block := stream.read(BLOCK_BYTES):
-                check_size(stream.tell())
-                yield block
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise InvalidInput("The gzip file is damaged or cut short. Pack it again.") from error
+def read_bytes(file: IO[bytes]) -> Iterator[bytes]:
+    """The file's content from its start, in blocks, unpacked if it is gzipped."""
+    file.seek(0)
+    start = file.read(8)
+    file.seek(0)
+    for mark, name in OTHER_FORMATS.items():
+        if start.startswith(mark):
+            raise InvalidInput(f"This is {name}. Unpack it or save it as CSV, and send that, plain or gzipped.")
+    stream = gzip.GzipFile(fileobj=file, mode="rb") if start.startswith(GZIP_MARK) else file
+    try:
+        while block := stream.read(BLOCK_BYTES):
+            check_size(stream.tell())
+            yield block
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InvalidInput("The gzip file is damaged or cut short. Pack it again.") from error
 
 
 def check_size(size: int) -> None:
@@ -46,13 +47,13 @@ def line_too_long(line: int) -> TooLarge:
     return TooLarge(f"Line {line} is longer than {limits.LINE_BYTES / 2**20:g} MB. Put each record on its own line.")
 
 
-def read_blocks(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
+def read_blocks(file: IO[bytes], encoding: str) -> Iterator[tuple[int, str]]:
     """Blocks that end in a line break, each with the number of its first line."""
     if not encoding.isascii() or webencodings.lookup(encoding) is None:
         raise InvalidInput(f"encoding={encoding[:40]!r} is not known. Try utf-8, utf-16, windows-1252 or latin1.")
     line, rest = 1, ""
     try:
-        pieces, _ = webencodings.iter_decode(read_bytes(path), encoding, errors="strict")
+        pieces, _ = webencodings.iter_decode(read_bytes(file), encoding, errors="strict")
         for piece in pieces:
             text = rest + piece
             # A carriage return at the very end may be the first half of CRLF.

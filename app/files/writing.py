@@ -1,6 +1,6 @@
 """Writing records as JSON Lines or CSV, so that an import reads back exactly the same."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import orjson
@@ -11,30 +11,30 @@ from app.files.batches import as_frame
 from app.files.formulas import guard
 from app.files.options import Format
 
-MEDIA_TYPES = {"jsonl": "application/x-ndjson", "csv": "text/csv; charset=utf-8"}
 BYTE_ORDER_MARK = "\ufeff"  # Without it, Excel does not read UTF-8.
 
 
-def write_records(kind: Kind, batches: Iterable[Mapping[str, Any]], format: Format) -> Iterator[bytes]:
-    """The file, piece by piece. A CSV file has a column for every field; one that a batch lacks stays empty."""
-    if format == "csv":
-        yield f"{BYTE_ORDER_MARK}{','.join(field.name for field in kind.fields)}\r\n".encode()
-    for columns in batches:
-        rows = _spell(kind, as_frame(kind, columns))
-        if format == "csv":
-            cells = [_cell(field, rows) for field in kind.fields]
-            text = rows.select(cells).write_csv(include_header=False, quote_style="non_numeric", line_terminator="\r\n")
-        else:
-            text = rows.write_ndjson()
-        yield text.encode()
+def write_header(kind: Kind, format: Format) -> bytes:
+    names = ",".join(field.name for field in kind.fields)
+    return f"{BYTE_ORDER_MARK}{names}\r\n".encode() if format == "csv" else b""
 
 
-def as_records(kind: Kind, rows: pl.DataFrame) -> list[dict[str, Any]]:
-    """Rows as the JSON routes show them."""
-    return _spell(kind, rows).to_dicts()
+def write_rows(kind: Kind, rows: pl.DataFrame, format: Format) -> bytes:
+    """Rows whose times are text already. In CSV, a field that they lack is an empty column."""
+    if format == "jsonl":
+        return rows.write_ndjson().encode()
+    cells = rows.select(_cell(field, rows) for field in kind.fields)
+    return cells.write_csv(include_header=False, quote_style="non_numeric", line_terminator="\r\n").encode()
 
 
-def _spell(kind: Kind, rows: pl.DataFrame) -> pl.DataFrame:
+def write_records(kind: Kind, records: Sequence[Mapping[str, Any]], format: Format) -> bytes:
+    """Whole records, as the JSON routes show them."""
+    columns = {field.name: [record[field.name] for record in records] for field in kind.fields}
+    return write_rows(kind, as_frame(kind, columns, time=pl.String), format)
+
+
+def spell(kind: Kind, rows: pl.DataFrame) -> pl.DataFrame:
+    """The rows' fields in the kind's order, with times as text."""
     fields = [field for field in kind.fields if field.name in rows.columns]
     return rows.select(_time(pl.col(one.name)) if one.type is Type.TIME else pl.col(one.name) for one in fields)
 

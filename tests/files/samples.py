@@ -1,21 +1,21 @@
 """Reading small files that a test spells out."""
 
-import tempfile
-from pathlib import Path
+import io
 
 from app.files.batches import as_frame
 from app.files.options import Options
 from app.files.reading import check_file
-from app.files.writing import as_records
+from app.files.writing import spell
+
+
+def as_records(kind, columns):
+    return spell(kind, as_frame(kind, columns)).to_dicts()
 
 
 def read_with_report(content, kind="ratings", **options):
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "upload")
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        with check_file(path, kind, Options(**options)) as checked:
-            batches = list(checked.batches())
-    return [record for one, columns in batches for record in as_records(one, as_frame(one, columns))], checked.report
+    file = io.BytesIO(content.encode() if isinstance(content, str) else content)
+    with check_file(file, kind, Options(**options)) as checked:
+        return [record for batch in checked.batches() for record in as_records(*batch)], checked.report
 
 
 def read(content, kind="ratings", **options):

@@ -19,8 +19,8 @@ from app.files.batches import as_frame
 from app.files.cells import Dialect
 from app.files.labels import split_labels
 from app.files.options import SEPARATORS
-from app.files.writing import as_records, write_records
-from tests.files.samples import column, read
+from app.files.writing import write_header, write_records, write_rows
+from tests.files.samples import as_records, column, read
 
 AWKWARD = [*"\"',;|\\ #%=+-@{}[]<>é😀1a", "\\N", "NULL", "# ", "user", "id", "\ufeff", "\u2028"]
 IDS = st.lists(st.sampled_from(AWKWARD), min_size=1, max_size=4).map("".join)
@@ -52,21 +52,20 @@ def values_of(field):
 def test_an_export_imports_back_unchanged(format, data, kind, count):
     columns = {field.name: [data.draw(values_of(field)) for _ in range(count)] for field in kind.fields}
 
-    content = b"".join(write_records(kind, [columns], format))
+    records = as_records(kind, columns)
 
-    assert read(content, kind.name) == as_records(kind, as_frame(kind, columns))
+    assert read(write_header(kind, format) + write_records(kind, records, format), kind.name) == records
 
 
 @pytest.mark.parametrize("format", ["jsonl", "csv"])
-def test_an_export_of_nothing_is_a_header_at_most(format):
-    content = b"".join(write_records(COMMENTS, [], format))
-
-    assert content == {"jsonl": b"", "csv": "\ufeffid,author,item,text,at\r\n".encode()}[format]
+def test_an_export_of_nothing_imports_as_nothing(format):
+    assert read(write_header(COMMENTS, format) + write_records(COMMENTS, [], format), "comments") == []
 
 
 def test_a_csv_export_holds_no_formula():
     texts = ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", " =1", "'=1"]
-    content = b"".join(write_records(COMMENTS, [{"id": [t.strip() for t in texts], "text": texts}], "csv"))
+    comments = as_frame(COMMENTS, {"id": [one.strip() for one in texts], "text": texts})
+    content = write_header(COMMENTS, "csv") + write_rows(COMMENTS, comments, "csv")
 
     rows = list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"))))
 
