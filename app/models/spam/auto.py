@@ -23,6 +23,7 @@ from app.models.spam.verdict import (
     OK,
     SPAM,
     SUSPECT,
+    UNKNOWN,
     VERDICTS,
     decided_verdicts,
     graver,
@@ -58,16 +59,13 @@ class AutoJudge:
         users = np.flatnonzero(world.users.rows.present)
         verdicts = self.judge(world, users, world.now).verdict
         users, verdicts = users[verdicts >= SUSPECT], verdicts[verdicts >= SUSPECT].tolist()
-        lines = ("; ".join(reason.text for reason in reasons) for reasons in self._reasons(world, users, world.now))
+        lines = ("; ".join(reason.text for reason in reasons) for reasons in self.reasons(world, users, world.now))
         return {user: (VERDICTS[code], line) for user, code, line in zip(users.tolist(), verdicts, lines, strict=True)}
 
     def judge(self, world: World, users: Array, now: float) -> Rows:
         fitted = graver(padded_rows(self.replies.users, users), padded_rows(self.learned.users, users))
         judged = graver(fitted, judge_conduct(self._conduct(world, users)))
         return with_reports(judged, open_reports(world, users, now))
-
-    def reasons(self, world: World, user: int, now: float) -> list[Reason]:
-        return self._reasons(world, np.array([user]), now)[0]
 
     def judge_text(self, world: World, author: int, text: str) -> tuple[Rows, list[Reason]]:
         """One verdict on a text that is not yet posted, whatever the verdict on its author, who may be NOBODY."""
@@ -88,7 +86,7 @@ class AutoJudge:
             reasons.append(Reason("repeats", f"the author would have posted this text {copies:,} times", []))
         return judged, reasons
 
-    def _reasons(self, world: World, users: Array, now: float) -> list[list[Reason]]:
+    def reasons(self, world: World, users: Array, now: float) -> list[list[Reason]]:
         conduct, reports = self._conduct(world, users), open_reports(world, users, now)
         return [
             self.replies.reasons(user)
@@ -112,7 +110,7 @@ class AutoJudge:
 def fit_auto(world: World, training: Training) -> AutoJudge:
     everyone, contacts = np.arange(len(world.users)), all_contacts(world)
     decided = decided_verdicts(world, everyone, world.now)
-    decided[world.flags[everyone] & ERASED > 0] = 0
+    decided[world.flags[everyone] & ERASED > 0] = UNKNOWN
     latest = min(float(world.messages.rows.at.max(initial=-np.inf)), world.now)
     replies = _heeding_moderators(fit_replies(contacts, decided, latest, training.seed), decided)
     flood = _flood(contacts) if replies.silent else STRANGERS

@@ -14,7 +14,7 @@ from app.data.rows import Array, Rows
 from app.data.world import World
 from app.models.base import Reason, Training
 from app.models.mixtures import Mixture, fit_mixture
-from app.models.spam.contacts import all_contacts
+from app.models.spam.contacts import all_contacts, reply_counts
 from app.models.spam.verdict import OK, SPAM, padded_rows, unjudged
 
 MOST_COMPONENTS = 5
@@ -33,9 +33,9 @@ class Beta:
         alpha = brentq(lambda a: digamma(a) - digamma(cap - a) - logs[0] + logs[1], 1e-6, cap - 1e-6)
         if logs[0] - digamma(alpha) + digamma(cap) >= 0:
             return alpha, cap - alpha
-        mean = weights @ values
-        concentration = np.clip(mean * (1 - mean) / max(weights @ (values - mean) ** 2, 1e-12) - 1, 1e-3, cap)
-        return _newton(np.array([mean, 1 - mean]) * concentration, np.array(logs))
+        mean = float(weights @ values)
+        concentration = min(mean * (1 - mean) / float(weights @ (values - mean) ** 2) - 1, cap)
+        return _newton(mean * concentration, (1 - mean) * concentration, logs)
 
     def log_density(self, values: Array, parameters: Array) -> Array:
         alpha, beta = parameters
@@ -45,17 +45,21 @@ class Beta:
         return float(parameters[0] / parameters.sum())
 
 
-def _newton(shape: Array, logs: Array) -> tuple[float, ...]:
+def _newton(alpha: float, beta: float, logs: tuple[float, float]) -> tuple[float, float]:
     """Solve ψ(α) − ψ(α + β) = mean ln x and ψ(β) − ψ(α + β) = mean ln(1 − x). ζ(2, ·) is the derivative of ψ."""
     for _ in range(100):
-        error, own = digamma(shape) - digamma(shape.sum()) - logs, zeta(2, shape)
-        step = np.linalg.solve(np.diag(own) - zeta(2, shape.sum()), error)
-        while (step >= shape).any():
-            step /= 2
-        shape = shape - step
-        if (np.abs(step) < 1e-6 * shape).all():
+        points = np.array([alpha, beta, alpha + beta])
+        psi, (own_a, own_b, both) = digamma(points).tolist(), zeta(2, points).tolist()
+        error_a, error_b = psi[0] - psi[2] - logs[0], psi[1] - psi[2] - logs[1]
+        determinant = own_a * own_b - both * (own_a + own_b)
+        step_a = ((own_b - both) * error_a + both * error_b) / determinant
+        step_b = ((own_a - both) * error_b + both * error_a) / determinant
+        while step_a >= alpha or step_b >= beta:
+            step_a, step_b = step_a / 2, step_b / 2
+        alpha, beta = alpha - step_a, beta - step_b
+        if abs(step_a) < 1e-5 * alpha and abs(step_b) < 1e-5 * beta:
             break
-    return tuple(shape)
+    return alpha, beta
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,24 +83,22 @@ class BetaMixture:
     def judge(self, world: World, users: Array, now: float) -> Rows:
         return padded_rows(self.users, users)
 
-    def reasons(self, world: World, user: int, now: float) -> list[Reason]:
-        if self.best is None or self.judge(world, np.array([user]), now).verdict[0] != SPAM:
-            return []
-        text = (
-            f"its reciprocity falls in the lowest of {len(self.best.shares)} groups of senders, "
-            f"whose mean is {self.best.means[0]:.1%}"
-        )
-        return [Reason("mixture", text, [])]
+    def reasons(self, world: World, users: Array, now: float) -> list[list[Reason]]:
+        if self.best is None:
+            return [[] for _ in users]
+        groups, mean = len(self.best.means), self.best.means[0]
+        text = f"its reciprocity falls in the lowest of {groups} groups of senders, whose mean is {mean:.1%}"
+        return [[Reason("mixture", text, [])] if code == SPAM else [] for code in self.judge(world, users, now).verdict]
 
 
 def fit_beta_mixture(world: World, training: Training) -> BetaMixture:
     contacts = all_contacts(world)
-    written = np.bincount(contacts.sender)
-    senders = np.flatnonzero(written)
-    scores = np.bincount(contacts.sender, contacts.mutual)[senders] / written[senders]
+    senders = np.unique(contacts.sender)
+    counts = reply_counts(contacts, senders)
+    scores = counts.replied / counts.written
     histogram = np.bincount(np.minimum(scores * BINS + 1e-9, BINS - 1).astype(int), minlength=BINS)
     mixtures, judged = split_scores(scores)
-    users = unjudged(len(written))
+    users = unjudged(int(senders.max(initial=-1)) + 1)
     users.verdict[senders], users.probability[senders] = judged.verdict, judged.probability
     return BetaMixture(users, mixtures, histogram)
 

@@ -11,8 +11,9 @@ from app.models.spam.verdict import OK, SPAM, SUSPECT, UNKNOWN
 
 LEAST_TO_LEARN, LEAST_TO_ACCUSE = 10, 30  # decisions of each kind
 LEAST_AUC = 0.8
-SPAM_PROBABILITY, SUSPECT_PROBABILITY, OK_PROBABILITY = 0.95, 0.5, 0.3
-FALSE_ALARMS = 0.005
+SUSPECT_PROBABILITY, OK_PROBABILITY = 0.45, 0.2
+SPAM_PROBABILITIES = (0.93, 0.96)
+CLEAREST_SPAM, MOST_CLEARED = 0.55, 0.015  # shares of each kind of decision that may lie past the cut for `spam`
 FOLDS = 10
 
 
@@ -46,8 +47,9 @@ def calibrate(scores: Array, spam: Array, undecided: Array, *, may_accuse: bool)
     intercept += min(float(logit(share) - logit(spam.mean())), 0)
     if not may_accuse or min(spam.sum(), len(real)) < LEAST_TO_ACCUSE:
         return Calibration(slope, intercept, None)
-    likely = (logit(SPAM_PROBABILITY) - intercept) / slope
-    return Calibration(slope, intercept, float(max(likely, np.quantile(real, 1 - FALSE_ALARMS))))
+    # The far end of a fitted curve is shaky, so within a band of probabilities the cut follows the spammers' ranks.
+    cut = np.clip(np.quantile(scores[spam], 1 - CLEAREST_SPAM), *(logit(SPAM_PROBABILITIES) - intercept) / slope)
+    return Calibration(slope, intercept, float(max(cut, np.quantile(real, 1 - MOST_CLEARED))))
 
 
 def draw_folds(spam: Array, rng: np.random.Generator) -> Array:

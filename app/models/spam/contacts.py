@@ -5,8 +5,6 @@ import numpy as np
 from app.data.kinds import FRIEND, TRUST
 from app.data.rows import Array, Rows, concatenate
 from app.data.world import World
-from app.models.base import Reason
-from app.models.spam.verdict import counted
 
 
 def all_contacts(world: World) -> Rows:
@@ -31,14 +29,11 @@ def contacts_of(world: World, users: Array) -> tuple[Rows, Rows]:
     return _joined(sent, received, edges), received
 
 
-def reciprocity(contacts: Rows) -> float | None:
-    """The share of one sender's recipients who wrote to them too. One who sent nothing has none."""
-    return float(contacts.mutual.mean()) if len(contacts) else None
-
-
-def replies_reason(contacts: Rows) -> Reason:
-    text = f"wrote to {counted(len(contacts), 'person', 'people')}; {contacts.mutual.sum():,} replied"
-    return Reason("replies", text, [])
+def reply_counts(contacts: Rows, users: Array) -> Rows:
+    """How many people each of the ascending `users` has `written` to, and how many of those `replied`."""
+    senders = np.searchsorted(users, contacts.sender)
+    written, replied = (np.bincount(each, minlength=len(users)) for each in (senders, senders[contacts.mutual]))
+    return Rows(written=written, replied=replied)
 
 
 def pair_keys(first: Array, second: Array) -> Array:

@@ -1,7 +1,7 @@
 """A logistic regression and extremely randomised trees (Geurts et al. 2006), averaged: their errors differ."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
@@ -13,8 +13,7 @@ STRENGTHS = (0.03, 0.1, 0.3, 1.0)
 BATCH = 100_000
 
 
-@dataclass(frozen=True, eq=False)
-class Scoring:
+class Scoring(NamedTuple):
     """What is left of the two classifiers once every account is scored."""
 
     scores: Array  # (accounts,) log-odds; for an example, from models that did not see it

@@ -87,7 +87,7 @@ def fit_learned(world: World, contacts: Rows, decided: Array, seed: int) -> Lear
 def _learn(features: Features, doings: Array, examples: _Examples, text: TextJudge | None, seed: int) -> Learned:
     table = np.stack(list(features.values()), axis=1, dtype=np.float32)
     emphasis = np.array([WORDING_EMPHASIS if name == WORDING else 1.0 for name in features])
-    scores, pulls = vars(score_accounts(table, emphasis, examples.users, examples.spam, examples.folds, seed)).values()
+    scores, pulls = score_accounts(table, emphasis, examples.users, examples.spam, examples.folds, seed)
     calibration = calibrate(
         scores[examples.users], examples.spam, scores[examples.undecided], may_accuse=not examples.presumed
     )

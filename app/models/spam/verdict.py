@@ -20,8 +20,8 @@ class Judge(Protocol):
     def judge(self, world: World, users: Array, now: float) -> Rows:
         """A `verdict` and a `probability` of spam for each of these users, who are distinct and ascending."""
 
-    def reasons(self, world: World, user: int, now: float) -> list[Reason]:
-        """What speaks against the user. No reason quotes a text or names another user."""
+    def reasons(self, world: World, users: Array, now: float) -> list[list[Reason]]:
+        """What speaks against each of them. No reason quotes a text or names another user."""
 
 
 def unjudged(count: int) -> Rows:

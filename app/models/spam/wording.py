@@ -76,7 +76,7 @@ def _weigh(counts: csr_array, idf: Array) -> csr_array:
 def _self_trained(known: csr_array, spam: Array, pool: csr_array) -> Any:
     from sklearn.linear_model import LogisticRegression
 
-    model = LogisticRegression(C=STRENGTH, solver="liblinear", dual=True, tol=0.01, random_state=0).fit(known, spam)
+    model = LogisticRegression(C=STRENGTH, solver="liblinear", tol=1e-3).fit(known, spam)
     if not pool.shape[0]:
         return model
     guesses = expit(model.decision_function(pool))
