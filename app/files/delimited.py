@@ -31,7 +31,8 @@ def read_delimited(blocks: Iterator[tuple[int, str]], kind: Kind, options: Optio
         places = _required_in_order(kind, required, layout)
     if "kind" not in places:
         preset |= implied_values(kind, names) | preset
-    check_required(kind, [*places, *preset], names)
+    doubt = " If that line is a record, say header=false." if layout.header and len(places) < 2 else ""
+    check_required(kind, [*places, *preset], names, doubt)
 
     blocks = chain([head], blocks)
     if layout.dialect.quoting == "postgres":

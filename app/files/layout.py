@@ -71,7 +71,8 @@ class _Sample:
             known = count_known(self.kind, row.cells)
             enough = 1 if row is self.rows[0] or known == self.width == row.width else 2
             prose = (row.comment or self.dialect.separator == "space") and len(row.cells) != self.width
-            if known >= enough and known > best[0] and not prose and not _is_data(row, below):
+            recurs = known == 1 < self.width and below and set(filter(None, row.cells)) & set(below.cells)
+            if known >= enough and known > best[0] and not (prose or recurs or _is_data(row, below)):
                 best = known, row
         return best
 

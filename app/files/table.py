@@ -29,11 +29,11 @@ class Table:
         self.ignored = list(dict.fromkeys(self.ignored + unused))[:100]
 
 
-def check_required(kind: Kind, supplied: Collection[str], names: Sequence[str]) -> None:
+def check_required(kind: Kind, supplied: Collection[str], names: Sequence[str], advice: str = "") -> None:
     for missing in (one for one in kind.fields if one.required and one.name not in supplied):
         example = missing.choices[0] if missing.choices else kind.example[missing.name]
         found = ", ".join(name[:40] for name in names[:12])
-        advice = " Counts, such as plays, are `events` with a weight." if missing.name == "value" else ""
+        advice += " Counts, such as plays, are `events` with a weight." if missing.name == "value" else ""
         raise InvalidInput(
             f"No column holds `{missing.name}`; the file has {found}. Name it with `columns`, "
             f"or give every row one value, as in set={missing.name}:{example}.{advice}"

@@ -88,6 +88,7 @@ def test_a_friend_column_implies_friendships_unless_set_says_otherwise():
 
 def test_ids_that_resemble_a_header_or_a_comment_are_records():
     assert column("source", "user1,user2\nuser2,user3\n", "edges", set=["kind:follow"]) == ["user1", "user2"]
+    assert column("user", "ana,club\nben,club\n", "memberships") == ["ana", "ben"]
     assert column("user", "#jazz,a,1\n%20,b,2\n") == ["#jazz", "%20"]
 
 

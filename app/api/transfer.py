@@ -1,0 +1,104 @@
+"""Files in and out."""
+
+from collections.abc import AsyncIterator
+from typing import Annotated, Any
+
+from fastapi import Query, Request
+from fastapi.responses import StreamingResponse
+from pydantic import Field
+
+from app.api.records import Written
+from app.api.routing import RuntimeDep, require, scoped_router
+from app.api.schemas import Name, Strict, example, model_names
+from app.data.kinds import DECISIONS, KINDS
+from app.errors import InvalidInput
+from app.files.options import STACK_EXCHANGE, Format, Options
+from app.files.text import check_size
+from app.serving.transfer import export_file, import_file
+
+importing, exporting = scoped_router(None, "Files"), scoped_router("admin", "Files")
+routers = [importing, exporting]
+
+ImportKind = model_names("ImportKind", [*KINDS, STACK_EXCHANGE])
+ExportKind = model_names("ExportKind", KINDS)
+MEDIA_TYPES = {"jsonl": "application/x-ndjson", "csv": "text/csv"}
+FILE = {"schema": {"type": "string", "format": "binary"}, "example": "user,item,rating\nana,blue-train,5\n"}
+EXPORTS = {
+    MEDIA_TYPES["jsonl"]: {"example": '{"user":"ana","item":"blue-train","value":5.0,"at":null}\n'},
+    MEDIA_TYPES["csv"]: {"example": 'user,item,value,at\r\n"ana","blue-train",5.0,\r\n'},
+}
+
+
+class Imported(Written):
+    model_config = example(
+        {
+            "written": 1,
+            "skipped": 0,
+            "rows": 1,
+            "format": "comma-separated",
+            "columns": {"user": "user", "item": "item", "value": "rating"},
+            "ignored": [],
+            "rejected": 0,
+            "problems": [],
+            "preview": [{"user": "ana", "item": "blue-train", "value": 5}],
+        }
+    )
+    rows: int = Field(description="Good rows in the file. A dry run counts them, and writes none.")
+    format: str
+    columns: dict[str, str] = Field(description="For each field that was read, the column that it came from.")
+    ignored: list[str] = Field(description="Columns that hold no field.")
+    rejected: int = Field(description="Bad rows that `skip_bad` left out.")
+    problems: list[str] = Field(description="What is wrong with the first of those.")
+    preview: list[dict[str, Any]] = Field(description="The first records, as they were read.")
+
+
+class ExportQuery(Strict):
+    format: Format = Field("jsonl", description="JSON Lines, or CSV for a spreadsheet.")
+    user: Name | None = Field(None, description="Only the records that name this user.")
+
+
+@importing.post(
+    "/import/{kind}",
+    openapi_extra={"requestBody": {"content": {"application/octet-stream": FILE}}},
+)
+async def import_records(
+    kind: ImportKind,  # type: ignore[valid-type]
+    options: Annotated[Options, Query()],
+    request: Request,
+    runtime: RuntimeDep,
+) -> Imported:
+    """Import the body: delimited text or JSON Lines, plain or gzipped, or a Stack Exchange dump's Posts.xml.
+
+    The file is checked whole and then committed in batches, so a bad file writes nothing, and an import that was
+    cut off is safe to repeat.
+
+    Scope: `write`; for decisions, `moderate`.
+    """
+    require(request, "moderate" if kind == DECISIONS.name else "write")
+    check_size(int(request.headers.get("content-length", 0)))
+    if request.headers.get("content-type", "").startswith("multipart/"):
+        raise InvalidInput("Send the file itself as the body, not a form: curl --data-binary @FILE.")
+    return Imported(**await import_file(runtime, str(kind), request.stream(), options))
+
+
+@exporting.get(
+    "/export/{kind}",
+    response_class=StreamingResponse,
+    responses={200: {"content": {media: {"schema": {"type": "string"}} | more for media, more in EXPORTS.items()}}},
+)
+async def export_records(
+    kind: ExportKind,  # type: ignore[valid-type]
+    query: Annotated[ExportQuery, Query()],
+    runtime: RuntimeDep,
+) -> StreamingResponse:
+    """Every record of a kind, as a file that an import reads back unchanged."""
+    pages = export_file(runtime, str(kind), query.format, query.user)
+    first = await anext(pages)  # A failure up to here still gets a problem document.
+
+    async def content() -> AsyncIterator[bytes]:
+        yield first
+        async for page in pages:
+            yield page
+
+    headers = {"Content-Disposition": f'attachment; filename="{kind}.{query.format}"'}
+    return StreamingResponse(content(), headers=headers, media_type=MEDIA_TYPES[query.format])

@@ -1,0 +1,32 @@
+"""The `kith` command."""
+
+import sys
+
+import typer
+
+from app.cli import generate, service, transfer
+from app.errors import KithError
+
+cli = typer.Typer(
+    help="Recommendations, expert rankings and spam verdicts for social apps.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+cli.command()(service.serve)
+cli.command()(service.worker)
+cli.command("import")(transfer.import_files)
+cli.command()(transfer.export)
+cli.command()(generate.generate)
+
+
+def main() -> None:
+    try:
+        cli(prog_name="kith")
+    except (KithError, OSError) as error:
+        sys.exit(f"kith: {' '.join(str(error).split())}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+"""What commands print: progress bars and tables for people, JSON for scripts."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Annotated, Any
+
+import typer
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, ProgressColumn, TextColumn, TimeElapsedColumn
+from rich.table import Table
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+
+
+def printable(text: str) -> str:
+    """Text from a file must not steer the terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
+
+
+def print_json(value: Any) -> None:
+    typer.echo(json.dumps(value, indent=2))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    table = Table(*header, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in rows:
+        table.add_row(*map(_cell, row))
+        for column, value in zip(table.columns, row, strict=True):
+            column.overflow = "fold"
+            if type(value) in (int, float):
+                column.justify = "right"
+    Console(markup=False, emoji=False, highlight=False).print(table)
+
+
+def print_counts(counts: Mapping[str, int], *, as_json: bool) -> None:
+    if as_json:
+        print_json(counts)
+    else:
+        print_table(["kind", "records"], counts.items())
+
+
+def progress_bar(*columns: ProgressColumn) -> Progress:
+    """On standard error, only in a terminal, and gone when it is done."""
+    console = Console(stderr=True)
+    parts = TextColumn("{task.description}", markup=False), BarColumn(), *columns, TimeElapsedColumn()
+    return Progress(*parts, console=console, transient=True, disable=not console.is_terminal)
+
+
+def _cell(value: Any) -> str:
+    if type(value) is int:
+        return f"{value:,}"
+    return printable("" if value is None else " | ".join(value) if isinstance(value, list) else str(value))

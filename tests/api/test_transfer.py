@@ -1,0 +1,143 @@
+import gzip
+
+import orjson
+import pytest
+
+from app import limits
+from app.data.kinds import KINDS
+from app.files.batches import as_frame
+from app.files.writing import spell, write_rows
+from app.serving.transfer import PAGE_RECORDS
+from app.synthetic.world import generate
+
+
+@pytest.fixture(scope="module")
+def kith(new_kith):
+    """Shared, since the subprocess that reads files takes a moment to start. Each test uses ids of its own."""
+    with new_kith() as service:
+        yield service
+
+
+def export(kith, kind, **params):
+    reply = kith.http.get(f"/v1/export/{kind}", params=params)
+    assert reply.status_code == 200, reply.text
+    return reply.content
+
+
+def test_an_import_is_stored_and_counts_on_the_next_request(kith):
+    sheet = "User ID;Movie;Rating;Seen with\r\nana;é;4,5;ben\r\nben;é;5;\r\nben;007;5;\r\n"
+
+    reply = kith.upload("ratings", gzip.compress(sheet.encode("utf-16")))
+
+    assert (reply["written"], reply["ignored"], reply["rejected"]) == (3, ["Seen with"], 0)
+    assert reply["columns"] == {"user": "User ID", "item": "Movie", "value": "Rating"}
+    assert kith.everything("ratings", user="ana") == [{"user": "ana", "item": "é", "value": 4.5, "at": None}]
+    listed = kith.ids("recommendations/items", user="ana", n=1000)
+    assert "007" in listed
+    assert "é" not in listed
+
+
+def test_a_fault_in_the_last_line_of_a_long_file_writes_nothing(kith):
+    content = "".join(f"careless,item-{n},3\n" for n in range(80_000)) + "careless,last,three\n"
+
+    reply = kith.http.post("/v1/import/ratings", content=content)
+
+    assert reply.status_code == 422
+    assert "Line 80001 has `value` = 'three'" in reply.json()["detail"]
+    assert kith.everything("ratings", user="careless") == []
+
+
+def test_a_dry_run_shows_the_rows_and_writes_nothing(kith):
+    reply = kith.upload("edges", "dry run 1\n", columns="source,target,weight", set="kind:trust", dry_run=True)
+
+    assert (reply["written"], reply["rows"]) == (0, 1)
+    assert reply["preview"] == [{"source": "dry", "target": "run", "kind": "trust", "weight": 1}]
+    assert kith.everything("edges", source="dry") == []
+
+
+def test_repeating_an_import_stores_each_key_once(kith):
+    for _ in range(2):
+        kith.upload("messages", "twice,other\ntwice,other\n")
+
+    assert len(kith.everything("messages", sender="twice")) == 1
+
+
+def test_fields_that_a_file_lacks_keep_their_value_and_deleted_users_stay_deleted(kith):
+    kith.write("users", {"id": "kept", "bio": "as before"}, {"id": "gone"})
+    kith.call("DELETE", "users/gone")
+
+    kith.upload("users", "id,name\nkept,Kept\n")
+    reply = kith.upload("memberships", "kept,club\ngone,club\n")
+
+    assert kith.get("users/kept").items() >= {"name": "Kept", "bio": "as before"}.items()
+    assert (reply["written"], reply["skipped"]) == (1, 1)
+
+
+def test_a_stack_exchange_dump(kith):
+    question = '<row Id="1" PostTypeId="1" AcceptedAnswerId="2" Tags="|tea|"/>'
+
+    reply = kith.upload("stackexchange", f'<posts>{question}<row Id="2" PostTypeId="2" ParentId="1"/></posts>')
+
+    assert reply["written"] == 2
+    assert kith.get("questions/1")["topics"] == ["tea"]
+    assert kith.get("answers/2")["accepted"] is True
+
+
+def test_a_long_export_comes_whole_under_one_header(kith):
+    kith.upload("tags", "".join(f"tagger-{n % 200},tagged-{n // 200},x\n" for n in range(PAGE_RECORDS + 5)))
+
+    lines = export(kith, "tags", format="csv").splitlines()
+
+    assert len(set(lines)) == len(lines) == 1 + PAGE_RECORDS + 5
+
+
+def test_an_export_for_one_user_holds_what_names_them(kith):
+    kith.upload("messages", "sender,recipient,text\nme,you,sent\nyou,me,received\nyou,them,private\n")
+
+    texts = {orjson.loads(line)["text"] for line in export(kith, "messages", user="me").splitlines()}
+
+    assert texts == {"sent", "received"}
+    assert export(kith, "communities", user="me") == b""
+
+
+@pytest.mark.parametrize(
+    ("scope", "method", "path", "status"),
+    [
+        ("read", "POST", "import/ratings", 403),
+        ("write", "POST", "import/ratings", 200),
+        ("write", "POST", "import/decisions", 403),
+        ("moderate", "POST", "import/decisions", 200),
+        ("write", "GET", "export/ratings", 403),
+        ("admin", "POST", "import/films", 422),
+        ("admin", "POST", "import/ratings?dates=someday", 422),
+        ("admin", "POST", "import/ratings?colums=a", 422),
+        ("admin", "GET", "export/stackexchange", 422),
+    ],
+)
+def test_scopes_kinds_and_parameters_are_checked(kith, scope, method, path, status):
+    assert kith.http.request(method, f"/v1/{path}", headers=kith.key(scope)).status_code == status
+
+
+def test_a_body_past_the_limit_and_a_form_are_refused(kith, monkeypatch):
+    form = kith.http.post("/v1/import/ratings", files={"file": b"a,b,1"})
+    monkeypatch.setattr(limits, "FILE_BYTES", 10)
+
+    assert "--data-binary" in form.json()["detail"]
+    assert kith.http.post("/v1/import/ratings", content=b"a,b,1\n" * 2).status_code == 413
+    assert kith.http.post("/v1/import/ratings", content=iter([b"a,b,1\n"] * 2)).status_code == 413
+
+
+def test_export_then_import_gives_the_same_records(new_kith):
+    with new_kith() as first, new_kith() as second:
+        for kind, columns in generate(20, 0, 1_700_000_000):
+            first.upload(kind.name, write_rows(kind, spell(kind, as_frame(kind, columns)), "jsonl"))
+        first.write("comments", {"id": "=1+1", "text": ' @"a",\r\n#b\\N ', "at": "2024-01-31T08:00:00.123456Z"})
+        first.write("ratings", {"user": "'-", "item": "NULL", "value": 0.1 + 0.2, "at": None})
+
+        for turn, kind in enumerate(KINDS):
+            second.upload(kind, export(first, kind, format=("jsonl", "csv")[turn % 2]))
+
+        for kind in KINDS:
+            records = sorted(export(first, kind).splitlines())
+            assert records
+            assert sorted(export(second, kind).splitlines()) == records
