@@ -10,6 +10,7 @@ from app.data.world import World
 from app.models.base import Score, Training
 from app.models.blend.fit import Examples, fit_blend, fixed_blend
 from app.models.blend.model import BATCH, Blend, BlendedRecommender
+from app.models.blend.slate import Slate
 from app.models.friends.holdout import HoldOut, hold_outs
 from app.models.friends.signals import Signals
 from app.models.friends.taste import INTERESTS, fit_tastes
@@ -22,19 +23,23 @@ PRIOR = (
     | {f"{name}_circle": 0.5 for name in INTERESTS}
 )
 UNLEARNED = fixed_blend(PRIOR, tuple(PRIOR))
-"""For users with no tie. A hold-out has too few of them to learn from."""
+ENOUGH_LONERS = 50
+"""With fewer examples of users who have no tie, such users get the prior: a blend would only guess at them."""
 
 
 @dataclass(frozen=True, eq=False)
 class Auto(BlendedRecommender):
     signals: Signals
     blend: Blend
+    knows_loners: bool
     scores: tuple[Score, ...]
 
     def score(self, world: World, users: NDArray[np.int32], liked: Array, among: Array | None) -> tuple[Array, Array]:
         slate = self.signals.slate(world, users, among)
-        scores, alone = self.blend.score(slate), slate.statistics["own_ties"] == 0
-        return slate.ids, np.where(alone, UNLEARNED.score(slate), scores) if alone.any() else scores
+        scores = self.blend.score(slate)
+        if not self.knows_loners and _loners(slate).any():
+            scores = np.where(_loners(slate), UNLEARNED.score(slate), scores)
+        return slate.ids, scores
 
 
 def fit_auto(world: World, training: Training) -> Auto:
@@ -45,7 +50,12 @@ def fit_auto(world: World, training: Training) -> Auto:
         if sum(len(part.queries) for part in examples) >= 0.8 * ENOUGH_EXAMPLES:
             break
     blend = fit_blend(examples, PRIOR, training, task="friends", size=len(world.users))
-    return Auto(signals, blend, blend.scores)
+    loners = sum(int(_loners(part.slate).sum()) for part in examples)
+    return Auto(signals, blend, loners >= ENOUGH_LONERS, blend.scores)
+
+
+def _loners(slate: Slate) -> Array:
+    return slate.statistics["own_ties"] == 0
 
 
 def _examples(fold: HoldOut, whole: Signals) -> list[Examples]:

@@ -11,7 +11,7 @@ from app.data.world import CLOSED, UNSUGGESTED, World
 from app.models.blend.slate import vote
 from app.models.blend.sparse import Sparse
 from app.models.friends import paths
-from app.models.friends.graph import Surroundings
+from app.models.friends.graph import READING, Surroundings
 
 CANDIDATES = 100
 BRIDGES = 60  # users two ties away, through whom a third tie finds candidates
@@ -40,7 +40,7 @@ class Leads:
         by_ties = [
             shared.summed(without=struck),
             strong.summed(without=struck),
-            bridges.times(links, without=struck, reading=paths.READING),
+            bridges.times(links, without=struck, reading=READING),
             *self.circles.values(),
             *[self.followers] * (2 if len(self.followers.ids) else 0),  # They seldom have another vote.
         ]
@@ -54,7 +54,7 @@ class Leads:
 def circle(alike: Sparse, near: Surroundings, links: Sparse) -> Sparse:
     """The friends of those who are nearest in taste. Some may be CLOSED."""
     others = alike.where((alike.ids != near.users[alike.owners]) & (near.flags[alike.ids] & CLOSED == 0))
-    return others.with_values(others.values**2).times(links, reading=paths.READING)
+    return others.with_values(others.values**2).times(links, reading=READING)
 
 
 def letters(world: World, users: Array) -> dict[str, Sparse]:

@@ -1,7 +1,6 @@
-"""Friends by the walks of up to three steps that lead to them (Symeonidis & Perentis, 2014).
+"""cKatz (Symeonidis & Perentis, 2014): friends by the walks to them over ties, items, comments, tags and communities.
 
-`katz` walks over ties alone. `ckatz` also walks over items, comments, tags and communities. Those links are many and
-each says little, so they get the weight that does best on a hold-out.
+The links that are not ties are many and each says little, so they get the weight that does best on a hold-out.
 """
 
 from dataclasses import dataclass
@@ -20,9 +19,9 @@ from app.models.friends.holdout import hold_outs
 from app.models.items.feedback import history, strength_matrix
 from app.models.shortlist import shortlist
 
-KATZ_BETA = 0.005
-BALANCE, BALANCED_BETA = 0.25, 0.05
-"""`ckatz` divides a link by this power of its ends' degrees, or most walks would pass through the commonest tags."""
+BETA = 0.05
+BALANCE = 0.25
+"""A link is divided by this power of its ends' degrees, or most walks would pass through the commonest tags."""
 WEIGHTS = (0.3, 0.03, 0.1, 0.2, 0.4, 0.5, 0.7, 1.0)
 """Those that are tried. The first serves where the hold-out cannot tell."""
 FEWEST_TRIALS, MOST_TRIALS = 100, 1_000
@@ -31,24 +30,19 @@ TRIAL_LINKS = 10**9
 
 
 @dataclass(frozen=True, eq=False)
-class FriendWalks:
+class MixedWalks:
     graph: katz.Graph
-    beta: float
     weight: float
     """Of a link that is not a tie."""
 
     def recommend(self, world: World, seeker: Seeker, among: NDArray[np.int32] | None = None) -> Scored:
-        (scores,) = _walks(self.graph, world, seeker.user, self.beta, [self.weight])
+        (scores,) = _walks(self.graph, world, seeker.user, [self.weight])
         return shortlist(scores, among, _tied(world, seeker.user))
 
 
-def fit_katz(world: World, training: Training) -> FriendWalks:
-    return FriendWalks(katz.Graph.build(katz.tie_blocks(world)), KATZ_BETA, 0.0)
-
-
-def fit_ckatz(world: World, training: Training) -> FriendWalks:
+def fit_ckatz(world: World, training: Training) -> MixedWalks:
     weight = _best_weight(world, np.random.default_rng(training.seed))
-    return FriendWalks(whole_graph(world), BALANCED_BETA, weight)
+    return MixedWalks(whole_graph(world), weight)
 
 
 def whole_graph(world: World, balance: float = BALANCE) -> katz.Graph:
@@ -75,17 +69,17 @@ def _trial(graph: katz.Graph, world: World, user: int) -> Array:
     and three weights give it for all.
     """
     known, powers = np.array([[0], [0.5], [1]]), np.array([0, 2, 3])
-    scores = np.array(_walks(graph, world, user, BALANCED_BETA, known.ravel().tolist()))
+    scores = np.array(_walks(graph, world, user, known.ravel().tolist()))
     tied = _tied(world, user)
     ids = np.unique(np.concatenate([shortlist(row, own=tied).ids for row in scores]))
     tried = np.array(WEIGHTS)[:, None] ** powers @ np.linalg.solve(known**powers, scores[:, ids])
     return Sparse.from_padded(np.broadcast_to(ids, tried.shape), tried).top(TOP).padded(TOP)[0]
 
 
-def _walks(graph: katz.Graph, world: World, user: int, beta: float, weights: list[float]) -> list[Array]:
+def _walks(graph: katz.Graph, world: World, user: int, weights: list[float]) -> list[Array]:
     feedback = history(world, Seeker(user))
     hop, closed = katz.first_hop(world, user, feedback.item[feedback.strength > 0]), katz.closed_users(world)
-    return [graph.walks(user, hop, katz.USERS, closed=closed, beta=beta, weight=weight) for weight in weights]
+    return [graph.walks(user, hop, katz.USERS, closed=closed, beta=BETA, weight=weight) for weight in weights]
 
 
 def _tied(world: World, user: int) -> Array:

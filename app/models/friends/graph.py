@@ -21,6 +21,8 @@ OLDEST = 255
 """A tie's age is its rank in time, from 0 to this, so that neither the unit of time nor a stray date matters."""
 LEAST_HISTORY_SECONDS = 86_400
 USERS_AT_ONCE = 50_000
+READING = 300
+"""How many of anybody's ties, the newest, a bounded walk reads."""
 MOST_REREAD_FRIENDS = 30
 MOST_REREAD_TIES = 1_000
 
@@ -85,15 +87,14 @@ class TieGraph:
         return Surroundings(users, own, self.ties, reread, places, world.flags)  # Flags last: they cover all read.
 
     def _stale(self, world: World, own: Ties) -> NDArray[np.int64]:
-        """The ties to each user's newest few friends whose own ties are worth reading again."""
+        """The ties to friends whose own ties have changed or are unknown to the fit, as far as that is cheap."""
         degrees = self.degrees.take(own.others, mode="clip")
         if not world.edges.version and degrees.all():
             return NO_TIES.starts[:0]
-        place_in_row = np.arange(len(own.others)) - np.repeat(own.starts[:-1], np.diff(own.starts))
-        cheap = np.flatnonzero((place_in_row < MOST_REREAD_FRIENDS) & (degrees <= MOST_REREAD_TIES))
+        cheap = _first_of_each_row(own, np.flatnonzero(degrees <= MOST_REREAD_TIES), READING)
         changed = world.edges.changed
         touched = [changed("source", friend) or changed("target", friend) for friend in own.others[cheap].tolist()]
-        return cheap[np.array(touched, bool) | (degrees[cheap] == 0)]
+        return _first_of_each_row(own, cheap[np.array(touched, bool) | (degrees[cheap] == 0)], MOST_REREAD_FRIENDS)
 
 
 NO_TIES = Ties(np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0, np.uint8), np.empty(0, np.uint8))
@@ -118,6 +119,11 @@ def friends_row(near: Surroundings, tie: int) -> tuple[Ties, int, int]:
         ties, k = near.reread, near.places[tie]
     first, end = row(ties, k)
     return ties, first, end
+
+
+def _first_of_each_row(ties: Ties, positions: Array, count: int) -> Array:
+    row_starts = ties.starts[ties.starts.searchsorted(positions, side="right") - 1]
+    return positions[np.arange(len(positions)) - positions.searchsorted(row_starts) < count]
 
 
 def _read(world: World, users: NDArray[np.int32], calendar: Array) -> Ties:

@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 
 from app.data.rows import Array
 from app.data.world import CLOSED
-from app.models.friends.graph import INCOMING, OLDEST, OUTGOING, Surroundings, Ties, friends_row, row
+from app.models.friends.graph import INCOMING, OLDEST, OUTGOING, READING, Surroundings, Ties, friends_row, row
 
-READING = 300
 MOST_PATHS = 45_000
 RECENCY = np.exp(-np.arange(OLDEST + 1) / OLDEST / 0.15).astype(np.float32)
 
@@ -139,7 +138,7 @@ def count_paths(reach: Reach, graph: Ties, closeness: Array, flags: Array, candi
                 close += sums[slot, CLOSE] * closeness[tie] * damping
                 recent += sums[slot, RECENT] * RECENCY[ages[tie]] * damping
                 followed += (sums[slot, OUT_IN] * damping) ** 2 * (ways[tie] & INCOMING > 0)
-                inside += 1
+                inside += likeness > 0
             unread = max((end - first) / READING, 1.0)
             for step, count in enumerate((walks, spread, alike, close, recent, followed, inside)):
                 counts[WALKS + step, k, place] = count * unread

@@ -63,7 +63,7 @@ def _tags(world: World, people: Array) -> Found:
     for place, rows in _shared(world.tags.by("user", people), "tag"):
         tags, uses = np.unique(rows.tag, return_counts=True)
         favourites = tags[np.argsort(-uses, kind="stable")]
-        yield place, _reason("shared_tags", "You both tag things", world.terms, "id", favourites)
+        yield place, _reason("shared_tags", "You have both tagged items with", world.terms, "id", favourites)
 
 
 def _shown(register: Register, numbers: Array) -> Array:

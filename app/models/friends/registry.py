@@ -4,7 +4,8 @@ from functools import partial
 
 from app.models.base import Recipe
 from app.models.friends.auto import fit_auto
-from app.models.friends.ckatz import fit_ckatz, fit_katz
+from app.models.friends.ckatz import fit_ckatz
+from app.models.friends.katz import fit_katz
 from app.models.friends.overlap import ADAMIC_ADAR, FOAF, JACCARD, fit_overlap
 from app.models.friends.rwr import fit_rwr
 

@@ -1,8 +1,8 @@
 """Random walk with restart (Tong, Faloutsos and Pan, 2006): how often a walk that keeps returning home visits a user.
 
 It is computed by pushing mass outwards from the user (Andersen, Chung and Lang, 2006), so the work goes where the mass
-is. A small graph is solved to `TOLERANCE`. A large one stops once `MOST_STEPS` ties have been read, and then every
-score is a little low.
+is. A small graph is solved to `TOLERANCE`. A large one stops after the round in which it has read `MOST_STEPS`
+ties, and then every score is a little low.
 """
 
 from dataclasses import dataclass
@@ -47,7 +47,7 @@ def visits(near: Surroundings) -> Array:
         enters[user] = user != home and not near.flags[user] & CLOSED
     for friend in friends:
         far[friend] = False
-    left, steps, threshold, at_home = 1.0, 0, 0.1, 1.0
+    fitted, left, steps, threshold, at_home = len(starts) - 1, 1.0, 0, 0.1, 1.0
     while left > TOLERANCE and steps < MOST_STEPS:
         settled[home] += RESTART * at_home
         left -= RESTART * at_home
@@ -59,8 +59,8 @@ def visits(near: Surroundings) -> Array:
             left -= RESTART * mass
             at_home += _push(ties.others, first, end, 1, enters, mass, moving)
             steps += end - first + 1
-        for user in range(len(starts) - 1):
-            mass, first, end = moving[user], starts[user], starts[user + 1]
+        for user in range(size):  # One who is new since the fit is a dead end.
+            mass, first, end = moving[user], starts[min(user, fitted)], starts[min(user + 1, fitted)]
             if mass > threshold * (end - first) and far[user]:
                 moving[user] = 0.0
                 settled[user] += RESTART * mass

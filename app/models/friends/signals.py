@@ -10,9 +10,8 @@ from app.data.rows import Array
 from app.data.world import CLOSED, World
 from app.models.blend.slate import Slate
 from app.models.blend.sparse import Sparse
-from app.models.friends import paths
+from app.models.friends import katz, paths
 from app.models.friends.candidates import CANDIDATES, NEAREST, Leads, circle, letters
-from app.models.friends.ckatz import KATZ_BETA
 from app.models.friends.graph import INCOMING, OUTGOING, Surroundings, TieGraph
 from app.models.friends.habits import DIRECTED, MESSAGE_HABITS, TIE_HABITS, TIMED, message_habits, tie_habits
 from app.models.friends.taste import INTERESTS, Taste, weighed
@@ -86,7 +85,7 @@ class Signals:
     def _paths(self, leads: Leads, ids: Array) -> Columns:
         counts = paths.count_paths(leads.reach, self.graph.ties, self.closeness, leads.near.flags, ids)
         signals = dict(zip(paths.TWO_HOPS + paths.THREE_HOPS, counts, strict=True))
-        signals["katz"] = signals["mutual"] + KATZ_BETA * signals.pop("walks")
+        signals["katz"] = signals["mutual"] + katz.BETA * signals.pop("walks")
         return signals
 
     def _habits(self, near: Surroundings, ids: Array) -> Columns:
