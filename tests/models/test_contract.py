@@ -8,6 +8,7 @@ import pytest
 
 from app.data.fields import NOBODY
 from app.data.world import World
+from app.generations import codec
 from app.models.base import BatchRecommender, Comparer, Recipe, Seeker, Training, UserComparer
 from app.models.communities import registry as communities
 from app.models.friends import registry as friends
@@ -96,15 +97,21 @@ def join_scene(world, user, scene):
     write(world, "edges", *({"source": user, "target": f"{scene}-fan-{k}", "kind": "friend"} for k in (0, 7)))
 
 
+def reloaded(model, folder):
+    with (folder / "model").open("wb") as file:
+        codec.dump(model, file, finite=True)
+    return codec.load(folder / "model")
+
+
 def top(case, world, user):
     return ranked(getattr(world, case.register), fitted(case).recommend(world, Seeker(world.users.number(user))), 5)
 
 
 @each(dict.fromkeys(ALL + COMPARERS))
 @pytest.mark.parametrize("records", SMALL_WORLDS.values(), ids=list(SMALL_WORLDS))
-def test_any_small_world_can_be_fitted_and_then_grow(case, records):
+def test_any_small_world_can_be_fitted_and_saved_and_then_grow(case, records, tmp_path):
     world = make_world(**records)
-    model = case.fit(world)
+    model = reloaded(case.fit(world), tmp_path)
     for number in (NOBODY, *range(len(world.users))):
         answers(case, model, world, number)
     join_scene(world, "new", "jazz")
@@ -123,6 +130,11 @@ def test_numbers_past_the_fit_are_safe(case, world):
 @each(dict.fromkeys(ALL + COMPARERS))
 def test_the_same_seed_gives_the_same_answers(case, world):
     assert answers(case, case.fit(world), world, 5) == answers(case, fitted(case), world, 5)
+
+
+@each(dict.fromkeys(ALL + COMPARERS))
+def test_a_saved_model_gives_the_same_answers(case, world, tmp_path):
+    assert answers(case, reloaded(fitted(case), tmp_path), world, 5) == answers(case, fitted(case), world, 5)
 
 
 @each(ALL)

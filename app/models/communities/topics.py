@@ -138,7 +138,7 @@ class Topics:
 
     @cached_property
     def _latecomers(self) -> Latecomers:
-        return Latecomers(self.mixtures.any(axis=1), self.mixtures.shape[1])
+        return Latecomers(self.mixtures.sum(axis=1) > 0, self.mixtures.shape[1])
 
 
 def _shares(weights: Array) -> NDArray[np.float32]:
