@@ -25,6 +25,7 @@ from app.models.spam.verdict import (
     SUSPECT,
     UNKNOWN,
     VERDICTS,
+    counted,
     decided_verdicts,
     graver,
     padded,
@@ -75,7 +76,7 @@ class AutoJudge:
         if self.learned.text is not None:
             judged = self.learned.text.judge(text)
             if judged.verdict[0] >= SUSPECT:
-                likeness = f"its wording resembles that of decided spammers ({min(judged.probability[0], 0.99):.0%})"
+                likeness = f"it is worded like the posts of {counted(self.learned.spammers, 'decided spammer')}"
                 reasons.append(Reason("wording", likeness, []))
         mark = fingerprints([text[:OPENING]]).fingerprint
         if np.searchsorted(self.spam_texts, mark, "right") > np.searchsorted(self.spam_texts, mark, "left"):

@@ -21,6 +21,7 @@ FOLDS = 10
 class Calibration:
     slope: float
     intercept: float
+    suspect_from: float
     spam_from: float | None
     """The score from which the verdict is `spam`. None while there are too few decisions to trust one."""
 
@@ -28,7 +29,7 @@ class Calibration:
         probability = expit(self.slope * scores + self.intercept)
         rules = {
             SPAM: scores > (np.inf if self.spam_from is None else self.spam_from),
-            SUSPECT: probability >= SUSPECT_PROBABILITY,
+            SUSPECT: scores > self.suspect_from,
             OK: probability < OK_PROBABILITY,
         }
         verdict = np.select(list(rules.values()), list(rules), UNKNOWN)
@@ -44,12 +45,15 @@ def calibrate(scores: Array, spam: Array, undecided: Array, *, may_accuse: bool)
     slope, intercept = _platt(scores, spam)
     # Moderators look at far more spammers than the app holds, and their share must not become everybody's prior.
     share = _most_spammers(slope * scores + intercept > 0, spam, slope * undecided + intercept > 0)
-    intercept += min(float(logit(share) - logit(spam.mean())), 0)
+    shifted = intercept + min(float(logit(share) - logit(spam.mean())), 0)
+    past_cleared = np.quantile(real, 1 - MOST_CLEARED)
+    # However rare spam is, an account that looks more like it than nearly every cleared one is worth a look.
+    suspect_from = np.clip(past_cleared, *(logit(SUSPECT_PROBABILITY) - np.array([intercept, shifted])) / slope)
     if not may_accuse or min(spam.sum(), len(real)) < LEAST_TO_ACCUSE:
-        return Calibration(slope, intercept, None)
+        return Calibration(slope, shifted, float(suspect_from), None)
     # The far end of a fitted curve is shaky, so within a band of probabilities the cut follows the spammers' ranks.
-    cut = np.clip(np.quantile(scores[spam], 1 - CLEAREST_SPAM), *(logit(SPAM_PROBABILITIES) - intercept) / slope)
-    return Calibration(slope, intercept, float(max(cut, np.quantile(real, 1 - MOST_CLEARED))))
+    cut = np.clip(np.quantile(scores[spam], 1 - CLEAREST_SPAM), *(logit(SPAM_PROBABILITIES) - shifted) / slope)
+    return Calibration(slope, shifted, float(suspect_from), float(max(cut, past_cleared)))
 
 
 def draw_folds(spam: Array, rng: np.random.Generator) -> Array:

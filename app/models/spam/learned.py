@@ -46,7 +46,7 @@ class Learned:
         if not 0 <= user < len(self.users) or self.users.verdict[user] < SUSPECT:
             return []
         alike = f"resembles the {counted(self.spammers, 'account')} that moderators decided were spam"
-        reasons = [Reason("resemblance", f"{alike} ({min(self.users.probability[user], 0.99):.0%})", [])]
+        reasons = [Reason("resemblance", alike, [])]
         for pull, value in zip(self.users.pulls[user], self.users.values[user], strict=True):
             own, usual = (f"{round(float(number), 2):g}" for number in (value, self.usual[pull]))
             if own != usual:
@@ -80,7 +80,7 @@ def fit_learned(world: World, contacts: Rows, decided: Array, seed: int) -> Lear
     features |= written | propagate(links, examples.users, examples.spam, examples.folds)
     features = {name: column for name, column in features.items() if _varies(column[examples.users])}
     if len(features) < 2:
-        return Learned(unjudged(0), text)
+        return Learned(unjudged(0))
     return _learn(features, doings, examples, text, seed)
 
 
@@ -88,16 +88,16 @@ def _learn(features: Features, doings: Array, examples: _Examples, text: TextJud
     table = np.stack(list(features.values()), axis=1, dtype=np.float32)
     emphasis = np.array([WORDING_EMPHASIS if name == WORDING else 1.0 for name in features])
     scores, pulls = score_accounts(table, emphasis, examples.users, examples.spam, examples.folds, seed)
-    calibration = calibrate(
-        scores[examples.users], examples.spam, scores[examples.undecided], may_accuse=not examples.presumed
-    )
-    if calibration is None:
-        return Learned(unjudged(0), text)
-    users, real = calibration.judge(scores), examples.users[~examples.spam]
+    real = examples.users[~examples.spam]
     # Decisions about commenters say nothing of raters, and nobody is `spam` for what no cleared account was seen to do.
     seen, cleared = (doings[among].sum(axis=0) >= LEAST_ALIKE for among in (examples.users, real))
-    users.verdict[(users.verdict == SPAM) & doings[:, ~cleared].any(axis=1)] = SUSPECT
-    foreign = ~doings[:, seen].any(axis=1)
+    foreign, unmatched = ~doings[:, seen].any(axis=1), doings[:, ~cleared].any(axis=1)
+    others = scores[examples.undecided[~foreign[examples.undecided]]]
+    calibration = calibrate(scores[examples.users], examples.spam, others, may_accuse=not examples.presumed)
+    if calibration is None:
+        return Learned(unjudged(0))
+    users = calibration.judge(scores)
+    users.verdict[(users.verdict == SPAM) & unmatched] = SUSPECT
     users.verdict[foreign], users.probability[foreign] = UNKNOWN, 0
     users = users.replace(pulls=pulls, values=np.nan_to_num(np.take_along_axis(table, pulls, axis=1)))
     usual = np.ma.median(np.ma.masked_invalid(table[real]), axis=0).filled(0)

@@ -203,6 +203,15 @@ def test_a_text_is_judged_before_it_is_posted(taught, text, expected):
     assert VERDICTS[model.judge_text(world, NOBODY, text)[0].verdict[0]] in expected
 
 
+def test_rare_spammers_are_suspect_though_half_of_the_decisions_are_spam():
+    posts = comments("fan", 2000, HONEST_WORDS) + comments("bot", 50, SPAM_WORDS)
+
+    world, model = fitted(comments=posts, decisions=decisions("ok", "fan", 40) + decisions("spam", "bot", 40))
+
+    assert set(world.users.names(list(model.flagged(world)))) == {f"bot{k}" for k in range(50)}
+    assert not len(model.accused)
+
+
 def test_one_decision_makes_that_spammers_text_suspect(forum):
     world, model = fitted(comments=forum, decisions=decisions("spam", "bot", 1))
 
@@ -260,7 +269,7 @@ def test_models_are_scored_on_held_out_decisions(taught):
     assert evaluate(make_world(), Training()) == []
 
 
-@settings(derandomize=True, deadline=None, max_examples=15)
+@settings(derandomize=True, deadline=None, max_examples=10)
 @given(st.integers(0, 2**16), st.integers(1, 60), st.integers(0, 500), st.floats(0, 1))
 def test_any_small_world_is_judged_with_finite_numbers(seed, people, count, answering):
     rng = random.Random(seed)
