@@ -11,7 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
-from app.api import audit, keys, operations, recommendations, records, similar, spam, topics, transfer
+from app.api import audit, keys, operations, predictions, recommendations, records, similar, spam, topics, transfer
 from app.api.gate import KEYED, Gate
 from app.api.problems import Problem, problem_response
 from app.errors import KithError
@@ -25,6 +25,7 @@ from app.store.database import Database
 ROUTERS = [
     recommendations.router,
     similar.router,
+    predictions.router,
     topics.router,
     *records.routers,
     *transfer.routers,

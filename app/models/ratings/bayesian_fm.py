@@ -63,6 +63,9 @@ class BayesianFM:
         expected = self.levels.expect(means + self._early_moves(world, items, asked), squares - means**2 + noise)
         return Predictions.on_scale(self.scale, *expected)
 
+    def rehearse(self, world: World) -> None:
+        self.predict(world, np.zeros(1, np.int32), np.zeros(1, np.int32))
+
     def _places(self, items: Array) -> Array:
         unseen = len(self.was_rated) - 1
         return np.where(items == NOBODY, unseen, np.minimum(items, unseen)).astype(np.int32, copy=False)
@@ -97,13 +100,11 @@ def fit_bayesian_fm(world: World, training: Training) -> BayesianFM | Baseline:
     items = Side(ratings.item, item_features, ITEM_NOISE_SHAPE, rng)
     burn_in, count, sweeps_each = _effort(len(ratings), len(world.users), len(world.items))
     chain = islice(run_chain(users, items, *levels.bounds(ratings.value)), burn_in, None)
-    model = BayesianFM(world.scale, levels, Samples.collect(chain, users, items, count, sweeps_each), items.counts > 0)
-    model.predict(world, ratings.user[:1], ratings.item[:1])  # Compiles the kernel, so that no request has to.
-    return model
+    return BayesianFM(world.scale, levels, Samples.collect(chain, users, items, count, sweeps_each), items.counts > 0)
 
 
 def _effort(ratings: int, users: int, items: int) -> tuple[int, int, int]:
-    """The sweeps to discard, the samples to keep and the sweeps in each. Tiny data needs few, and large data too."""
+    """The sweeps to discard, the samples to keep and the sweeps in each."""
     sweeps = int(np.clip(min(WORK // (ratings + users + items), ratings // 200), MIN_SWEEPS, MAX_SWEEPS))
     kept = sweeps - max(sweeps // 5, 14)
     count = int(np.clip(min(ITEM_SAMPLES // items, kept // 3), MIN_SAMPLES, MAX_SAMPLES))

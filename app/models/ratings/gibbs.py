@@ -17,7 +17,9 @@ from app.data.rows import Array
 from app.models.ratings.levels import draw_between
 
 WIDTH = 16  # A bias and 15 factors.
-FIRST_PRECISION = 30.0
+WEIGHT_PRECISION = 60.0
+OWN_PRECISIONS = (8.0, 5.0, 15.0, *[30.0] * (WIDTH - 3))
+"""Where the precisions start. Two factors are loose, or sparse data would never reveal even a strong split in taste."""
 HELD_SWEEPS = 8  # Precisions that are learned from a random start switch the factors off.
 
 
@@ -40,7 +42,7 @@ class Side:
         self.priors = np.zeros((WIDTH, size), np.float32)
         """The part of `vectors` that the features give."""
         self.weights = [np.zeros((group.width, group.members.shape[0]), np.float32) for group in groups]
-        self.precisions = np.full((WIDTH, len(groups) + 1), FIRST_PRECISION)
+        self.precisions = np.column_stack([np.full((WIDTH, len(groups)), WEIGHT_PRECISION), OWN_PRECISIONS])
         """For each number, those of the groups' weights, and last that of the own parts."""
         self.sureness = np.ones(size, np.float32)
         """The precision of each one's noise, as a multiple of the usual."""

@@ -1,4 +1,4 @@
-"""The ratings of the users within three ties, each weighing their truncated Katz score (Symeonidis & Perentis, 2014)."""
+"""The ratings of the users within three ties, weighted by truncated Katz (Symeonidis & Perentis, 2014)."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from app.data.rows import Array, Groups
 from app.data.scale import Scale
 from app.data.world import ERASED, SPAMMER, World
+from app.models.shortlist import within
 
 Numbers = NDArray[np.int32]
 
@@ -74,7 +75,7 @@ def each_key(keys: Array) -> Iterator[tuple[int, list[int]]]:
 
 def fitted(array: Array, numbers: Array, default: float = 0.0) -> Array:
     """The rows of a fitted array for these numbers, and `default` for NOBODY and for those newer than the fit."""
-    known = (numbers >= 0) & (numbers < len(array))
+    known = within(numbers, len(array))
     found = np.full((len(numbers), *array.shape[1:]), default, array.dtype)
     found[known] = array[numbers[known]]
     return found

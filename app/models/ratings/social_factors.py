@@ -1,6 +1,6 @@
 """The mathematics of SocialMF (Jamali & Ester, 2010): each user's vector is drawn to those of the users they trust.
 
-    L = Σ loss(U_u·V_i, y_ui) + (λ/2)(Σ‖U_u‖² + Σ‖V_i‖²) + (λ_T/2) Σ‖U_u − Σ_v T_uv U_v‖²
+    L = weight · Σ loss(U_u·V_i, y_ui) + (λ/2)(Σ‖U_u‖² + Σ‖V_i‖²) + (λ_T/2) Σ‖U_u − Σ_v T_uv U_v‖²
 
 L is lowered by Gauss-Newton steps on the users and the items in turn, which needs no learning rate.
 """
@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numba
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import expit
 
 from app.data.rows import Array
 
@@ -23,8 +24,8 @@ FOLD_IN_STEPS = 4
 class Objective:
     """With `logistic`, the loss is the paper's, ½(σ(offset + U·V) − y)², and the vectors' first numbers are biases.
 
-    Otherwise it is (weight/2)(U·V − y)², and every pair also costs ½(U·V)² (Hu, Koren & Volinsky, 2008). That is what
-    a list needs: it tells the items that a user would pick from those that they would pass over.
+    Otherwise it is ½(U·V − y)², and every pair also costs an unweighted ½(U·V)² (Hu, Koren & Volinsky, 2008).
+    That is what a list needs: it tells the items that a user would pick from those that they would pass over.
     """
 
     rank: int
@@ -41,6 +42,11 @@ class Factors:
     users: Array  # (users, rank)
     items: Array  # (items, rank)
     gram: Array  # (rank, rank): what the pairs that were not observed cost a user
+
+    def shares(self, vectors: Array, items: Array) -> Array:
+        """σ(offset + U·V) for each user's vector and item's vector."""
+        others, offsets = as_partners(self.objective, items, self.offset)
+        return expit(offsets + np.sum(vectors * others, axis=1, dtype=np.float64))
 
     def fold_in(self, vectors: Array, observed: csr_array, anchors: Array, tied: Array) -> Array:
         """Refit some users' vectors to what they have done by now. `anchors` are Σ_v T_uv U_v, for those `tied`."""

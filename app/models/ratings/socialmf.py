@@ -4,24 +4,27 @@ There are two factorisations over the same ties. One fits the ratings' values. T
 well or act on at all, because the items with the highest predicted ratings are mostly obscure and make a poor list.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import expit, logit
+from scipy.special import logit
 
-from app.data.kinds import DISLIKE, IMPRESSION
-from app.data.rows import Array, Rows
+from app.data.rows import Array, Groups, Rows
 from app.data.scale import Scale
 from app.data.world import World
 from app.models.base import NOTHING, Recipe, Scored, Seeker, Training
-from app.models.ratings.predictions import Numbers, Predictions, clipped, fitted, sums
-from app.models.ratings.social_factors import Factors, Objective, as_partners, fit_factors
+from app.models.items.feedback import all_histories, history
+from app.models.ratings.predictions import Numbers, Predictions, clipped, fitted, only, sums
+from app.models.ratings.social_factors import Factors, Objective, fit_factors
 from app.models.ratings.trust import TrustGraph, trusted
 
 RATINGS = Objective(rank=8, ridge=0.6, trust=0.5, logistic=True)
 TASTES = Objective(rank=32, ridge=20.0, trust=20.0, logistic=False, weight=6.0)
+USUAL_VARIANCE = 0.07  # of ratings as shares of the scale. RATINGS suits this; noisier ratings weigh less.
+SMALL = 300_000  # Fewer records get more sweeps, and the ratings' weight is tuned.
 CANDIDATES = 2_000
 PRIOR_RATINGS = 8  # A user's own errors outweigh everybody's once they have rated this many items.
 
@@ -66,17 +69,15 @@ class SocialMF:
         return _nearest(self.tastes.users, self._user_lengths, self._taste(world, Seeker(user))[0], user)
 
     def _rate(self, vectors: Array, items: Array) -> Array:
-        others, offsets = as_partners(self.ratings.objective, fitted(self.ratings.items, items), self.ratings.offset)
-        logits = offsets + np.sum(vectors * others, axis=1)
-        return self.scale.low + (self.scale.high - self.scale.low) * expit(logits.astype(np.float64))
+        shares = self.ratings.shares(vectors, fitted(self.ratings.items, items))
+        return self.scale.low + (self.scale.high - self.scale.low) * shares
 
     def _taste(self, world: World, seeker: Seeker) -> tuple[Array, Array]:
         """The seeker's vector as of now, and the items behind it."""
-        own = _feedback(world.scale, world.ratings.of("user", seeker.user), world.events.of("user", seeker.user))
-        items, liked = np.append(own.item, seeker.liked), np.append(own.liked, np.ones(len(seeker.liked), bool))
-        known = Rows(user=np.zeros_like(items), item=items, liked=liked)[fitted(self._item_lengths, items) > 0]
-        observed = _likes(known, (1, len(self.tastes.items)))
-        return self._vectors(self.tastes, world, np.array([seeker.user], np.int32), observed)[0], observed.indices
+        own = history(world, seeker)
+        own = own[own.seen & (fitted(self._item_lengths, own.item) > 0)]
+        observed = _likes(Groups(np.array([0, len(own)]), own), len(self.tastes.items))
+        return self._vectors(self.tastes, world, np.array([seeker.user], np.int32), observed)[0], own.item
 
     def _vectors(self, factors: Factors, world: World, users: Array, observed: csr_array) -> Array:
         ties = trusted(world, users, self.full_weight)
@@ -102,21 +103,46 @@ def fit_socialmf(world: World, training: Training) -> SocialMF:
     trust = graph.ties.copy()
     trust.data /= np.repeat(trust.sum(axis=1), np.diff(trust.indptr))
     shares = _shares(world.scale, world.ratings.rows, shape)
-    likes = _likes(_feedback(world.scale, world.ratings.rows, world.events.rows), shape)
-    offset = float(logit((shares.data.sum(dtype=np.float64) + 1) / (shares.nnz + 2)))
-    small = likes.nnz < 500_000
-    jobs = [(RATINGS, shares, offset, 25 if small else 8), (TASTES, likes, 0.0, 12 if small else 6)]
+    everyone = all_histories(world)
+    likes = _likes(only(everyone, everyone.rows.seen), shape[1])
+    del everyone
+    jobs = [(_fit_ratings, shares), (_fit_tastes, likes)]
     ratings, tastes = training.workers.map(_fit_part, (trust, training.seed), jobs)
     raters = np.bincount(shares.indices, minlength=shape[1]).astype(np.int32)
     return SocialMF(ratings, tastes, world.scale, graph.full_weight, raters)
 
 
-RECIPE = Recipe(fit_socialmf, ("ratings", "events", "edges"), eager=True)
+RECIPE = Recipe(fit_socialmf, ("ratings", "events", "tags", "comments", "edges"), eager=True)
 
 
-def _fit_part(shared: tuple[csr_array, int], job: tuple[Objective, csr_array, float, int]) -> Factors:
-    (trust, seed), (objective, observed, offset, sweeps) = shared, job
-    return fit_factors(objective, observed, trust, offset, sweeps, seed)
+def _fit_part(shared: tuple[csr_array, int], job: tuple[Callable[..., Factors], csr_array]) -> Factors:
+    fit, observed = job
+    return fit(observed, *shared)
+
+
+def _fit_tastes(likes: csr_array, trust: csr_array, seed: int) -> Factors:
+    return fit_factors(TASTES, likes, trust, 0.0, 12 if likes.nnz < SMALL else 6, seed)
+
+
+def _fit_ratings(shares: csr_array, trust: csr_array, seed: int) -> Factors:
+    offset = float(logit((shares.data.sum(dtype=np.float64) + 1) / (shares.nnz + 2)))
+    weight = USUAL_VARIANCE / max(float(shares.data.var()), 0.02) if shares.nnz else 1.0
+
+    def fit(observed: csr_array, weight: float, sweeps: int) -> Factors:
+        return fit_factors(replace(RATINGS, weight=weight), observed, trust, offset, sweeps, seed)
+
+    if 500 <= shares.nnz < SMALL:
+        users, items = shares.tocoo().coords
+        hidden = np.random.default_rng(seed).random(shares.nnz) < 0.15
+        known = csr_array((shares.data[~hidden], (users[~hidden], items[~hidden])), shares.shape)
+
+        def error(weight: float) -> float:
+            trial = fit(known, weight, 12)
+            guesses = trial.shares(trial.users[users[hidden]], trial.items[items[hidden]])
+            return float(np.mean((guesses - shares.data[hidden]) ** 2))
+
+        weight = min((weight * factor for factor in (0.6, 1, 1.7, 3)), key=error)
+    return fit(shares, weight, 25 if shares.nnz < SMALL else 8)
 
 
 def _shares(scale: Scale, ratings: Rows, shape: tuple[int, int]) -> csr_array:
@@ -126,19 +152,10 @@ def _shares(scale: Scale, ratings: Rows, shape: tuple[int, int]) -> csr_array:
     return csr_array((shares.astype(np.float32), ratings.item, starts), shape)
 
 
-def _feedback(scale: Scale, ratings: Rows, events: Rows) -> Rows:
-    events = events[events.kind != IMPRESSION]
-    return Rows(
-        user=np.concatenate([ratings.user, events.user]),
-        item=np.concatenate([ratings.item, events.item]),
-        liked=np.concatenate([ratings.value >= scale.midpoint, events.kind != DISLIKE]),
-    )
-
-
-def _likes(feedback: Rows, shape: tuple[int, int]) -> csr_array:
-    """1 for each pair with feedback, or a stored 0 if any of it is a dislike."""
-    disliked = csr_array((~feedback.liked, (feedback.user, feedback.item)), shape)
-    return csr_array(((~disliked.data).astype(np.float32), disliked.indices, disliked.indptr), shape)
+def _likes(seen: Groups, items: int) -> csr_array:
+    """1 for each item in these histories, or a stored 0 if it is disliked."""
+    parts = (~seen.rows.disliked).astype(np.float32), seen.rows.item, seen.starts.astype(np.int32)
+    return csr_array(parts, (len(seen.starts) - 1, items))
 
 
 def _nearest(vectors: Array, lengths: Array, vector: Array, number: int) -> Scored:
