@@ -66,9 +66,15 @@ class Table:
         self._log = {name: column[:0].copy() for name, column in vars(frame.rows).items()}
         self._log["removed"] = np.empty(0, bool)
         self._log_size = 0
+        self._snapshot_size = len(frame.rows)
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @property
+    def empty(self) -> bool:
+        """Whether it has had no row at all, in the snapshot or since."""
+        return not (self._log_size or self._snapshot_size)
 
     @property
     def recent(self) -> Rows:
@@ -105,6 +111,10 @@ class Table:
     def of(self, column: str, key: int) -> Rows:
         """The current rows whose reference `column` is `key`."""
         return self.by(column, np.array([key], np.int32)).rows
+
+    def values(self, column: str, key: int, wanted: str) -> Array:
+        """One column of `of(column, key)`."""
+        return vars(self.of(column, key))[wanted]
 
     def with_rows(self, rows: Rows) -> Self:
         """A table of these rows, which come from this table's snapshot, in its order."""
@@ -145,7 +155,12 @@ class Relation(Table):
     def of(self, column: str, key: int) -> Rows:
         if self.changed(column, key):
             return super().of(column, key)
-        return self.rows[self._index(column).find(key)]
+        return self.rows[self._index(column).find(key).astype(np.intp)]
+
+    def values(self, column: str, key: int, wanted: str) -> Array:
+        if self.changed(column, key):
+            return super().values(column, key, wanted)
+        return vars(self.rows)[wanted].take(self._index(column).find(key))
 
     def where(self, keep: Array) -> "Relation":
         return self.with_rows(self.rows[keep])

@@ -1,0 +1,33 @@
+"""What Kith's child processes do when they start."""
+
+import os
+import threading
+import time
+
+PARENT_VARIABLE = "_KITH_PARENT"
+"""Set by `kith serve` for the processes that it starts."""
+BACKGROUND_NICENESS = 12
+
+
+def end_with_parent(parent: int | None = None) -> None:
+    """Exit when the parent does, even if it was killed. Nothing that a child leaves half done needs cleaning up."""
+    parent = parent or int(os.environ.get(PARENT_VARIABLE, 0))
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.25)
+        os._exit(1)
+
+    if parent and parent != os.getpid():
+        threading.Thread(target=watch, name="parent-watch", daemon=True).start()
+
+
+def work_in_background(parent: int | None = None) -> None:
+    """Leave the processor to the API whenever that wants it."""
+    os.nice(BACKGROUND_NICENESS)
+    end_with_parent(parent)
+
+
+def use_one_blas_thread() -> None:
+    """Kith spreads work over its own threads. This must run before numpy is imported; children inherit it."""
+    os.environ.update(dict.fromkeys(("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"))

@@ -1,0 +1,1 @@
+"""Postgres, the only truth. No other package knows SQL."""

@@ -1,0 +1,110 @@
+"""The clock that numbers writes, and the log from which every process learns of them."""
+
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from app.data.fields import Kind
+from app.data.kinds import STORED_KINDS
+from app.data.tables import Change
+from app.store import schema
+from app.store.database import Database
+from app.store.packing import Packed, pack_sql, unpack
+
+CHANNEL = "kith_writes"
+THIS_PROCESS = secrets.token_hex(8)
+"""Sent with each notice of a write, so that a process can ignore its own."""
+ENTRY_ROWS = 100_000
+ENTRIES_A_READ = 200
+
+
+class Clock(NamedTuple):
+    n: int
+    pruned: int
+    deleted: int
+    erased: int
+    keyed: int
+    generation: int
+    secret: str
+
+
+@dataclass
+class Write:
+    """A transaction that holds the clock, so that no other write runs beside it."""
+
+    db: Connection
+    clock: Clock
+    changes: list[Change] | None = field(default_factory=list)
+    """What it has logged so far; None if the caller has no use for that."""
+
+    def logged(self, kind: Kind, statement: str, parameters: Sequence[Any], *, removed: bool = False) -> int:
+        """Run an INSERT, UPDATE or DELETE, log the rows that it affects, and count them."""
+        # An insert is as large as its batch. Anything else may need several entries.
+        parts = "done HAVING count(*) > 0" if statement.startswith("INSERT") else _IN_PARTS
+        entries = self.db.exec_driver_sql(
+            f"WITH done AS ({statement} RETURNING {kind.name}.*) "
+            "INSERT INTO log (n, kind, removed, count, numbers, texts) "
+            f"SELECT %s, '{kind.name}', {removed}, count(*), {pack_sql(kind, with_texts=not removed)} FROM {parts} "
+            f"RETURNING count{'' if self.changes is None else ', numbers, texts'}",
+            (*parameters, self.clock.n),
+        ).all()
+        if entries and self.changes is not None:
+            self.changes.append(unpack(kind, (Packed(*entry[1:]) for entry in entries), removed=removed))
+        return sum(entry[0] for entry in entries)
+
+    def mark(self, **values: int) -> None:
+        """Set other columns of the clock."""
+        self.db.execute(sa.update(schema.clock).values(values))
+        self.clock = self.clock._replace(**values)  # type: ignore[arg-type]
+
+
+_IN_PARTS = f"(SELECT *, row_number() OVER () / {ENTRY_ROWS} AS part FROM done) AS parts GROUP BY part"
+_TICK = f"UPDATE clock SET n = n + 1 RETURNING {', '.join(Clock._fields)}, pg_notify('{CHANNEL}', %s)"
+
+
+def tick(db: Connection, *, keep_changes: bool = False) -> Write:
+    """Begin a write. A process that keeps its changes applies them itself, and needs no notice of them."""
+    row = db.exec_driver_sql(_TICK, (THIS_PROCESS if keep_changes else "",)).one()
+    return Write(db, Clock(*row[:-1]), [] if keep_changes else None)
+
+
+@contextmanager
+def writing(database: Database, *, keep_changes: bool = False) -> Iterator[Write]:
+    with database.begin() as db:
+        yield tick(db, keep_changes=keep_changes)
+
+
+def read_clock(db: Connection) -> Clock:
+    return Clock(*db.exec_driver_sql(f"SELECT {', '.join(Clock._fields)} FROM clock").one())
+
+
+def read_changes(db: Connection, after: int, until: int) -> Iterator[Change]:
+    """What the writes numbered after `after`, up to `until`, did. Neighbouring entries of one kind come as one."""
+    position = (after + 1, -1)
+    while entries := db.exec_driver_sql(
+        "SELECT n, step, kind, removed, numbers, texts FROM log WHERE (n, step) > (%s, %s) AND n <= %s "
+        f"ORDER BY n, step LIMIT {ENTRIES_A_READ}",
+        (*position, until),
+    ).all():
+        for (name, removed), run in groupby(entries, lambda entry: (entry.kind, entry.removed)):
+            yield unpack(STORED_KINDS[name], (Packed(entry.numbers, entry.texts) for entry in run), removed=removed)
+        if len(entries) < ENTRIES_A_READ:
+            return
+        position = entries[-1].n, entries[-1].step
+
+
+def count_changes(db: Connection, after: int) -> dict[str, int]:
+    """How many rows of each kind were written or deleted since a write."""
+    counts = db.exec_driver_sql("SELECT kind, sum(count) FROM log WHERE n > %s GROUP BY kind", (after,))
+    return {kind: count for kind, count in counts}  # noqa: C416 (a result is not a mapping)
+
+
+def prune(db: Connection) -> None:
+    """Delete the entries that the clock no longer promises."""
+    db.execute(sa.delete(schema.log).where(schema.log.c.n <= read_clock(db).pruned))

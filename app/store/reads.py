@@ -1,0 +1,98 @@
+"""Stored records as apps wrote them: ids as text, times as RFC 3339."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import Connection
+
+from app.data.fields import Field, Kind, Type
+from app.data.kinds import EDGES, FRIEND, USERS
+from app.data.values import format_time
+from app.store.schema import RECORDS
+
+Record = dict[str, Any]
+STREAMED_ROWS = 5_000
+
+
+def list_records(
+    db: Connection, kind: Kind, filters: Mapping[str, Any], count: int, after: Sequence[Any] | None = None
+) -> tuple[list[Record], list[Any] | None]:
+    """Up to `count` records with these field values, in a fixed order, and the `after` of the next page, if any."""
+    key = list(RECORDS[kind.name].primary_key)
+    query = _select(kind).add_columns(*(sa.cast(column, sa.Text) for column in key)).where(_matches(kind, filters))
+    if after is not None:
+        last = (sa.cast(sa.literal(value), column.type) for value, column in zip(after, key, strict=True))
+        query = query.where(sa.tuple_(*key) > sa.tuple_(*last))
+    rows = db.execute(query.order_by(*key).limit(count + 1)).all()
+    records = [_as_asked(kind, record, filters) for record in _records(kind, rows[:count])]
+    return records, list(rows[count - 1][-len(key) :]) if len(rows) > count else None
+
+
+def stream_records(db: Connection, kind: Kind, user: str | None = None) -> Iterator[list[Record]]:
+    """Every record of a kind, or those that name one user, some thousands at a time."""
+    query = _select(kind)
+    if user is not None:
+        naming = ["id"] if kind is USERS else [field.name for field in kind.references if field.refers == USERS.name]
+        query = query.where(sa.or_(sa.false(), *(_equals(kind, name, user) for name in naming)))
+    ordered = query.order_by(*RECORDS[kind.name].primary_key)
+    for rows in db.execute(ordered, execution_options={"yield_per": STREAMED_ROWS}).partitions():
+        yield _records(kind, rows)
+
+
+@cache
+def _select(kind: Kind) -> sa.Select[Any]:
+    table = RECORDS[kind.name]
+    source: sa.FromClause = table
+    columns: list[Any] = []
+    for field in kind.fields:
+        column = table.c[field.name]
+        if field.refers:
+            named = RECORDS[field.refers].alias()
+            source = source.outerjoin(named, named.c.n == column)
+            columns.append(named.c.id)
+        else:
+            columns.append(sa.func.date_part("epoch", column) if field.type is Type.TIME else column)
+    query = sa.select(*columns).select_from(source)
+    return query.where(table.c.present) if kind.numbered else query
+
+
+def _records(kind: Kind, rows: Sequence[Sequence[Any]]) -> list[Record]:
+    names = [field.name for field in kind.fields]
+    columns = [_spelled(field, column) for field, column in zip(kind.fields, zip(*rows, strict=True), strict=False)]
+    return [dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True)]
+
+
+def _spelled(field: Field, column: Sequence[Any]) -> Sequence[Any]:
+    if field.type is Type.TIME:
+        return [format_time(seconds) for seconds in column]
+    return [field.choices[place] for place in column] if field.type is Type.CHOICE else column
+
+
+def _equals(kind: Kind, name: str, value: Any) -> sa.ColumnElement[bool]:
+    field = kind[name]
+    if field.refers:
+        named = RECORDS[field.refers].alias()
+        value = sa.select(named.c.n).where(named.c.id == value).scalar_subquery()
+    elif field.type is Type.TIME:
+        value = sa.func.to_timestamp(value)
+    elif field.type is Type.CHOICE:
+        value = field.choices.index(value)
+    return RECORDS[kind.name].c[name] == value
+
+
+def _matches(kind: Kind, filters: Mapping[str, Any]) -> sa.ColumnElement[bool]:
+    """A friendship matches from either end."""
+    direct = sa.and_(sa.true(), *(_equals(kind, name, value) for name, value in filters.items()))
+    if kind is not EDGES or not {"source", "target"} & filters.keys():
+        return direct
+    other_end = {"source": "target", "target": "source"}
+    mirrored = (_equals(kind, other_end.get(name, name), value) for name, value in filters.items())
+    return direct | sa.and_(RECORDS[kind.name].c.kind == FRIEND, *mirrored)
+
+
+def _as_asked(kind: Kind, record: Record, filters: Mapping[str, Any]) -> Record:
+    if kind is EDGES and any(filters.get(end, record[end]) != record[end] for end in ("source", "target")):
+        return record | {"source": record["target"], "target": record["source"]}
+    return record

@@ -1,0 +1,138 @@
+"""The tables. Those for records are derived from the kinds; a test holds the migrations to all of them."""
+
+import math
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
+
+from app.data.fields import Field, Kind, Type
+from app.data.kinds import STORED_KINDS
+
+metadata = sa.MetaData()
+Time = sa.DateTime(timezone=True)
+COLUMN_TYPES: dict[Type, Any] = {
+    Type.ID: sa.Text(collation="C"),
+    Type.REFERENCE: sa.Integer,
+    Type.TEXT: sa.Text,
+    Type.LABELS: ARRAY(sa.Text),
+    Type.NUMBER: sa.Double,
+    Type.FLAG: sa.Boolean,
+    Type.TIME: Time,
+    Type.CHOICE: sa.SmallInteger,
+}
+
+
+def _default(field: Field) -> str | None:
+    if field.default is None:
+        return None
+    if field.type is Type.TIME:
+        return "infinity" if field.default == math.inf else "-infinity"
+    return "{}" if field.type is Type.LABELS else str(field.default).lower()
+
+
+def _record_table(kind: Kind) -> sa.Table:
+    key = ("n",) if kind.numbered else kind.key
+    columns = [
+        sa.Column(
+            field.name,
+            COLUMN_TYPES[field.type],
+            nullable=field.type is Type.REFERENCE and not field.required,
+            server_default=_default(field),
+            unique=field.type is Type.ID,
+            index=field.type is Type.REFERENCE and field.name != key[0] and field.refers != "terms",
+            autoincrement=False,
+        )
+        for field in kind.fields
+    ]
+    if kind.numbered:
+        number = sa.Column("n", sa.Integer, autoincrement=False)
+        columns = [number, sa.Column("present", sa.Boolean, nullable=False, server_default="true"), *columns]
+    return sa.Table(kind.name, metadata, *columns, sa.PrimaryKeyConstraint(*key))
+
+
+def _column(name: str, type_: Any, default: Any = None, **options: Any) -> sa.Column[Any]:
+    return sa.Column(name, type_, nullable=False, server_default=default, **options)
+
+
+RECORDS = {name: _record_table(kind) for name, kind in STORED_KINDS.items()}
+
+# One row. A write begins by adding one to `n`, which numbers the writes and lets only one run at a time.
+clock = sa.Table(
+    "clock",
+    metadata,
+    _column("n", sa.BigInteger, "0"),
+    _column("pruned", sa.BigInteger, "0"),  # The log holds every write after this one.
+    _column("deleted", sa.BigInteger, "0"),  # The last write that deleted a record with an id,
+    _column("erased", sa.BigInteger, "0"),  # that erased a user,
+    _column("keyed", sa.BigInteger, "0"),  # and that changed the keys.
+    _column("generation", sa.BigInteger, "0"),
+    _column("secret", sa.Text),  # Signs cursors and dashboard sessions.
+)
+log = sa.Table(
+    "log",
+    metadata,
+    _column("n", sa.BigInteger, primary_key=True),
+    sa.Column("step", sa.BigInteger, sa.Identity(), primary_key=True),
+    _column("kind", sa.Text),
+    _column("removed", sa.Boolean),
+    _column("count", sa.Integer),
+    _column("numbers", sa.LargeBinary),
+    _column("texts", sa.Text),
+)
+replies = sa.Table(
+    "replies",
+    metadata,
+    _column("key", sa.LargeBinary, primary_key=True),
+    _column("reply", JSONB),
+    _column("at", Time, sa.func.now(), index=True),
+)
+keys = sa.Table(
+    "keys",
+    metadata,
+    _column("name", sa.Text, primary_key=True),
+    _column("digest", sa.LargeBinary),
+    _column("scopes", ARRAY(sa.Text)),
+    _column("created", Time, sa.func.now()),
+)
+audit = sa.Table(
+    "audit",
+    metadata,
+    sa.Column("id", sa.BigInteger, sa.Identity(), primary_key=True),
+    _column("user", sa.Integer, index=True),
+    _column("action", sa.Text),
+    _column("verdict", sa.Text),
+    _column("by", sa.Text),
+    _column("why", sa.Text),
+    _column("at", Time, sa.func.now()),
+)
+jobs = sa.Table(
+    "jobs",
+    metadata,
+    sa.Column("id", sa.BigInteger, sa.Identity(), primary_key=True),
+    _column("kind", sa.Text),
+    _column("state", sa.Text, "waiting"),
+    _column("stage", sa.Text, ""),
+    _column("progress", sa.Double, "0"),
+    _column("outcome", JSONB, "{}"),
+    _column("updated", Time, sa.func.now()),
+)
+generations = sa.Table(
+    "generations",
+    metadata,
+    _column("number", sa.BigInteger, primary_key=True, autoincrement=False),
+    _column("manifest", JSONB),
+)
+chunks = sa.Table(
+    "chunks",
+    metadata,
+    _column("digest", sa.Text, primary_key=True),
+    _column("place", sa.Integer, primary_key=True),
+    _column("content", sa.LargeBinary),
+)
+used_models = sa.Table(
+    "used_models",
+    metadata,
+    _column("name", sa.Text, primary_key=True),
+    _column("at", Time, sa.func.now()),
+)
