@@ -1,0 +1,66 @@
+"""What a generation consists of."""
+
+from collections.abc import Collection
+from importlib.metadata import version
+
+import numpy as np
+from pydantic import BaseModel, ValidationError
+from sqlalchemy import Connection
+
+from app.data.kinds import STORED_KINDS
+from app.data.scale import Scale
+from app.data.world import Snapshot, World
+from app.generations.shelf import Shelf
+from app.models.base import Score
+from app.store.generations import read_manifests
+
+RELEASE = version("kith-server")
+
+
+class Fitted(BaseModel):
+    digest: str
+    fitted_at: float
+    seconds: float
+    scores: list[Score] = []
+    drift: int = 0
+    """How many of the records that it reads have changed since it was fitted."""
+    ready: str | None = None
+    """The digest of its ready lists."""
+
+
+class Manifest(BaseModel):
+    """Files are named by their digests, so generations share what has not changed."""
+
+    release: str = RELEASE
+    number: int
+    clock: int
+    """The last write that it holds."""
+    now: float
+    seconds: float
+    scale: Scale
+    records: dict[str, str]
+    counts: dict[str, int]
+    accused: list[int]
+    closed: str
+    """A digest of whose ties the models were kept from."""
+    models: dict[str, Fitted]
+
+    def digests(self) -> set[str]:
+        files = (digest for model in self.models.values() for digest in (model.digest, model.ready) if digest)
+        return {*self.records.values(), *files}
+
+    def open_world(self, shelf: Shelf) -> World:
+        frames = {name: shelf.load(self.records[name]) for name in STORED_KINDS}
+        return World(Snapshot(frames, self.now, self.scale, np.array(self.accused, np.int32)))
+
+
+def published(db: Connection) -> list[Manifest]:
+    """The generations that this release can read, newest first. Any other is simply trained again."""
+    try:
+        return [Manifest(**found) for found in read_manifests(db) if found.get("release") == RELEASE]
+    except ValidationError:
+        return []
+
+
+def digests_of(manifests: Collection[Manifest]) -> set[str]:
+    return {digest for manifest in manifests for digest in manifest.digests()}

@@ -1,0 +1,33 @@
+"""Lists scored in advance, for the users who were active last."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.data.fields import NOBODY, Kind
+from app.data.kinds import USERS
+from app.data.rows import Array, Rows
+from app.models.base import Scored
+
+READY_LENGTH = 48
+
+
+@dataclass(frozen=True, eq=False)
+class ReadyLists:
+    places: NDArray[np.int32]  # (users,): the user's row below, or NOBODY
+    ids: NDArray[np.int32]  # (rows, READY_LENGTH), best first
+    scores: NDArray[np.float32]
+    lengths: NDArray[np.uint8]
+
+    def of(self, user: int) -> Scored | None:
+        if not 0 <= user < len(self.places) or (row := self.places.item(user)) == NOBODY:
+            return None
+        length = self.lengths.item(row)
+        return Scored(self.ids[row, :length], self.scores[row, :length])
+
+
+def people_in(kind: Kind, rows: Rows) -> Iterator[Array]:
+    """The columns that name the users whose lists these records bear on."""
+    return (vars(rows)[field.name] for field in kind.references if field.refers == USERS.name)

@@ -1,0 +1,1 @@
+"""The worker: it fits the models, measures them and publishes a generation."""

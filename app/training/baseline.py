@@ -1,0 +1,76 @@
+"""What a refresh can take over from the generation before it."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from sqlalchemy import Connection
+
+from app.data.fields import NOBODY
+from app.data.rows import Array
+from app.data.tables import Frame
+from app.data.world import CLOSED, World
+from app.generations.manifest import Fitted, Manifest
+from app.generations.ready import ReadyLists, people_in
+from app.generations.shelf import Shelf
+from app.models.registry import FOLDING_TASKS, RECIPES, task_of
+from app.store import log
+
+# On large data a model is kept while few of its records have changed, since it folds those in as it answers.
+LARGE_RECORDS = 500_000
+FEW_CHANGES = 0.01
+KEPT_SECONDS = 3600
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """The default has nothing to offer, and makes for a full refresh."""
+
+    manifest: Manifest | None = None
+    changes: dict[str, int] = field(default_factory=dict)
+    frames: dict[str, Frame] = field(default_factory=dict)
+    """The kinds that have not changed."""
+    changed_users: Array | None = None
+
+    @classmethod
+    def read(cls, db: Connection, shelf: Shelf, manifest: Manifest, clock: log.Clock) -> "Baseline":
+        changes = log.count_changes(db, manifest.clock)
+        frames = {kind: shelf.load(digest) for kind, digest in manifest.records.items() if kind not in changes}
+        for model in manifest.models.values():
+            for digest in filter(None, (model.digest, model.ready)):
+                shelf.load(digest)  # Nothing damaged may be handed on.
+        if sum(changes.values()) > max(LARGE_RECORDS, FEW_CHANGES * sum(manifest.counts.values())):
+            return cls(manifest, changes, frames)
+        logged = log.read_changes(db, manifest.clock, clock.n)
+        people = [column for change in logged for column in people_in(change.kind, change.rows)]
+        return cls(manifest, changes, frames, np.unique(np.concatenate([np.empty(0, np.int32), *people])))
+
+    def model(self, name: str, world: World) -> Fitted | None:
+        """The model's entry for the new generation, if it need not be fitted again."""
+        old = self.manifest
+        if not old or name not in old.models or task_of(name) == "spam":  # Evidence against a sender grows with time.
+            return None
+        if old.scale != world.scale or old.closed != closed_digest(world):
+            return None
+        fitted, reads = old.models[name], RECIPES[name].reads
+        drift = fitted.drift + sum(self.changes.get(kind, 0) for kind in reads)
+        size = sum(old.counts[kind] for kind in reads)
+        tolerable = (
+            task_of(name) in FOLDING_TASKS
+            and size >= LARGE_RECORDS
+            and drift <= FEW_CHANGES * size
+            and world.now - fitted.fitted_at < KEPT_SECONDS
+        )
+        return fitted.model_copy(update={"drift": drift}) if tolerable or not drift else None
+
+    def lists(self, ready: ReadyLists) -> ReadyLists | None:
+        """A kept model's lists, without those of the users whose records have changed."""
+        if self.changed_users is None:
+            return None
+        changed = np.isin(np.arange(len(ready.places)), self.changed_users)
+        return replace(ready, places=np.where(changed, np.int32(NOBODY), ready.places))
+
+
+def closed_digest(world: World) -> str:
+    closed = np.flatnonzero(world.flags & CLOSED)
+    return hashlib.sha256(closed.tobytes() + (world.flags[closed] & CLOSED).tobytes()).hexdigest()

@@ -1,0 +1,55 @@
+"""A generation's files while it is being made, and its publication."""
+
+import shutil
+from collections.abc import Mapping
+from typing import Any
+
+from sqlalchemy import Connection
+
+from app.generations import codec
+from app.generations.manifest import Manifest, digests_of, published
+from app.generations.shelf import Shelf, replacing
+from app.store import audit, generations, log
+
+
+class Draft:
+    """`db` is the connection that holds the worker's lock, so a worker that has lost it can publish nothing."""
+
+    def __init__(self, shelf: Shelf, db: Connection) -> None:
+        self._shelf, self._db = shelf, db
+        self._folder = shelf.folder / "draft"
+
+    def save(self, value: Any, *, finite: bool = False) -> str:
+        with replacing(self._folder / "part") as file:
+            digest = codec.dump(value, file, finite=finite)
+        (self._folder / "part").replace(self._folder / digest)
+        return digest
+
+    def load(self, digest: str) -> Any:
+        path = self._folder / digest
+        return codec.load(path) if path.exists() else self._shelf.load(digest)
+
+    def publish(self, manifest: Manifest, previous: Manifest | None, flagged: Mapping[int, tuple[str, str]]) -> None:
+        """Make this the newest generation. `previous` stays as a fallback, with the log since it."""
+        for digest in manifest.digests():
+            drafted = self._folder / digest
+            path = drafted if drafted.exists() else self._shelf.folder / digest
+            with self._db.begin(), path.open("rb") as file:
+                generations.upload(self._db, digest, file, path.stat().st_size)
+            path.replace(self._shelf.folder / digest)
+        with self._db.begin():
+            write = log.tick(self._db)
+            audit.record_verdicts(write, flagged)
+            kept = [previous.number] if previous else []
+            generations.publish(write, manifest.number, manifest.model_dump(mode="json"), keep=kept)
+            write.mark(pruned=max(write.clock.pruned, (previous or manifest).clock))
+
+    def tidy(self) -> None:
+        """Delete what no published generation needs: here, on the shelf and in the database."""
+        shutil.rmtree(self._folder, ignore_errors=True)
+        with self._db.begin():
+            manifests = published(self._db)
+            generations.discard_all_but(self._db, digests_of(manifests))
+            log.prune(self._db)
+        self._shelf.keep_only(digests_of(manifests), manifests[0].number if manifests else 0)
+        generations.reclaim_space(self._shelf.database)

@@ -1,0 +1,130 @@
+"""One refresh: snapshot, judge spam, fit the rest, score ready lists, publish."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import structlog
+
+from app.data.world import World
+from app.errors import FitError, KithError, Unavailable
+from app.generations.manifest import Fitted, Manifest, published
+from app.generations.shelf import Shelf
+from app.models.base import Score, Training
+from app.models.registry import LIST_TASKS, NAMES, RECIPES, TASKS, rehearse, task_of
+from app.settings import Settings
+from app.store import generations, log
+from app.store.snapshot import Source
+from app.training.baseline import Baseline, closed_digest
+from app.training.draft import Draft
+from app.training.pools import Pool, pool_for
+from app.training.ready import last_active, score_lists
+
+Progress = Callable[[str, float], None]
+"""Told the stage, and the share of the whole refresh that is done."""
+JUDGED_FROM_CASES = 300
+
+logger = structlog.get_logger(__name__)
+
+
+@dataclass
+class Refresh:
+    settings: Settings
+    shelf: Shelf
+    draft: Draft
+    progress: Progress
+    models: dict[str, Fitted] = field(default_factory=dict)
+    baseline: Baseline = field(default_factory=Baseline)
+
+    def run(self, *, full: bool) -> int:
+        """Publish a generation that holds every write so far, and return its number."""
+        started = time.monotonic()
+        self.progress("reading the records", 0)
+        with self.shelf.database.frozen() as db:
+            clock, used = log.read_clock(db), generations.recently_used(db)
+            # After an erasure, nothing of an older generation may live on.
+            previous = next((old for old in published(db) if old.clock >= clock.erased), None)
+            if previous and not full:
+                try:
+                    self.baseline = Baseline.read(db, self.shelf, previous, clock)
+                except Unavailable:
+                    raise
+                except Exception as error:  # Whatever is wrong with it, a full refresh does not need it.
+                    logger.warning("generation_unreadable", generation=previous.number, cause=str(error))
+            snapshot = Source(self.shelf.database, self.settings.rating_scale).read(db, self.baseline.frames)
+        records = {kind: self.draft.save(frame) for kind, frame in snapshot.frames.items()}
+        snapshot = replace(snapshot, frames={kind: self.draft.load(digest) for kind, digest in records.items()})
+        wanted = [name for name, recipe in RECIPES.items() if recipe.eager or name in used]
+
+        self._fit(World(snapshot), [name for name in wanted if task_of(name) == "spam"], 0.1, 0.15)
+        judge = self.draft.load(self.models["spam/auto"].digest)
+        world = World(replace(snapshot, accused=judge.accused))
+        self._fit(world.for_training(), [name for name in wanted if name not in self.models], 0.15, 0.6)
+        self._score_lists(world, 0.6, 0.95)
+
+        self.progress("publishing", 0.95)
+        manifest = Manifest(
+            number=clock.generation + 1,
+            clock=clock.n,
+            now=world.now,
+            seconds=time.monotonic() - started,
+            scale=world.scale,
+            records=records,
+            counts={kind: len(frame.rows) for kind, frame in snapshot.frames.items()},
+            accused=judge.accused.tolist(),
+            closed=closed_digest(world),
+            models=self.models,
+        )
+        self.draft.publish(manifest, previous, judge.flagged(world))
+        return manifest.number
+
+    def _fit(self, world: World, names: list[str], start: float, end: float) -> None:
+        self.models |= {name: kept for name in names if (kept := self.baseline.model(name, world))}
+        due = [name for name in names if name not in self.models]
+        pool = pool_for(self.settings)
+        fits = pool.each(_fit, (world, pool), due)
+        for done, name in enumerate(due):
+            self.progress(f"fitting {name}", start + (end - start) * done / len(due))
+            try:
+                model, seconds = next(fits)
+                scores = list(getattr(model, "scores", ()))
+                _refuse_collapse(scores)
+                digest = self.draft.save(model, finite=True)
+                rehearse(world, self.draft.load(digest))
+            except FitError as error:
+                raise KithError(f"{name}: {error}") from error
+            self.models[name] = Fitted(digest=digest, fitted_at=world.now, seconds=seconds, scores=scores)
+
+    def _score_lists(self, world: World, start: float, end: float) -> None:
+        share = (end - start) / len(LIST_TASKS)
+        for done, task in enumerate(LIST_TASKS):
+            recipe = TASKS[task]["auto"]
+            fitted = self.models[NAMES[recipe]]
+            model = self.draft.load(fitted.digest)
+            if not hasattr(model, "recommend_many"):
+                continue
+            offered = {"items": world.items, "friends": world.edges, "communities": world.communities}[task]
+            users = last_active(world, recipe.reads, self.settings.ready_users if len(offered) else 0)
+            kept = self.baseline.lists(self.draft.load(fitted.ready)) if fitted.ready else None
+
+            def report(part: float, task: str = task, done: int = done) -> None:
+                self.progress(f"scoring lists of {task}", start + share * (done + part))
+
+            fitted.ready = self.draft.save(score_lists(world, model, users, kept, pool_for(self.settings), report))
+
+
+def _fit(shared: tuple[World, Pool], name: str) -> tuple[Any, float]:
+    world, pool = shared
+    started = time.monotonic()
+    model = RECIPES[name].fit(world, Training(workers=pool))
+    return model, time.monotonic() - started
+
+
+def _refuse_collapse(scores: list[Score]) -> None:
+    """A learned list that is far worse than what is popular points to a fault, not to the data."""
+    found = {s.model: s.metrics.get("ndcg", 0) for s in scores if s.group == "all" and s.cases >= JUDGED_FROM_CASES}
+    if found.get("auto", 1) < 0.25 * found.get("popular", 0) - 0.01:
+        raise FitError(
+            f"its NDCG@10 on the hold-out is {found['auto']:.3f}, against {found['popular']:.3f} for popular"
+        )

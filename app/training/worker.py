@@ -1,0 +1,115 @@
+"""The worker's loop. Of several workers, one holds the lock and works; the others stand by."""
+
+import time
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any, NoReturn
+
+import structlog
+from sqlalchemy import Connection
+
+from app.errors import KithError, Unavailable
+from app.generations.manifest import published
+from app.generations.shelf import Shelf
+from app.settings import Settings
+from app.store import audit, jobs, log, replies
+from app.store.database import Database, translated_errors
+from app.training.draft import Draft
+from app.training.evaluation import evaluate_all
+from app.training.refresh import Refresh
+from app.training.schedule import Schedule
+
+POLL_SECONDS = 1.0
+INTERRUPTED = "The worker stopped in the middle: it was killed, ran out of memory or lost the database."
+
+logger = structlog.get_logger(__name__)
+
+
+class Worker:
+    def __init__(self, settings: Settings, database: Database) -> None:
+        self._settings, self._database = settings, database
+        self._shelf = Shelf(settings.generations_dir, database)
+        self._schedule = Schedule(settings.refresh_seconds)
+
+    def run_forever(self) -> NoReturn:
+        while True:
+            try:
+                with self._database.connect() as db:
+                    self._lead(db)
+            except Unavailable as error:
+                logger.warning("worker_waiting", cause=str(error))
+            time.sleep(POLL_SECONDS)
+
+    def _lead(self, db: Connection) -> None:
+        try:
+            with db.begin():
+                if not jobs.become_worker(db):
+                    return
+                if jobs.report(db, state=jobs.FAILED, outcome={"cause": INTERRUPTED}):
+                    self._schedule.failed(time.monotonic())
+            with self._database.listen(jobs.CHANNEL) as listener:
+                while True:
+                    self.step(db)
+                    list(listener.notifies(timeout=POLL_SECONDS, stop_after=1))
+        finally:
+            db.invalidate()  # Closing the connection releases the lock.
+
+    def step(self, db: Connection) -> None:
+        """Do what is asked for or due."""
+        with db.begin():
+            if audit.has_unrecorded_lapses(db):
+                audit.record_lapses(log.tick(db))
+        with db.begin():
+            if self._refresh_is_due(db):
+                jobs.request(db, jobs.REFRESH)
+            asked = jobs.claim(db, jobs.REFRESHES) or jobs.claim(db, [jobs.EVALUATION])
+        if jobs.EVALUATION in asked:
+            self._run(db, "evaluation", self._evaluate)
+        elif asked:
+            started = time.monotonic()
+            if self._run(db, "refresh", lambda: self._refresh(db, full=jobs.FULL_REFRESH in asked)):
+                self._schedule.succeeded(started)
+            else:
+                self._schedule.failed(time.monotonic())
+
+    def _refresh_is_due(self, db: Connection) -> bool:
+        clock, newest = log.read_clock(db), next(iter(published(db)), None)
+        if newest is None:  # If there was one, it is another release's, or was left out of a backup.
+            changes = clock.generation or sum(log.count_changes(db, 0).values())
+            return self._schedule.due(time.monotonic(), clock, 0, changes, 0)
+        changes = sum(log.count_changes(db, newest.clock).values())
+        return self._schedule.due(time.monotonic(), clock, newest.clock, changes, sum(newest.counts.values()))
+
+    def _run(self, db: Connection, name: str, job: Callable[[], dict[str, Any]]) -> bool:
+        started = time.monotonic()
+        try:
+            with translated_errors():
+                state, outcome = jobs.DONE, job()
+            logger.info(f"{name}_done", seconds=round(time.monotonic() - started, 1))
+        except Exception as error:  # A failed job leaves the last generation serving.
+            expected = isinstance(error, KithError | OSError | MemoryError)
+            cause = str(error) if isinstance(error, KithError) else f"{type(error).__name__}: {error}"
+            state, outcome = jobs.FAILED, {"cause": cause}
+            logger.error(f"{name}_failed", cause=cause, exc_info=not expected)
+        if db.invalidated:
+            raise Unavailable("The worker lost its connection, and with it its lock.")
+        with db.begin():
+            jobs.report(db, state=state, outcome=outcome, progress=1)
+            jobs.forget_old(db)
+            replies.forget_old(db)
+        return state == jobs.DONE
+
+    def _refresh(self, db: Connection, *, full: bool) -> dict[str, Any]:
+        draft = Draft(self._shelf, db)
+        try:
+            return {"generation": Refresh(self._settings, self._shelf, draft, self._report).run(full=full)}
+        finally:
+            if not db.invalidated:
+                draft.tidy()
+
+    def _evaluate(self) -> dict[str, Any]:
+        return {"scores": [asdict(score) for score in evaluate_all(self._settings, self._database, self._report)]}
+
+    def _report(self, stage: str, progress: float) -> None:
+        with self._database.begin() as db:
+            jobs.report(db, stage=stage, progress=progress)
