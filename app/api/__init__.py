@@ -1,0 +1,1 @@
+"""HTTP: a router for each subject, which parses, calls and returns."""

@@ -1,0 +1,70 @@
+"""Cursors: a reader's place in a list, signed, so that it holds only for the list that it came from."""
+
+import base64
+import hashlib
+import hmac
+import zlib
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+import orjson
+
+from app.api.schemas import Paging
+from app.errors import InvalidInput
+from app.serving.lists import Place
+
+Element = TypeVar("Element")
+SIGNATURE_BYTES = 12
+PACKED_FROM = 64
+PLAIN, PACKED = b"\0", b"\1"
+
+
+class Cursors:
+    def __init__(self, secret: bytes, *which_list: object) -> None:
+        """`which_list` is the route's name, and whatever else makes it another list."""
+        self._secret, self._list = secret, repr(which_list).encode()
+
+    def seal(self, value: Any) -> str:
+        """A cursor that holds any JSON value."""
+        return self._sign(orjson.dumps(value))
+
+    def open(self, cursor: str) -> Any:
+        return orjson.loads(self._verify(cursor))
+
+    def page(self, elements: Sequence[Element], paging: Paging) -> tuple[Sequence[Element], str | None]:
+        """One page of a list that stays as it is, and the next page's cursor."""
+        start = self.open(paging.cursor) if paging.cursor else 0
+        end = start + paging.n
+        return elements[start:end], self.seal(end) if end < len(elements) else None
+
+    def seal_place(self, place: Place) -> str:
+        """A thousand results must fit in an address, so a long list is packed as its sorted numbers' gaps."""
+        last = place.last.to_bytes(4, signed=True)
+        if len(place.shown) < PACKED_FROM:
+            return self._sign(PLAIN + last + place.shown.astype("<i4").tobytes())
+        gaps = np.diff(np.sort(place.shown), prepend=0).astype("<i4")
+        return self._sign(PACKED + last + zlib.compress(gaps.view(np.uint8).reshape(-1, 4).T.tobytes()))
+
+    def open_place(self, cursor: str | None) -> Place:
+        if not cursor:
+            return Place()
+        content = self._verify(cursor)
+        if content.startswith(PLAIN):
+            shown = np.frombuffer(content[5:], "<i4")
+        else:
+            shown = np.frombuffer(zlib.decompress(content[5:]), np.uint8).reshape(4, -1).T.copy().view("<i4").cumsum()
+        return Place(shown.astype(np.int32), int.from_bytes(content[1:5], signed=True))
+
+    def _sign(self, content: bytes) -> str:
+        signature = hashlib.blake2b(self._list + content, key=self._secret, digest_size=SIGNATURE_BYTES).digest()
+        return base64.urlsafe_b64encode(signature + content).rstrip(b"=").decode()
+
+    def _verify(self, cursor: str) -> bytes:
+        try:
+            content = base64.urlsafe_b64decode(cursor + "==")[SIGNATURE_BYTES:]
+            if hmac.compare_digest(self._sign(content), cursor):
+                return content
+        except (ValueError, TypeError):
+            pass
+        raise InvalidInput("cursor: is not one that this list gave out. Start again without it.")

@@ -1,0 +1,94 @@
+"""What every request passes first: the key, the body's limit, the wait for acknowledged writes, and the metrics."""
+
+import time
+
+from fastapi import APIRouter, FastAPI, Request
+from starlette.requests import ClientDisconnect
+from starlette.types import Message, Receive, Scope, Send
+
+from app import limits
+from app.api import metrics
+from app.api.problems import problem_response
+from app.api.routing import DirectCall, ScopedRoute
+from app.errors import TooLarge, Unauthorized
+from app.serving.runtime import Runtime
+
+KEYED = ("/v1/", "/metrics")
+UPLOADS = ("/v1/import/", "/dashboard/import")
+"""These stream their bodies, under the limit for files."""
+
+
+class Gate:
+    """Plain ASGI around the whole app, since FastAPI's own layers cost more than a list does."""
+
+    def __init__(self, app: FastAPI, routers: list[APIRouter], runtime: Runtime) -> None:
+        self.app, self.runtime = app, runtime
+        self._direct = {
+            (method, route.path): DirectCall(route)
+            for router in routers
+            for route in router.routes
+            if isinstance(route, ScopedRoute) and hasattr(route.endpoint, "direct")
+            for method in route.methods or ()
+        }
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self.app(scope, receive, send)
+        started, status = time.perf_counter(), 0
+
+        async def send_noting_status(message: Message) -> None:
+            nonlocal status
+            status = message.get("status", status)
+            await send(message)
+
+        try:
+            await self._serve(scope, receive, send_noting_status)
+        except ClientDisconnect:
+            pass
+        except Exception as error:
+            if status:  # Too late to say so: the server cuts the connection.
+                raise
+            await problem_response(error)(scope, receive, send_noting_status)
+        metrics.observe(scope.get("route"), scope["method"], status, time.perf_counter() - started)
+        return None
+
+    async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
+        runtime, path, headers = self.runtime, scope["path"], dict(scope["headers"])
+        if runtime.is_behind():
+            await runtime.settle()
+        if path.startswith(KEYED):
+            scheme, _, secret = headers.get(b"authorization", b"").partition(b" ")
+            scope["key"] = runtime.identify(secret.strip()) if scheme.lower() == b"bearer" else None
+            if scope["key"] is None:
+                raise Unauthorized("Send a valid key, in the header `Authorization: Bearer KEY`.")
+        if not path.startswith(UPLOADS):
+            if b"transfer-encoding" in headers:
+                receive = _limited(receive)
+            else:
+                _check_size(int(headers.get(b"content-length", 0)))
+        if call := self._direct.get((scope["method"], path)):
+            scope["route"] = call.route
+            response = await call(Request(scope, receive), runtime)
+            await response(scope, receive, send)
+        else:
+            await self.app(scope, receive, send)
+
+
+def _check_size(size: int) -> None:
+    if size > limits.BODY_BYTES:
+        raise TooLarge(
+            f"The body is over {limits.BODY_BYTES // 2**20} MB. Send it in parts, or as a file to /v1/import."
+        )
+
+
+def _limited(receive: Receive) -> Receive:
+    size = 0
+
+    async def receive_counting() -> Message:
+        nonlocal size
+        message = await receive()
+        size += len(message.get("body", b""))
+        _check_size(size)
+        return message
+
+    return receive_counting

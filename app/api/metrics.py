@@ -1,0 +1,51 @@
+"""Prometheus metrics. Labels name routes, never ids."""
+
+import os
+import time
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from prometheus_client import CollectorRegistry, Histogram, Metric, disable_created_metrics, multiprocess
+from prometheus_client.core import GaugeMetricFamily
+
+from app.serving.runtime import Runtime
+
+BUCKET_SECONDS = (0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
+METHODS = {"GET", "POST", "DELETE"}
+
+disable_created_metrics()
+REQUESTS = Histogram(
+    "kith_request_seconds", "Time to answer.", ("route", "method", "status"), buckets=BUCKET_SECONDS, registry=None
+)
+
+
+def observe(route: Any, method: str, status: int, seconds: float) -> None:
+    _series(route.path if route else "other", method if method in METHODS else "other", status).observe(seconds)
+
+
+@cache
+def _series(*labels: Any) -> Histogram:
+    return REQUESTS.labels(*labels)
+
+
+def request_metrics() -> list[Metric]:
+    """Of all the processes that `kith serve` started."""
+    several = "PROMETHEUS_MULTIPROC_DIR" in os.environ
+    return list((multiprocess.MultiProcessCollector(CollectorRegistry()) if several else REQUESTS).collect())
+
+
+class Metrics:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+
+    def collect(self) -> Iterator[Metric]:
+        yield from request_metrics()
+        state = self._runtime.state
+        yield GaugeMetricFamily("kith_database_up", "Whether Postgres answers.", self._runtime.connected)
+        yield GaugeMetricFamily("kith_generation", "The serving generation.", state.generation)
+        yield GaugeMetricFamily("kith_last_write", "The number of the last write applied.", state.clock)
+        if state.manifest:
+            age = time.time() - state.manifest.now
+            yield GaugeMetricFamily("kith_generation_age_seconds", "Time since its snapshot.", age)
+            yield GaugeMetricFamily("kith_refresh_seconds", "Time that it took to make.", state.manifest.seconds)

@@ -1,0 +1,102 @@
+"""The JSON shapes of each record kind, derived from its declaration."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Annotated, Any, Literal, NotRequired
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, create_model, with_config
+from pydantic import Field as Described
+from typing_extensions import TypedDict
+
+from app import limits
+from app.api.schemas import Id, Name, Paging, Text, Time, example
+from app.data.fields import Field, Kind, Type
+
+STORED_TYPES: dict[Type, Any] = {
+    Type.ID: str,
+    Type.TEXT: str,
+    Type.LABELS: list[str],
+    Type.NUMBER: float,
+    Type.FLAG: bool,
+    Type.TIME: datetime | None,
+}
+
+
+def _null_as(default: Any) -> Callable[[Any], Any]:
+    return lambda value: default if value is None else value
+
+
+def _sent_type(field: Field, *, id_type: Any = Id) -> Any:
+    match field.type:
+        case Type.ID | Type.REFERENCE:
+            return id_type if field.required else id_type | None
+        case Type.NUMBER:
+            lowest = -limits.NUMBER if field.minimum is None else field.minimum
+            return Annotated[float, Described(strict=True, ge=lowest, le=limits.NUMBER)]
+        case Type.FLAG:
+            return Annotated[bool, Described(strict=True)]
+        case Type.CHOICE:
+            return Literal[field.choices]
+    labels = Annotated[list[Id], Described(max_length=limits.LABELS, fail_fast=True)]
+    given: Any = {Type.TEXT: Text, Type.TIME: Time, Type.LABELS: labels}[field.type]
+    return Annotated[given | None, AfterValidator(_null_as(field.default))]
+
+
+def _title(kind: Kind, role: str) -> str:
+    return f"{kind.name.capitalize()}{role}"
+
+
+def _typed_dict(title: str, fields: list[Field], sample: dict[str, Any]) -> Any:
+    """A dictionary holds only the fields that were sent, which is what an upsert needs to know."""
+    types = {field: Annotated[_sent_type(field), Described(description=field.description)] for field in fields}
+    members = {field.name: type_ if field.required else NotRequired[type_] for field, type_ in types.items()}
+    config = ConfigDict(extra="forbid", json_schema_extra={"examples": [sample]})
+    return with_config(config)(TypedDict(title, members))  # type: ignore[operator]
+
+
+def _batch(element: Any) -> Any:
+    return Annotated[list[element], Described(max_length=limits.BATCH_RECORDS, fail_fast=True)]
+
+
+def records_schema(kind: Kind) -> Any:
+    return _batch(_typed_dict(_title(kind, "Record"), list(kind.fields), kind.example))
+
+
+def keys_schema(kind: Kind) -> Any:
+    sample = {name: kind.example[name] for name in kind.key if name != "at"}
+    key = _typed_dict(_title(kind, "Key"), [kind[name] for name in kind.key], sample)
+    if kind.numbered:
+        bare_id = BeforeValidator(lambda sent: sent if isinstance(sent, dict) else {"id": sent}, key | Id)
+        key = Annotated[key, bare_id]
+    return _batch(key)
+
+
+def filter_schema(kind: Kind) -> type[Paging]:
+    fields: dict[str, Any] = {
+        name: (
+            _sent_type(kind[name], id_type=Name) | None,
+            Described(None, description="Only records with this value."),
+        )
+        for name in kind.key
+    }
+    return create_model(_title(kind, "Filter"), __base__=Paging, **fields)
+
+
+def stored_schemas(kind: Kind) -> tuple[type[BaseModel], type[BaseModel]]:
+    """Of one stored record, and of a page of them."""
+    fields: dict[str, Any] = {
+        field.name: (
+            STORED_TYPES.get(field.type) or _sent_type(field, id_type=str),
+            Described(description=field.description),
+        )
+        for field in kind.fields
+    }
+    sample = {field.name: None if field.type is Type.TIME else field.default for field in kind.fields} | kind.example
+    record = create_model(_title(kind, "Stored"), __config__=example(sample), **fields)
+    page = create_model(
+        _title(kind, "Page"),
+        __config__=example({"results": [sample], "next": None}),
+        results=(list[record], ...),  # type: ignore[valid-type]
+        next=(str | None, ...),
+    )
+    return record, page

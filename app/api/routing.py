@@ -1,0 +1,129 @@
+"""Routers whose routes check the key's scope, and the query, before anything of the body is read."""
+
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Annotated, Any, ClassVar, get_origin, get_type_hints
+from urllib.parse import parse_qsl
+
+import orjson
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.dependencies.models import Dependant
+from fastapi.routing import APIRoute
+from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic.fields import FieldInfo
+
+from app.api.problems import MEDIA_TYPE, invalid
+from app.errors import Forbidden, InvalidInput
+from app.serving.runtime import Runtime
+
+PARSED_ON_THE_LOOP_BYTES = 50_000
+PROBLEM = {"content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}}
+
+
+async def _runtime(request: Request) -> Runtime:
+    return request.app.state.runtime
+
+
+RuntimeDep = Annotated[Runtime, Depends(_runtime)]
+
+
+def require(request: Request, scope: str) -> None:
+    """The gate has put the caller's key in the request."""
+    if not request.scope["key"].allows(scope):
+        raise Forbidden(f"This needs a key with the scope `{scope}`.")
+
+
+def json_response(content: Any, status: int = 200) -> Response:
+    """A reply that skips FastAPI's second validation. Declare its schema with `response_model`."""
+    return Response(orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY), status, media_type="application/json")
+
+
+class ScopedRoute(APIRoute):
+    needs: ClassVar[str | None]
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._repeatable = _query_parameters(self.dependant)
+        if self.needs:
+            self.description += f"\n\nScope: `{self.needs}`."
+
+    def admit(self, request: Request) -> dict[str, Any]:
+        """Check the scope, and return the query. An unknown parameter is an error, as is one given twice."""
+        if self.needs:
+            require(request, self.needs)
+        query: dict[str, Any] = {}
+        for name, value in parse_qsl(request.scope["query_string"].decode("latin-1"), keep_blank_values=True):
+            if name not in self._repeatable:
+                known = ", ".join(self._repeatable) or "none"
+                raise InvalidInput(f"{name[:80]}: is not a parameter of this route. It takes: {known}.")
+            if self._repeatable[name]:
+                query.setdefault(name, []).append(value)
+            elif query.setdefault(name, value) != value:
+                raise InvalidInput(f"{name}: may be given only once.")
+        return query
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def admit_and_handle(request: Request) -> Response:
+            self.admit(request)
+            return await handle(request)
+
+        return admit_and_handle
+
+
+def scoped_router(scope: str | None, tag: str, prefix: str = "/v1") -> APIRouter:
+    """Routes for keys with this scope. With None, any key gets through, and each route calls `require`."""
+    return APIRouter(
+        prefix=prefix,
+        tags=[tag],
+        route_class=type("ScopedRoute", (ScopedRoute,), {"needs": scope}),
+        responses={"4XX": {"description": "Refused.", **PROBLEM}, "5XX": {"description": "Failed.", **PROBLEM}},
+        strict_content_type=False,
+    )
+
+
+def direct(endpoint: Callable[..., Awaitable[Response]]) -> Callable[..., Awaitable[Response]]:
+    """Have the gate call this endpoint itself, which saves more time than a whole list takes.
+
+    It is still a FastAPI route, documented and validated by its annotations. Its path is fixed, it returns a
+    Response, and its parameters are among `request`, `runtime`, `query` (a model) and `body`.
+    """
+    endpoint.direct = True  # type: ignore[attr-defined]
+    return endpoint
+
+
+class DirectCall:
+    def __init__(self, route: ScopedRoute) -> None:
+        self.route = route
+        hints = get_type_hints(route.endpoint, include_extras=True)
+        self._query = get_type_hints(route.endpoint).get("query")
+        self._body = TypeAdapter(hints["body"]) if "body" in hints else None
+        self._wants_request = "request" in hints
+
+    async def __call__(self, request: Request, runtime: Runtime) -> Response:
+        query = self.route.admit(request)
+        arguments: dict[str, Any] = {"request": request} if self._wants_request else {}
+        try:
+            if self._query:
+                arguments["query"] = self._query.model_validate(query)
+            if self._body:
+                body, parse = await request.body() or b"null", self._body.validate_json
+                small = len(body) <= PARSED_ON_THE_LOOP_BYTES
+                arguments["body"] = parse(body) if small else await runtime.compute(parse, body)
+        except ValidationError as error:
+            raise invalid(error) from None
+        return await self.route.endpoint(runtime=runtime, **arguments)
+
+
+def _query_parameters(dependant: Dependant) -> dict[str, bool]:
+    """Each parameter's name, and whether it may be repeated."""
+    fields: dict[str, FieldInfo] = {}
+    for parameter in dependant.query_params:
+        declared = parameter.field_info.annotation
+        is_model = isinstance(declared, type) and issubclass(declared, BaseModel)
+        fields |= declared.model_fields if is_model else {parameter.alias: parameter.field_info}  # type: ignore[union-attr]
+    return {field.alias or name: _is_list(field.annotation) for name, field in fields.items()}
+
+
+def _is_list(annotation: Any) -> bool:
+    return get_origin(annotation) is list or any(map(_is_list, getattr(annotation, "__args__", ())))

@@ -1,0 +1,1 @@
+"""The `kith` command. Its modules import what is slow only inside the commands that need it."""

@@ -1,0 +1,77 @@
+"""What is computed from a generation on first request: named models and whole-graph measures."""
+
+import asyncio
+import fcntl
+import hashlib
+import pickle
+from collections import OrderedDict
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from app.data.world import World
+from app.generations import codec
+from app.generations.manifest import Manifest
+from app.generations.shelf import Shelf, replacing
+from app.models.base import Training
+from app.models.registry import RECIPES, rehearse, task_of, view_for
+from app.serving.offload import Offload
+from app.serving.state import State
+from app.store.snapshot import Source
+
+KEPT_RESULTS = 64
+
+
+class Derived:
+    """Results are files, so the processes on one host compute each once and share its memory."""
+
+    def __init__(self, source: Source, shelf: Shelf, isolate: Offload) -> None:
+        self._source, self._shelf, self._isolate = source, shelf, isolate
+        self._results: OrderedDict[Path, asyncio.Task[Any]] = OrderedDict()
+
+    async def __call__(self, state: State, function: Callable[..., Any], *arguments: Any) -> Any:
+        """`function(world, *arguments)` on the generation's snapshot, or before there is one, on the stored records."""
+        call = pickle.dumps((function, arguments, None if state.manifest else state.clock))
+        path = self._shelf.derived_folder(state.generation) / hashlib.sha256(call).hexdigest()
+        if path not in self._results:
+            self._make_room(path.parent)
+            self._results[path] = asyncio.create_task(self._compute(path, state.manifest, function, arguments))
+        self._results.move_to_end(path)
+        return await asyncio.shield(self._results[path])
+
+    def _make_room(self, folder: Path) -> None:
+        for path, task in list(self._results.items()):
+            if task.done() and (path.parent != folder or len(self._results) >= KEPT_RESULTS):
+                del self._results[path]
+                for file in (path, path.with_suffix(".lock")):
+                    file.unlink(missing_ok=True)
+
+    async def _compute(self, path: Path, manifest: Manifest | None, *call: Any) -> Any:
+        try:
+            if not path.exists():
+                await self._isolate(_derive, path, manifest, self._source, self._shelf, *call)
+            return await asyncio.to_thread(codec.load, path)
+        except BaseException:
+            del self._results[path]
+            raise
+
+
+def _derive(
+    path: Path, manifest: Manifest | None, source: Source, shelf: Shelf, function: Callable[..., Any], arguments: Any
+) -> None:
+    for folder in (shelf.folder, path.parent):
+        folder.mkdir(mode=0o700, exist_ok=True)
+    with path.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not path.exists():
+            result = function(manifest.open_world(shelf) if manifest else World(source.take()[0]), *arguments)
+            with replacing(path) as file:
+                codec.dump(result, file, finite=function is fit_named)
+    source.database.close()
+    shelf.database.close()
+
+
+def fit_named(world: World, name: str) -> Any:
+    model = RECIPES[name].fit(view_for(task_of(name), world), Training())
+    rehearse(world, model)
+    return model

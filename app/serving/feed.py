@@ -1,0 +1,30 @@
+"""Ordering items that the app has chosen."""
+
+import numpy as np
+
+from app.data.fields import NOBODY
+from app.data.texts import tombstone
+from app.models.base import Recommender, Scored, Seeker
+from app.serving.rules import rankable_items
+from app.serving.state import State
+
+
+def rank_feed(
+    state: State, model: Recommender | None, seeker: Seeker, names: list[str], now: float
+) -> list[tuple[str, float]]:
+    """Best first. Items that the model has no basis for, unknown ones too, follow in the order given."""
+    world, names = state.world, list(dict.fromkeys(names))
+    numbers = world.items.numbers(names)
+    known = numbers != NOBODY
+    kept = np.ones(len(names), bool)
+    kept[known] = rankable_items(world, seeker.user, numbers[known], now)
+    kept[~known] = world.items.numbers(tombstone(names[k]) for k in np.flatnonzero(~known)) == NOBODY
+    among = numbers[known & kept]
+    if model and len(among):
+        scored = model.recommend(world, seeker, among)
+    else:
+        scored = Scored(among, state.popularity["items"].ranking(len(world.items)).scores[among])
+    scores = dict(zip(scored.ids.tolist(), scored.scores.tolist(), strict=True))
+    lowest = min([0.0, *scores.values()])
+    order = sorted(np.flatnonzero(kept), key=lambda k: -scores.get(int(numbers[k]), -np.inf))
+    return [(names[k], scores.get(int(numbers[k]), lowest)) for k in order]

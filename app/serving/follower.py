@@ -1,0 +1,156 @@
+"""Keeps this process's state level with the database: it applies the log, and swaps new generations in."""
+
+import threading
+import time
+
+import structlog
+
+from app.data.world import World
+from app.errors import Unavailable
+from app.generations.manifest import digests_of, published
+from app.generations.shelf import Shelf
+from app.serving.state import State
+from app.store import jobs, log
+from app.store.keys import Key, list_keys
+from app.store.snapshot import Source
+
+POLL_SECONDS = 0.5
+
+logger = structlog.get_logger(__name__)
+
+
+class Follower:
+    state: State
+    secret: bytes
+
+    def __init__(self, source: Source, shelf: Shelf) -> None:
+        self._source, self._shelf, self._database = source, shelf, source.database
+        self.keys: list[Key] = []
+        self.connected = True
+        self.considered = -1
+        """The newest generation that this process has swapped in, or found unreadable."""
+        self._keyed = -1
+        self._applying, self._loading = threading.RLock(), threading.Lock()
+        self._published, self._stopping = threading.Event(), threading.Event()
+
+    def start(self) -> None:
+        self.state = self._load()
+        self.catch_up()
+        for task in (self._listen, self._swap_when_published):
+            threading.Thread(target=task, name=task.__name__.strip("_"), daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._published.set()
+
+    def absorb(self, write: log.Write) -> None:
+        """Apply what this process has just committed."""
+        with self._applying:
+            if write.clock.n != self.state.clock + 1 or write.clock.keyed != self._keyed:
+                self.catch_up()
+                return
+            for change in write.changes or ():
+                self.state.apply(change, time.time())
+            self.state.clock = write.clock.n
+
+    def catch_up(self, until: int | None = None) -> None:
+        """Apply every committed write, unless the one numbered `until` is applied already."""
+        with self._applying:
+            if until is None or self.state.clock < until:
+                while not self._replay(self.state):
+                    self.state = self._load()
+
+    def lapse_decisions(self) -> None:
+        with self._applying:
+            if (now := time.time()) >= self.state.world.next_expiry:
+                self.state.lapse_decisions(now)
+
+    def swap(self, generation: int | None = None) -> None:
+        """Serve the newest generation, unless that numbered `generation` has been considered already."""
+        with self._loading:
+            if generation is not None and self.considered >= generation:
+                return
+            with self._database.connect() as db:
+                newest = log.read_clock(db).generation
+            if newest == self.considered:
+                return
+            # The new state is brought nearly up to date beside the serving one, so that writes barely wait.
+            state = self._open_generation(newer_than=self.state.generation)
+            if state and self._replay(state):
+                with self._applying:
+                    if self._replay(state):
+                        self.state = state
+                        logger.info("generation_swapped", generation=state.generation)
+            with self._database.connect() as db:
+                self._shelf.keep_only(digests_of(published(db)), self.state.generation)
+            self.considered = newest
+
+    def _replay(self, state: State) -> bool:
+        """False if the log no longer reaches back to this state, or the database was restored to an earlier time."""
+        with self._database.frozen() as db:
+            clock = log.read_clock(db)
+            if not clock.pruned <= state.clock <= clock.n:
+                return False
+            if clock.n > state.clock:
+                for change in log.read_changes(db, state.clock, clock.n):
+                    state.apply(change, time.time())
+            with self._applying:
+                if clock.keyed > self._keyed:
+                    self.keys, self._keyed, self.secret = list_keys(db), clock.keyed, clock.secret.encode()
+            state.clock = clock.n
+        if clock.generation != self.considered:
+            self._published.set()
+        return True
+
+    def _load(self) -> State:
+        """The newest generation that can be read, or else the records alone."""
+        self._keyed = -1
+        if state := self._open_generation(newer_than=0):
+            return state
+        snapshot, clock = self._source.take()
+        return State(World(snapshot), clock.n)
+
+    def _open_generation(self, newer_than: int) -> State | None:
+        with self._database.connect() as db:
+            manifests, clock = published(db), log.read_clock(db)
+        for manifest in manifests:
+            if manifest.number <= newer_than or manifest.clock < clock.pruned:
+                break
+            try:
+                return State.open(manifest, self._shelf)
+            except Unavailable:
+                raise
+            except Exception as error:  # Whatever is wrong with it, the one before may serve.
+                self._report_unreadable(manifest.number, error)
+        return None
+
+    def _report_unreadable(self, generation: int, error: Exception) -> None:
+        cause = f"Generation {generation} could not be loaded: {error}"
+        logger.error("generation_unreadable", cause=cause)
+        with self._database.begin() as db:
+            jobs.record_failure(db, cause)
+
+    def _listen(self) -> None:
+        while not self._stopping.is_set():
+            try:
+                with self._database.listen(log.CHANNEL) as listener:
+                    while not self._stopping.is_set():
+                        self.catch_up()
+                        self.connected = True
+                        notices = listener.notifies(timeout=POLL_SECONDS)
+                        next((notice for notice in notices if notice.payload != log.THIS_PROCESS), None)
+                        notices.close()
+                        list(listener.notifies(timeout=0))
+            except Exception as error:  # Lists go on being served from the state as it is.
+                if self.connected and not self._stopping.is_set():
+                    logger.warning("follower_waiting", cause=str(error), exc_info=not isinstance(error, Unavailable))
+                self.connected = False
+                self._stopping.wait(POLL_SECONDS)
+
+    def _swap_when_published(self) -> None:
+        while self._published.wait() and not self._stopping.is_set():
+            self._published.clear()
+            try:
+                self.swap()
+            except Exception as error:  # The listener asks again at its next poll.
+                logger.warning("swap_postponed", cause=str(error))

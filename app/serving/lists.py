@@ -1,0 +1,147 @@
+"""A page of a list: candidates, scores, rules, and what fills it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from app.data.fields import NOBODY
+from app.data.rows import Array
+from app.data.tables import Register
+from app.data.world import World
+from app.models.base import NOTHING, Recommender, Scored, Seeker
+from app.models.items.diversity import diversify
+from app.serving import rules
+from app.serving.sets import absent
+from app.serving.state import State
+
+RANKED_RESULTS = 1000
+"""Past this many results, a list goes on in the order of the numbers."""
+DIVERSIFIED_FROM = 100
+
+
+class Catalogue(NamedTuple):
+    task: str
+    register: Callable[[World], Register]
+    allowed: Callable[[World, int, Array, float], rules.Mask]
+
+
+ITEMS = Catalogue("items", lambda world: world.items, rules.allowed_items)
+PEOPLE = Catalogue("friends", lambda world: world.users, rules.allowed_people)
+COMMUNITIES = Catalogue("communities", lambda world: world.communities, rules.allowed_communities)
+
+
+class Place(NamedTuple):
+    """How far a reader has come: the ranked results shown, and the last number of the fixed order after them."""
+
+    shown: Array = NOTHING.ids
+    last: int = NOBODY
+
+
+class Page(NamedTuple):
+    results: Scored
+    next: Place | None
+
+
+@dataclass(slots=True)
+class Wish:
+    """What a request asks for."""
+
+    catalogue: Catalogue
+    seeker: Seeker
+    count: int
+    now: float
+    place: Place = field(default_factory=Place)
+    excluded: Array = field(default_factory=lambda: NOTHING.ids)
+    filters: list[Callable[[Array], rules.Mask]] = field(default_factory=list)
+    diversity: float = 0.0
+
+    def admitted(self, world: World, scored: Scored) -> Scored:
+        ids = scored.ids
+        allowed = self.catalogue.allowed(world, self.seeker.user, ids, self.now)
+        for barred in (self.place.shown, self.excluded, self.seeker.liked):
+            if len(barred):
+                allowed &= absent(ids, barred)
+        for keeps in self.filters:
+            allowed &= keeps(ids)
+        return scored.where(allowed)
+
+
+def known_page(state: State, wish: Wish) -> Page | None:
+    """The page from a list that `auto` has scored already, if there is one that is long enough. Quick."""
+    if len(wish.seeker.liked) or wish.diversity or len(wish.place.shown) + wish.count >= RANKED_RESULTS:
+        return None
+    known = state.known[wish.catalogue.task].of(wish.seeker.user)
+    if known is None or len((found := wish.admitted(state.world, known)).ids) <= wish.count:
+        return None
+    return _page(found, wish)
+
+
+def recommended_page(state: State, wish: Wish, model: Recommender | None, auto: bool) -> Page:
+    """The model's best, then what is popular, until the page is full or the catalogue is used up."""
+    ranked = min(wish.count, RANKED_RESULTS - len(wish.place.shown))
+    found = NOTHING
+    if ranked:
+        depth = max(3 * ranked, DIVERSIFIED_FROM) if wish.diversity else ranked + 1
+        found = _best_of(_sources(state, wish, model, auto), state.world, wish, depth)
+        if wish.diversity:
+            found = diversify(state.world, found, wish.diversity, ranked + 1)
+    if ranked == wish.count or (ranked and len(found.ids) <= ranked):
+        return _page(found, wish)
+    return _continue_in_order(state.world, wish, found.where(slice(ranked)))
+
+
+def scored_page(world: World, wish: Wish, scored: Scored) -> Page:
+    """A page of these results alone, with nothing to fill it."""
+    left = RANKED_RESULTS - len(wish.place.shown)
+    return _page(wish.admitted(world, scored).best(min(wish.count + 1, left)), wish)
+
+
+def _page(found: Scored, wish: Wish) -> Page:
+    results = found.where(slice(wish.count))
+    more = len(found.ids) > wish.count
+    return Page(results, Place(np.concatenate([wish.place.shown, results.ids])) if more else None)
+
+
+def _sources(state: State, wish: Wish, model: Recommender | None, auto: bool) -> Iterator[tuple[Scored, bool]]:
+    """Ever wider sets of candidates, each with whether the model scored it."""
+    world, task = state.world, wish.catalogue.task
+    if model and auto and not len(wish.seeker.liked):
+        yield state.known[task].remember(wish.seeker.user, lambda: model.recommend(world, wish.seeker)), True
+    elif model:
+        yield model.recommend(world, wish.seeker), True
+    for pool in state.popularity[task].pools(len(wish.catalogue.register(world))):
+        if model and (auto or wish.filters) and len(among := wish.admitted(world, pool).best(RANKED_RESULTS).ids):
+            yield model.recommend(world, wish.seeker, among), True
+        yield pool, False
+
+
+def _best_of(sources: Iterable[tuple[Scored, bool]], world: World, wish: Wish, count: int) -> Scored:
+    """Each source's results come after those of the one before, and never with a higher score."""
+    found = NOTHING
+    for scored, modelled in sources:
+        scored = wish.admitted(world, scored)
+        more = scored.where(absent(scored.ids, found.ids)).best(count - len(found.ids))
+        if len(found.ids):
+            ceiling = found.scores[-1] if modelled else min(found.scores[-1], 0)
+            more = _joined(found, Scored(more.ids, np.minimum(more.scores, ceiling)))
+        found = more
+        if len(found.ids) == count:
+            break
+    return found
+
+
+def _continue_in_order(world: World, wish: Wish, ranked: Scored) -> Page:
+    numbers = np.arange(wish.place.last + 1, len(wish.catalogue.register(world)), dtype=np.int32)
+    rest = Scored(numbers, np.full(len(numbers), ranked.scores.min(initial=0)))
+    rest = wish.admitted(world, rest.where(absent(numbers, ranked.ids)))
+    count = wish.count - len(ranked.ids)
+    results = _joined(ranked, rest.where(slice(count)))
+    if len(rest.ids) <= count:
+        return Page(results, None)
+    return Page(results, Place(np.concatenate([wish.place.shown, ranked.ids]), int(results.ids[-1])))
+
+
+def _joined(first: Scored, second: Scored) -> Scored:
+    return Scored(np.concatenate([first.ids, second.ids]), np.concatenate([first.scores, second.scores]))

@@ -1,0 +1,77 @@
+"""What is popular now. It fills the lists that a model leaves short, and serves before there is any model."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from app.data.kinds import DISLIKE, FRIEND, IMPRESSION, TRUST
+from app.data.rows import Array, Rows
+from app.data.tables import Relation
+from app.data.world import CLOSED, SPAMMER, World
+from app.models.base import NOTHING, Scored
+
+Votes = Callable[[World, Callable[[Relation], Rows]], Iterator[Array]]
+"""Given a way to pick a table's rows, yields a number for each vote in them."""
+SHORTLIST = 3000
+SHORTLIST_SECONDS = 2.0
+
+
+def item_votes(world: World, rows_of: Callable[[Relation], Rows]) -> Iterator[Array]:
+    ratings, events = rows_of(world.ratings), rows_of(world.events)
+    yield ratings.item[(ratings.value >= world.scale.midpoint) & _genuine(world, ratings.user)]
+    yield events.item[(events.kind != DISLIKE) & (events.kind != IMPRESSION) & _genuine(world, events.user)]
+
+
+def people_votes(world: World, rows_of: Callable[[Relation], Rows]) -> Iterator[Array]:
+    edges = rows_of(world.edges)
+    public = (world.flags[edges.source] | world.flags[edges.target]) & CLOSED == 0
+    yield edges.target[public & (edges.kind <= TRUST)]
+    yield edges.source[public & (edges.kind == FRIEND)]
+
+
+def community_votes(world: World, rows_of: Callable[[Relation], Rows]) -> Iterator[Array]:
+    members = rows_of(world.memberships)
+    yield members.community[_genuine(world, members.user)]
+
+
+def _genuine(world: World, users: Array) -> Array:
+    return world.flags[users] & SPAMMER == 0
+
+
+def _written(table: Relation) -> Rows:
+    recent = table.recent
+    return recent[~recent.removed]
+
+
+@dataclass
+class Popularity:
+    """Counts are close, not exact: until the next refresh, a record that is rewritten or deleted still counts."""
+
+    world: World
+    votes: Votes
+    _stored: Array | None = None
+    _shortlist: tuple[float, Scored] = field(default=(0.0, NOTHING))
+
+    def ranking(self, size: int) -> Scored:
+        """Every number under `size`, with its votes."""
+        if self._stored is None:
+            self._stored = self._count(lambda table: table.rows, size)
+        counts = self._count(_written, size)
+        counts[: len(self._stored)] += self._stored[:size]
+        return Scored(np.arange(size, dtype=np.int32), counts)
+
+    def pools(self, size: int) -> Iterator[Scored]:
+        """A shortlist, which nearly always is enough, and then the whole catalogue."""
+        if size > SHORTLIST:
+            if time.monotonic() > self._shortlist[0]:
+                self._shortlist = time.monotonic() + SHORTLIST_SECONDS, self.ranking(size).best(SHORTLIST)
+            yield self._shortlist[1]
+        yield self.ranking(size)
+
+    def _count(self, rows_of: Callable[[Relation], Rows], size: int) -> Array:
+        counts = np.zeros(size, np.float32)
+        for numbers in self.votes(self.world, rows_of):
+            counts += np.bincount(numbers, minlength=size)[:size]
+        return counts

@@ -1,0 +1,69 @@
+"""Recommendations by name: what the API and the dashboard both ask for."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from app.data.fields import NOBODY
+from app.data.rows import Array
+from app.data.tables import Register
+from app.models.base import NOTHING, Reason, Recipe, Scored, Seeker
+from app.models.communities import reasons as community_reasons
+from app.models.friends import reasons as friend_reasons
+item_reasons = friend_reasons  # TEMP
+from app.models.registry import TASKS
+from app.serving.lists import COMMUNITIES, ITEMS, PEOPLE, Page, Wish, known_page, recommended_page, scored_page
+from app.serving.runtime import Runtime
+from app.serving.state import State
+
+
+def known_numbers(register: Register, names: Sequence[str]) -> Array:
+    if not names:
+        return NOTHING.ids
+    numbers = register.numbers(names)
+    return np.unique(numbers[numbers != NOBODY])
+
+
+def seeker_for(state: State, user: str | None, liked: Sequence[str] = ()) -> Seeker:
+    world = state.world
+    return Seeker(NOBODY if user is None else world.users.number(user), known_numbers(world.items, liked))
+
+
+async def narrow_items(runtime: Runtime, state: State, wish: Wish, categories: list[str], since: float | None) -> None:
+    if categories:
+        matching = await runtime.compute(state.categories.matching, categories)
+        wish.filters.append(lambda items: matching.take(items, mode="clip"))
+    if since is not None:
+        wish.filters.append(lambda items: state.world.items.rows.at[items] >= since)
+
+
+async def recommend(runtime: Runtime, state: State, wish: Wish, model_name: str) -> Page:
+    auto = model_name == "auto"
+    if auto and (page := known_page(state, wish)):
+        return page
+    model = await runtime.model(state, TASKS[wish.catalogue.task][model_name])
+    return await runtime.compute(recommended_page, state, wish, model, auto)
+
+
+async def find_similar(runtime: Runtime, state: State, wish: Wish, recipe: Recipe, name: str) -> Page:
+    """What resembles the item, user or community with this id. Nothing resembles one that is unknown."""
+    world, model = state.world, await runtime.model(state, recipe)
+    number = wish.catalogue.register(world).number(name)
+
+    def find() -> Page:
+        found: Scored = NOTHING
+        if model and number != NOBODY:
+            found = model.similar_users(world, number) if wish.catalogue is PEOPLE else model.similar(world, number)
+        return scored_page(world, wish, found.where(found.ids != number))
+
+    return await runtime.compute(find)
+
+
+async def explain(runtime: Runtime, state: State, wish: Wish, ids: Array) -> list[list[Reason]]:
+    arguments: tuple[Any, ...] = (wish.seeker, ids)
+    if wish.catalogue is COMMUNITIES:
+        topics = await runtime.model(state, TASKS["communities"]["ccf"])
+        return await runtime.compute(community_reasons.explain, state.world, topics, *arguments)
+    reasons = item_reasons if wish.catalogue is ITEMS else friend_reasons
+    return await runtime.compute(reasons.explain, state.world, *arguments)

@@ -1,0 +1,137 @@
+"""Everything that one API process holds, and all that routes and the dashboard need of it."""
+
+import hmac
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
+
+from app.errors import Unavailable
+from app.generations.shelf import Shelf
+from app.models.base import Recipe
+from app.models.registry import NAMES, rehearse
+from app.serving.acknowledged import GENERATION, WRITE, Acknowledged
+from app.serving.derived import Derived, fit_named
+from app.serving.follower import Follower
+from app.serving.offload import InSubprocesses, OnThreads
+from app.serving.state import State
+from app.serving.writer import Action, Writer
+from app.settings import Settings
+from app.store import generations
+from app.store.batch import Batch
+from app.store.database import Database
+from app.store.keys import Key, digest_of
+from app.store.snapshot import Source
+
+Result = TypeVar("Result")
+SUBPROCESSES = 4
+DATABASE_THREADS = 8
+
+
+class Runtime:
+    def __init__(self, settings: Settings, database: Database) -> None:
+        self.settings, self.database = settings, database
+        source, shelf = Source(database, settings.rating_scale), Shelf(settings.generations_dir, database)
+        self.compute = OnThreads(max(settings.threads, 4), "compute")
+        """`await compute(function, *arguments)`, for work of more than a millisecond or so."""
+        self.isolate = InSubprocesses(SUBPROCESSES)
+        """The same in another process, for work that holds the interpreter for long."""
+        self.derive = Derived(source, shelf, self.isolate)
+        self._wait = OnThreads(DATABASE_THREADS, "database")
+        self._follower = Follower(source, shelf)
+        self._writer = Writer(database, self._follower.absorb)
+        self._acknowledged = Acknowledged()
+        self._noted: WeakKeyDictionary[State, set[str]] = WeakKeyDictionary()
+        self._own_keys = []
+        if settings.api_key:
+            self._own_keys = [Key("KITH_API_KEY", digest_of(settings.api_key.get_secret_value().encode()), ["admin"])]
+
+    async def start(self) -> None:
+        await self._wait(self._follower.start)
+        self._writer.start()
+
+    async def stop(self) -> None:
+        self._follower.stop()
+        await self._wait(self._writer.stop)
+        for pool in (self.compute, self.isolate, self._wait):
+            pool.close()
+
+    @property
+    def state(self) -> State:
+        return self._follower.state
+
+    @property
+    def secret(self) -> bytes:
+        """Signs cursors and sessions. It is the same in every process."""
+        return self._follower.secret
+
+    @property
+    def connected(self) -> bool:
+        return self._follower.connected
+
+    @property
+    def keys(self) -> list[Key]:
+        return self._own_keys + self._follower.keys
+
+    def identify(self, secret: bytes) -> Key | None:
+        digest = digest_of(secret)
+        return next((key for key in self.keys if hmac.compare_digest(key.digest, digest)), None)
+
+    def is_behind(self) -> bool:
+        """Whether `settle` must be awaited before a request is answered."""
+        follower, acknowledged = self._follower, self._acknowledged.numbers
+        lagging = acknowledged[WRITE] > follower.state.clock or acknowledged[GENERATION] > max(follower.considered, 0)
+        return (lagging and follower.connected) or time.time() >= follower.state.world.next_expiry
+
+    async def settle(self) -> None:
+        with suppress(Unavailable):  # Without the database, the state is served as it is.
+            await self._wait(self._settle, *self._acknowledged.numbers)
+
+    def _settle(self, write: int, generation: int) -> None:
+        self._follower.lapse_decisions()
+        if generation > self._follower.considered:
+            self._follower.swap(generation)
+        self._follower.catch_up(write)
+
+    async def save(self, batches: Sequence[Batch], retry_key: bytes | None = None) -> dict[str, int]:
+        return self._acknowledge(await self._writer.save(batches, retry_key))
+
+    async def write(self, action: Action, retry_key: bytes | None = None, size: int = 1) -> Any:
+        return self._acknowledge(await self._writer.act(action, retry_key, size))
+
+    async def catch_up(self) -> None:
+        """Apply what another process has committed on this one's behalf, before that is acknowledged."""
+        self._acknowledge(await self._wait(self._follower.catch_up))
+
+    async def swap_to(self, generation: int) -> None:
+        await self._wait(self._follower.swap, generation)
+        self._acknowledged.advance(GENERATION, generation)
+
+    async def query(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        """`function(db, *arguments)` in a transaction of its own."""
+
+        def run() -> Result:
+            with self.database.begin() as db:
+                return function(db, *arguments)
+
+        return await self._wait(run)
+
+    async def model(self, state: State, recipe: Recipe) -> Any:
+        """The fitted model, or None before the first refresh. Once a named model is used, refreshes fit it too."""
+        name = NAMES[recipe]
+        if state.manifest is None:
+            return None
+        if name not in state.models:
+            model = await self.derive(state, fit_named, name)
+            await self.compute(rehearse, state.world, model)
+            state.models[name] = model
+        if not recipe.eager and name not in (noted := self._noted.setdefault(state, set())) and self.connected:
+            noted.add(name)
+            with suppress(Unavailable):
+                await self.query(generations.note_use, name)
+        return state.models[name]
+
+    def _acknowledge(self, reply: Result) -> Result:
+        self._acknowledged.advance(WRITE, self.state.clock)
+        return reply

@@ -1,0 +1,29 @@
+"""Membership tests that are quick for ten numbers and for a million."""
+
+import numba
+import numpy as np
+
+from app.data.rows import Array
+
+COMPARED_PAIRWISE = 8192
+
+
+@numba.njit("b1[::1](i4[:], i4[:])", cache=True)
+def absent(numbers: Array, among: Array) -> Array:
+    """For each number, whether `among` lacks it."""
+    result = np.ones(len(numbers), np.bool_)
+    if len(numbers) * len(among) <= COMPARED_PAIRWISE:
+        for other in among:
+            for k in range(len(numbers)):
+                result[k] &= numbers[k] != other
+        return result
+    highest = 0
+    for number in numbers:
+        highest = max(highest, number)
+    lacking = np.ones(highest + 2, np.bool_)  # The last place serves NOBODY.
+    for other in among:
+        if -1 <= other <= highest:
+            lacking[other] = False
+    for k in range(len(numbers)):
+        result[k] = lacking[numbers[k]]
+    return result
