@@ -14,7 +14,7 @@ import numpy as np
 from app.data.world import World
 from app.models import katz
 from app.models.base import Recommender, Scored, Seeker, Training
-from app.models.friends.katz import BETA
+from app.models.friends.overlap import BETA
 from app.models.friends.registry import MODELS
 from app.models.shortlist import shortlist
 from benchmarks.harness import parser_with_data, print_table, split_for

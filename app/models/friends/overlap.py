@@ -1,7 +1,8 @@
 """Scores from the friends whom two users share (Liben-Nowell and Kleinberg, 2007). Ties count in either direction.
 
 `foaf` counts them. `jaccard` divides that by the number who are a friend of either user. `adamic_adar` (Adamic and
-Adar, 2003) counts each as 1 / ln(their number of friends).
+Adar, 2003) counts each as 1 / ln(their number of friends). `katz` (Katz, 1953) counts each as β², and adds β for a
+walk of one tie and β³ for each of three.
 """
 
 from dataclasses import dataclass
@@ -14,9 +15,10 @@ from app.data.fields import NOBODY
 from app.data.rows import Array
 from app.data.world import CLOSED, World
 from app.models.base import Scored, Seeker, Training
-from app.models.friends.graph import OUTGOING, Surroundings, TieGraph, friends_row, row, strangers
+from app.models.friends.graph import OUTGOING, Surroundings, TieGraph, Ties, friends_row, row, strangers
 
-FOAF, JACCARD, ADAMIC_ADAR = range(3)
+FOAF, JACCARD, ADAMIC_ADAR, KATZ = range(4)
+BETA = 0.005
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +28,7 @@ class Overlap:
 
     def recommend(self, world: World, seeker: Seeker, among: NDArray[np.int32] | None = None) -> Scored:
         near = self.graph.around(world, np.array([seeker.user], np.int32))
-        scores = np.zeros(len(near.flags))
-        _score(near, 0, self.measure, scores, np.empty(len(scores) + 1, np.int32))
-        return strangers(near, scores, among)
+        return strangers(near, _score(near, 0, self.measure), among)
 
     def recommend_many(self, world: World, users: NDArray[np.int32], count: int) -> tuple[NDArray[np.int32], Array]:
         ids, scores = np.full((len(users), count), NOBODY, np.int32), np.zeros((len(users), count))
@@ -41,9 +41,9 @@ def fit_overlap(measure: int, world: World, training: Training) -> Overlap:
 
 
 @numba.njit(cache=True, nogil=True)
-def _score(near: Surroundings, k: int, measure: int, scores: Array, reached: Array) -> int:
-    """Fill in `scores`, which start at zero, for the k-th user. List who has one in `reached`, and return how many."""
-    user, flags, count = near.users[k], near.flags, 0
+def _score(near: Surroundings, k: int, measure: int) -> Array:
+    """Everybody's score for the k-th user."""
+    user, flags, scores = near.users[k], near.flags, np.zeros(len(near.flags))
     first_tie, end_tie = row(near.own, k)
     for tie in range(first_tie, end_tie):
         ties, first, end = friends_row(near, tie)
@@ -54,30 +54,50 @@ def _score(near: Surroundings, k: int, measure: int, scores: Array, reached: Arr
                 degree += other != user and not flags[other] & CLOSED
             worth = 1 / np.log(max(degree, 2))
         for other in others:
-            if other != user and not flags[other] & CLOSED:
-                reached[count] = other
-                count += scores[other] == 0
-                scores[other] += worth
+            scores[np.uint32(other)] += worth  # An unsigned index needs no check for wrapping around.
+    _stop_walks(scores, user, flags)
     if measure == JACCARD:
-        for other in reached[:count]:
-            first, end = row(near.fitted, other)
-            scores[other] /= end_tie - first_tie + max(end - first - scores[other], 0)
-    return count
+        for other in range(len(scores)):
+            if scores[other]:
+                first, end = row(near.fitted, other)
+                scores[other] /= end_tie - first_tie + max(end - first - scores[other], 0)
+    elif measure == KATZ:
+        _count_as_katz(scores, near.fitted, near.own.others[first_tie:end_tie])
+        _stop_walks(scores, user, flags)
+    return scores
+
+
+@numba.njit(cache=True, nogil=True)
+def _stop_walks(scores: Array, user: int, flags: Array) -> None:
+    for other in range(len(scores)):
+        scores[other] *= (other != user) & (flags[other] & CLOSED == 0)
+
+
+@numba.njit(cache=True, nogil=True)
+def _count_as_katz(scores: Array, graph: Ties, friends: Array) -> None:
+    """Turn counts of shared friends into Katz scores."""
+    starts, others, three_ties = graph.starts, graph.others, np.zeros(len(scores), np.float32)
+    for via in range(len(starts) - 1):
+        if scores[via]:
+            walks = np.float32(scores[via])
+            for tie in range(np.uint64(starts[via]), np.uint64(starts[via + 1])):
+                three_ties[np.uint32(others[tie])] += walks
+    for other in range(len(scores)):
+        scores[other] = BETA**2 * scores[other] + BETA**3 * three_ties[other]
+    for friend in friends:
+        scores[friend] += BETA + BETA**3 * len(friends)  # Straight there, or out and home first.
 
 
 @numba.njit(cache=True, nogil=True)
 def _best(near: Surroundings, measure: int, best_ids: Array, best_scores: Array) -> None:
-    scores, reached = np.zeros(len(near.flags)), np.empty(len(near.flags) + 1, np.int32)
     for k in range(len(near.users)):
-        count = _score(near, k, measure, scores, reached)
+        scores, ids, kept = _score(near, k, measure), best_ids[k], best_scores[k]
         for tie in range(near.own.starts[k], near.own.starts[k + 1]):
             if near.own.ways[tie] & OUTGOING:
                 scores[near.own.others[tie]] = 0
-        ids, kept = best_ids[k], best_scores[k]
-        for other in reached[:count]:
-            score, scores[other] = scores[other], 0
-            place = len(ids)
-            while place and (score > kept[place - 1] or (score == kept[place - 1] and other < ids[place - 1])):
+        for other in range(len(scores)):
+            score, place = scores[other], len(ids)
+            while place and score > kept[place - 1]:
                 place -= 1
                 if place + 1 < len(ids):
                     ids[place + 1], kept[place + 1] = ids[place], kept[place]

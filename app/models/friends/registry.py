@@ -5,8 +5,7 @@ from functools import partial
 from app.models.base import Recipe
 from app.models.friends.auto import fit_auto
 from app.models.friends.ckatz import fit_ckatz
-from app.models.friends.katz import fit_katz
-from app.models.friends.overlap import ADAMIC_ADAR, FOAF, JACCARD, fit_overlap
+from app.models.friends.overlap import ADAMIC_ADAR, FOAF, JACCARD, KATZ, fit_overlap
 from app.models.friends.rwr import fit_rwr
 
 TIES = ("edges", "users", "decisions")
@@ -18,7 +17,7 @@ MODELS: dict[str, Recipe] = {
     "foaf": Recipe(partial(fit_overlap, FOAF), TIES),
     "jaccard": Recipe(partial(fit_overlap, JACCARD), TIES),
     "adamic_adar": Recipe(partial(fit_overlap, ADAMIC_ADAR), TIES),
-    "katz": Recipe(fit_katz, TIES),
+    "katz": Recipe(partial(fit_overlap, KATZ), TIES),
     "ckatz": Recipe(fit_ckatz, (*TIES, *INTERESTS)),
     "rwr": Recipe(fit_rwr, TIES),
 }

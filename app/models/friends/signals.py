@@ -10,7 +10,7 @@ from app.data.rows import Array
 from app.data.world import CLOSED, World
 from app.models.blend.slate import Slate
 from app.models.blend.sparse import Sparse
-from app.models.friends import katz, paths
+from app.models.friends import overlap, paths
 from app.models.friends.candidates import CANDIDATES, NEAREST, Leads, circle, letters
 from app.models.friends.graph import INCOMING, OUTGOING, Surroundings, TieGraph
 from app.models.friends.habits import DIRECTED, MESSAGE_HABITS, TIE_HABITS, TIMED, message_habits, tie_habits
@@ -85,7 +85,7 @@ class Signals:
     def _paths(self, leads: Leads, ids: Array) -> Columns:
         counts = paths.count_paths(leads.reach, self.graph.ties, self.closeness, leads.near.flags, ids)
         signals = dict(zip(paths.TWO_HOPS + paths.THREE_HOPS, counts, strict=True))
-        signals["katz"] = signals["mutual"] + katz.BETA * signals.pop("walks")
+        signals["katz"] = signals["mutual"] + overlap.BETA * signals.pop("walks")
         return signals
 
     def _habits(self, near: Surroundings, ids: Array) -> Columns:

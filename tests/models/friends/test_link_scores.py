@@ -45,12 +45,13 @@ def graph_of(links):
         ("foaf", {"4": 1}),
         ("jaccard", {"4": 0.25}),
         ("adamic_adar", {"4": 0.910239}),
+        ("katz", {"4": 0.005**2 + 0.005**3, "5": 0.005**3, "6": 0.005**3}),
         ("rwr", {"4": 0.122007, "5": 0.060120, "6": 0.060120}),
     ],
 )
 def test_the_worked_examples(name, expected):
     world = make_world(edges=ties(*G))
-    assert scores(fit(name, world), world, "1") == pytest.approx(expected, abs=1e-6)
+    assert scores(fit(name, world), world, "1") == pytest.approx(expected, rel=1e-5)
 
 
 def test_the_whole_walk_of_the_worked_example():
@@ -100,6 +101,11 @@ def test_a_batch_gives_each_users_best(name):
     lists, _ = model.recommend_many(world, world.users.rows.n, 8)
     for user, found in enumerate(lists):
         assert found[found >= 0].tolist() == model.recommend(world, Seeker(user)).best(8).ids.tolist()
+
+
+def test_katz_counts_the_walks_that_come_home_on_their_way_to_a_follower():
+    world = make_world(edges=ties("ab") + ties("ca", kind="follow"))
+    assert scores(fit("katz", world), world, "a") == pytest.approx({"c": 0.005 + 2 * 0.005**3})
 
 
 def test_a_walk_settles_beyond_users_who_are_new_since_the_fit():
