@@ -12,6 +12,8 @@ from app.data.world import World
 from app.models.spam.posts import LINK, fingerprints
 
 Features = dict[str, Array]
+ACTIVITIES = ("items used", "people written to", "ties and requests that it began", "texts written")
+"""The features that count each kind of activity."""
 
 
 def item_features(links: csr_array) -> Features:

@@ -24,7 +24,7 @@ def score_accounts(features: Array, emphasis: Array, examples: Array, spam: Arra
     """`features` is (accounts, features). The regression shrinks a feature less the higher its `emphasis`."""
     from sklearn.ensemble import ExtraTreesClassifier
 
-    scaler = _Scaler.fit(features[examples], emphasis)
+    scaler = _Scaler.fit(features[examples], spam, emphasis)
     known = scaler.apply(features[examples])
     line, linear = _best_regression(known, spam, folds)
     # Each tree is grown on a resample, so that those which missed an example can score it.
@@ -38,15 +38,17 @@ def score_accounts(features: Array, emphasis: Array, examples: Array, spam: Arra
         batch = slice(first, first + BATCH)
         scaled = scaler.apply(features[batch])
         chances[batch] = (line.predict_proba(scaled)[:, 1] + forest.predict_proba(scaled)[:, 1]) / 2
-        against = (scaled - np.median(known[~spam], axis=0)) * telling
-        pulls[batch] = np.argsort(np.where(np.isnan(features[batch]), np.inf, -against), axis=1)[:, :2]
+        pulls[batch] = np.argsort(np.where(np.isnan(features[batch]), np.inf, -scaled * telling), axis=1)[:, :2]
     chances[examples] = (expit(linear) + forest.oob_decision_function_[:, 1]) / 2
     return Scoring(logit(np.clip(chances, 1e-3, 1 - 1e-3)), pulls)
 
 
 @dataclass(frozen=True, eq=False)
 class _Scaler:
-    """Takes logarithms, standardises, and keeps values within the examples' range, past which nothing is known."""
+    """Takes logarithms, standardises, and keeps values within the examples' range, past which nothing is known.
+
+    A missing value gets the benefit of the doubt: it becomes the mean of the accounts that are not spam.
+    """
 
     low: Array
     high: Array
@@ -54,11 +56,12 @@ class _Scaler:
     factor: Array
 
     @classmethod
-    def fit(cls, known: Array, emphasis: Array) -> "_Scaler":
+    def fit(cls, known: Array, spam: Array, emphasis: Array) -> "_Scaler":
         known = np.arcsinh(known)
         deviation = np.nanstd(known, axis=0)
         factor = emphasis / np.where(deviation > 1e-6, deviation, np.inf)
-        return cls(np.nanmin(known, axis=0), np.nanmax(known, axis=0), np.nanmean(known, axis=0), factor)
+        honest = np.ma.masked_invalid(known[~spam]).mean(axis=0).filled(np.nanmean(known, axis=0))
+        return cls(np.nanmin(known, axis=0), np.nanmax(known, axis=0), honest, factor)
 
     def apply(self, features: Array) -> Array:
         return np.nan_to_num((np.clip(np.arcsinh(features), self.low, self.high) - self.centre) * self.factor)

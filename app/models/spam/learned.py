@@ -5,9 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.data.rows import Array, Rows
-from app.data.world import ERASED, World
+from app.data.world import World
 from app.models.base import Reason
-from app.models.spam.behaviour import Features, item_features, post_features, rating_features, social_features
+from app.models.spam.behaviour import (
+    ACTIVITIES,
+    Features,
+    item_features,
+    post_features,
+    rating_features,
+    social_features,
+)
 from app.models.spam.calibration import LEAST_TO_LEARN, Calibration, calibrate, draw_folds
 from app.models.spam.ensemble import score_accounts
 from app.models.spam.posts import OPENING, batches, post_counts, posts_of
@@ -71,13 +78,13 @@ def fit_learned(world: World, contacts: Rows, decided: Array, seed: int) -> Lear
         return Learned(unjudged(0))
     rng, links = np.random.default_rng(seed), item_links(world)
     features = item_features(links) | rating_features(world) | social_features(world, contacts)
-    doings = np.column_stack([features["items used"], features["people written to"], post_counts(world)]) > 0
-    doings[world.flags[: len(doings)] & ERASED > 0] = False
-    examples = _choose_examples(decided, doings.any(axis=1), rng)
+    writes = post_counts(world) > 0
+    examples = _choose_examples(decided, (_doings(features).any(axis=1) | writes) & world.users.rows.present, rng)
     if examples is None:
         return Learned(unjudged(0))
-    written, text = _text_features(world, np.flatnonzero(doings[:, 2]), examples)
+    written, text = _text_features(world, np.flatnonzero(writes), examples)
     features |= written | propagate(links, examples.users, examples.spam, examples.folds)
+    doings = _doings(features)
     features = {name: column for name, column in features.items() if _varies(column[examples.users])}
     if len(features) < 2:
         return Learned(unjudged(0))
@@ -153,6 +160,11 @@ def _accounts_texts(posts: Rows, texts: list[str], size: int) -> list[str]:
     """What each account wrote last, as one text."""
     starts = np.searchsorted(posts.owner, np.arange(size + 1)).tolist()
     return [" ".join(dict.fromkeys(texts[starts[k] : starts[k + 1]]))[:OPENING] for k in range(size)]
+
+
+def _doings(features: Features) -> Array:
+    """(users, kinds of activity): whether the user has any."""
+    return np.column_stack([features[name] > 0 for name in ACTIVITIES if name in features])
 
 
 def _varies(column: Array) -> bool:

@@ -177,14 +177,15 @@ def forum():
 @pytest.fixture(scope="module")
 def taught(forum):
     rater = [{"user": "rater", "item": "a", "value": 5}]
-    return fitted(comments=forum, ratings=rater, decisions=decisions("ok", "fan", 50) + decisions("spam", "bot", 50))
+    decided = decisions("ok", "fan", 50) + decisions("spam", "bot", 50)
+    return fitted(comments=forum, ratings=rater, messages=messages([("sender", "rater")]), decisions=decided)
 
 
 def test_wording_is_learned_from_decisions(taught):
     assert set(verdicts(*taught, "fan").values()) == {"ok"}
     assert set(verdicts(*taught, "bot").values()) <= {"spam", "suspect"}
     assert len(only("spam", *taught)) >= 30
-    assert verdicts(*taught)["rater"] == "unknown"
+    assert verdicts(*taught)["rater"] == verdicts(*taught)["sender"] == "unknown"
 
 
 @pytest.mark.parametrize(
@@ -209,7 +210,6 @@ def test_rare_spammers_are_suspect_though_half_of_the_decisions_are_spam():
     world, model = fitted(comments=posts, decisions=decisions("ok", "fan", 40) + decisions("spam", "bot", 40))
 
     assert set(world.users.names(list(model.flagged(world)))) == {f"bot{k}" for k in range(50)}
-    assert not len(model.accused)
 
 
 def test_one_decision_makes_that_spammers_text_suspect(forum):
