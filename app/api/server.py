@@ -11,7 +11,21 @@ from fastapi.exceptions import RequestValidationError
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
-from app.api import audit, keys, operations, predictions, recommendations, records, similar, spam, topics, transfer
+from app.api import (
+    audit,
+    experts,
+    keys,
+    network,
+    operations,
+    opinions,
+    predictions,
+    recommendations,
+    records,
+    similar,
+    spam,
+    topics,
+    transfer,
+)
 from app.api.gate import KEYED, Gate
 from app.api.problems import Problem, problem_response
 from app.errors import KithError
@@ -27,6 +41,10 @@ ROUTERS = [
     similar.router,
     predictions.router,
     topics.router,
+    experts.router,
+    network.router,
+    opinions.sentiment_router,
+    opinions.router,
     *records.routers,
     *transfer.routers,
     spam.router,

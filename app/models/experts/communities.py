@@ -24,7 +24,7 @@ class Community:
     topics: list[str]
 
 
-def find_communities(world: World, topic: str | None, left_out: tuple[int, ...] = ()) -> list[Community]:
+def find_communities(world: World, topic: str | None) -> list[Community]:
     """Most askers first. Without a `topic`, an authority overall or in any of the main topics counts."""
     history = History.gather(world)
     authorities = Authorities.fit(history)
@@ -32,7 +32,7 @@ def find_communities(world: World, topic: str | None, left_out: tuple[int, ...] 
     if not subjects:
         return []
     filed = history.filed
-    helped = filed[(filed.topic == subjects[0]) & (filed.asker >= 0) & ~np.isin(filed.asker, left_out)]
+    helped = filed[(filed.topic == subjects[0]) & (filed.asker >= 0)]
     helped = helped[world.flags[helped.asker] & CLOSED == 0]
     helped = helped[np.isin(helped.author, np.concatenate([authorities.of(subject) for subject in subjects]))]
 

@@ -4,7 +4,7 @@ from app.models.base import Recipe
 from app.models.experts.auto import fit_auto
 from app.models.experts.classic import fit_best_answers, fit_hits, fit_pagerank
 
-READS = ("questions", "answers")
+READS = ("questions", "answers", "decisions")
 
 MODELS: dict[str, Recipe] = {
     "auto": Recipe(fit_auto, READS, eager=True),

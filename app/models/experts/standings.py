@@ -82,6 +82,9 @@ class Standings:
         words = split_words(question.text[:QUESTION_CHARACTERS])
         return self.topics.names.take(self.topics.known(words)[:QUESTION_TOPICS])
 
+    def rehearse(self, world: World) -> None:
+        self.match(world, Question(text="anything"))
+
     def _subjects(self, question: Question) -> list[int]:
         return self.topics.known(self.topics_of(question))
 

@@ -6,14 +6,18 @@ It maximises the sum over clusters C of Σ occurrences(item, C)³ · rarity(item
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-MOST_PASSES = 20
+PASSES = (3, 50)
+PLACEMENTS = 200_000  # in all passes together, as far as PASSES allows
 NEW = -1
 
 
 def tranclus(transactions: Sequence[Sequence[int]]) -> list[int]:
-    """The cluster of each transaction, which holds one or more distinct items. The result is a local optimum."""
+    """The cluster of each transaction, which holds one or more distinct items.
+
+    The result is a local optimum, unless the transactions are so many that the passes run out first.
+    """
     clusters, labels = _Clusters(transactions), [NEW] * len(transactions)
-    for _ in range(MOST_PASSES):
+    for _ in range(min(max(PLACEMENTS // max(len(transactions), 1), PASSES[0]), PASSES[1])):
         before = labels.copy()
         for place, items in enumerate(transactions):
             if labels[place] != NEW:

@@ -28,7 +28,7 @@ def path_centralities(graph: Graph, searches: float | None = None) -> PathCentra
     """Exact if there are as many `searches` as nodes. By default, as many as a few seconds allow."""
     size = len(graph)
     if searches is None:
-        cost = graph.weights.nnz + size * (50 if graph.weighted else 5)
+        cost = graph.weights.nnz + size * (80 if graph.weighted else 5)
         searches = max(FEWEST_SOURCES, ARC_VISITS / max(cost, 1))
     sources = choose_sources(size, searches)
     # Against the links: the paths are the same, and a search tells how far every node is *from* reaching its source.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 
 import numpy as np
 
@@ -10,8 +11,12 @@ from app.data.rows import Array, Rows
 from app.data.texts import split_labels
 from app.data.world import World
 
-WORD = re.compile(r"(@?)(\w+)")
-LONGEST_NAME_WORDS = 6
+WORD = re.compile(r"@?\w+")
+LONGEST_NAME_WORDS = 8
+
+
+def _fold(written: list[str]) -> list[str]:
+    return " ".join(written).casefold().replace("@", "").split()
 
 
 class Names:
@@ -25,12 +30,13 @@ class Names:
             users.tolist(), world.users.text("name", users), world.users.text("aliases", users), strict=True
         ):
             for spelling in (name, *split_labels(aliases)):
-                words = tuple(word.casefold() for _, word in WORD.findall(spelling))
+                words = tuple(_fold(WORD.findall(spelling)))
                 if 0 < len(words) <= LONGEST_NAME_WORDS:
                     self._owners[words] = user if self._owners.get(words, user) == user else NOBODY
                     if spelling.islower() and len(words) == 1:
                         self._lower_case.update(words)
-        self._first_words = {words[0] for words in self._owners}
+        self._single_words = {words[0] for words in self._owners if len(words) == 1}
+        self._openings = {words[:2] for words in self._owners}
 
     def __len__(self) -> int:
         return len(self._owners)
@@ -38,14 +44,16 @@ class Names:
     def find(self, text: str) -> Iterator[int]:
         """The users named, in order. "Will" and "@will" name Will; "will" does not, unless he spells it so."""
         written = WORD.findall(text)
-        words, free = tuple(word.casefold() for _, word in written), 0
-        for start in [k for k, word in enumerate(words) if word in self._first_words]:
-            sign, word = written[start]
-            shortest = 1 if sign or not word.islower() or words[start] in self._lower_case else 2
-            for end in range(min(start + LONGEST_NAME_WORDS, len(words)), start + shortest - 1, -1):
-                if start >= free and words[start:end] in self._owners:
-                    free = end
-                    yield self._owners[words[start:end]]
+        words, free = tuple(_fold(written)), 0
+        for start, pair in enumerate(zip_longest(words, words[1:])):
+            if start >= free and (pair[0] in self._single_words or pair in self._openings):
+                meant = written[start][0] == "@" or not written[start].islower() or pair[0] in self._lower_case
+                longest = min(LONGEST_NAME_WORDS, len(words) - start) if pair in self._openings else 1
+                for end in range(start + longest, start if meant else start + 1, -1):
+                    if words[start:end] in self._owners:
+                        free = end
+                        yield self._owners[words[start:end]]
+                        break
 
 
 def find_mentions(world: World, authors: Array) -> Rows:

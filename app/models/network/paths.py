@@ -73,7 +73,7 @@ def _dijkstra(starts: Array, neighbours: Array, lengths: Array, source: int) -> 
     size = len(starts) - 1
     distances, settled = np.full(size, np.inf), np.zeros(size, np.bool_)
     tails, arcs = np.empty(len(neighbours), np.uint32), np.empty(len(neighbours), np.uint32)
-    distances[source], heap, offered = 0.0, [(0.0, source)], 0
+    distances[source], heap, offered = 0.0, [(0.0, np.int64(source))], 0
     while heap:
         distance, node = heapq.heappop(heap)
         if settled[node]:

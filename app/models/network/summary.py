@@ -34,7 +34,7 @@ class Summary:
     effective_diameter: float | None
     effective_diameter_steps: int | None
     sampled: bool
-    sources: int
+    sources: int | None  # of the searches, if they were a sample
 
 
 def summarise(graph: Graph, arc_visits: float = ARC_VISITS) -> Summary:
@@ -60,7 +60,7 @@ def summarise(graph: Graph, arc_visits: float = ARC_VISITS) -> Summary:
         effective_diameter=float(np.interp(DIAMETER_SHARE, within, np.arange(len(pairs)))) if steps else None,
         effective_diameter_steps=steps or None,
         sampled=len(sources) < size,
-        sources=len(sources),
+        sources=len(sources) if len(sources) < size else None,
     )
 
 

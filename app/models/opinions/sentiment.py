@@ -28,6 +28,10 @@ def polarity(text: str) -> float | None:
     return fmean(known) if known else None
 
 
+def polarities(texts: list[str]) -> list[float | None]:
+    return [polarity(text) for text in texts]
+
+
 def label(polarity: float | None) -> Label:
     if polarity is None or abs(polarity) <= NEUTRAL_BAND:
         return "neutral"

@@ -1,0 +1,113 @@
+"""Who matters, which groups exist, and how the network grows. Each result is computed once for a generation."""
+
+from dataclasses import asdict
+from typing import Annotated, Any
+
+from fastapi import Query, Response
+from fastapi.responses import StreamingResponse
+
+from app.api import network_schemas as schemas
+from app.api.cursors import Cursors
+from app.api.routing import RuntimeDep, json_response, scoped_router
+from app.api.schemas import Paging
+from app.data.fields import NOBODY
+from app.data.values import format_time
+from app.data.world import CLOSED
+from app.models.network import analysis
+from app.serving.runtime import Runtime
+
+router = scoped_router("admin", "Network", "/v1/network")
+GRAPHML = "application/graphml+xml"
+CHUNK_BYTES = 2**18
+
+
+def cursors_for(runtime: Runtime, query: Paging) -> Cursors:
+    """Cursors that hold only while the query's other parameters stay the same."""
+    return Cursors(runtime.secret, type(query).__name__, query.model_dump(exclude={"n", "cursor"}, warnings=False))
+
+
+@router.get("/summary", response_model=schemas.NetworkSummary)
+async def summarise_network(query: Annotated[schemas.GraphQuery, Query()], runtime: RuntimeDep) -> Response:
+    """Size, density, components, clustering and distances. On a large graph the distances are `sampled`."""
+    state = runtime.state
+    found = await runtime.derive(state, analysis.survey, query.selection(state))
+    return json_response({**asdict(found.summary), "isolated": found.isolated, "generation": state.generation})
+
+
+@router.get("/evolution", response_model=schemas.Evolution)
+async def trace_evolution(query: Annotated[schemas.EvolutionQuery, Query()], runtime: RuntimeDep) -> Response:
+    """The summary for each period in which a link was made, oldest first. On a large graph, pages are shorter."""
+    state, cursors = runtime.state, cursors_for(runtime, query)
+    first = cursors.open(query.cursor) if query.cursor else 0
+    found = await runtime.derive(
+        state, analysis.evolve, query.selection(state), query.period, query.cumulative, first, query.n
+    )
+    results = [
+        {"start": format_time(start), "end": format_time(end), **vars(then)} for start, end, then in found.stages
+    ]
+    cursor = cursors.seal(first + len(results)) if first + len(results) < found.periods else None
+    return json_response({"results": results, "next": cursor, "generation": state.generation})
+
+
+@router.get("/centrality", response_model=schemas.Centrality)
+async def rank_by_centrality(query: Annotated[schemas.CentralityQuery, Query()], runtime: RuntimeDep) -> Response:
+    """Every linked user, most central first. On a large graph, the measures of paths are `sampled`."""
+    state, measure = runtime.state, analysis.COMPUTED_WITH.get(query.measure, query.measure)
+    found = await runtime.derive(state, analysis.rank_users, query.selection(state), measure, query.weighted)
+    ranking = found.rankings[query.measure]
+    places, cursor = cursors_for(runtime, query).page(range(len(ranking)), query)
+    rows = ranking[list(places)]
+    names = state.world.users.names(rows.user)
+    results = [{"id": name, "score": score} for name, score in zip(names, rows.score.tolist(), strict=True)]
+    return json_response(
+        {"results": results, "next": cursor, "model": query.measure, "generation": state.generation}
+        | {"weighted": found.weighted, "sampled": bool(found.sources), "sources": found.sources}
+        | {"converged": found.settled}
+    )
+
+
+@router.get("/clusters", response_model=schemas.Clusters)
+async def list_clusters(query: Annotated[schemas.ClusterQuery, Query()], runtime: RuntimeDep) -> Response:
+    """Groups of users, largest first: by Leiden (`auto`), or by shared neighbours (`dice`, up to 5,000 users)."""
+    state = runtime.state
+    if query.model == "auto":
+        found = await runtime.derive(state, analysis.cluster_by_leiden, query.selection(state), query.resolution)
+    else:
+        found = await runtime.derive(state, analysis.cluster_by_dice, query.selection(state), query.count)
+    count = len(found.starts) - 1
+    places, cursor = cursors_for(runtime, query).page(range(count), query)
+
+    def describe(place: int) -> dict[str, Any]:
+        members = state.world.users.names(found.members[found.starts[place] : found.starts[place + 1]])
+        return {"id": str(place + 1), "size": len(members), "members": members}
+
+    results = await runtime.compute(list, map(describe, places))
+    return json_response(
+        {"results": results, "next": cursor, "model": query.model, "generation": state.generation}
+        | {"count": count, "modularity": found.modularity, "resolution": found.resolution}
+    )
+
+
+@router.get("/path", response_model=schemas.Path)
+async def find_path(query: Annotated[schemas.PathQuery, Query()], runtime: RuntimeDep) -> Response:
+    """A shortest path along the links' directions. There is none to or from an unknown user."""
+    state = runtime.state
+    users = state.world.users
+    source, target = ends = users.numbers([query.source, query.target])
+    if NOBODY in ends or (state.world.flags[ends] & CLOSED).any():
+        return json_response({"path": None})
+    if source == target:
+        return json_response({"path": [query.source]})
+    atlas = await runtime.derive(state, analysis.chart, query.selection(state), query.weighted)
+    path = await runtime.compute(atlas.path, source, target)
+    return json_response({"path": None if path is None else users.names(path)})
+
+
+@router.get("/export", response_class=Response, responses={200: {"content": {GRAPHML: {"schema": {"type": "string"}}}}})
+async def export_network(query: Annotated[schemas.ExportQuery, Query()], runtime: RuntimeDep) -> Response:
+    """The graph as GraphML, for Gephi or networkx."""
+    state = runtime.state
+    document = await runtime.derive(state, analysis.export, query.selection(state), query.sample)
+    chunks = (document[first : first + CHUNK_BYTES].tobytes() for first in range(0, len(document), CHUNK_BYTES))
+    headers = {"Content-Disposition": f'attachment; filename="{query.graph}.graphml"'}
+    return StreamingResponse(chunks, media_type=GRAPHML, headers=headers)

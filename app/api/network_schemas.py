@@ -1,0 +1,134 @@
+"""The queries and replies of the network's routes."""
+
+import math
+from dataclasses import asdict
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, Field, create_model, model_validator
+
+from app.api.schemas import Name, Paging, Ranking, Strict, Time, example
+from app.models.network.analysis import Measure, Selection
+from app.models.network.extraction import GraphName
+from app.models.network.periods import Period
+from app.models.network.summary import Summary
+from app.serving.state import State
+
+
+class Window(Strict):
+    since: Time | None = Field(None, description="Only from this time on, which leaves out what has no time.")
+    until: Time | None = Field(None, description="Only before this time.")
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.span[0] > self.span[1]:
+            raise ValueError("`since` is later than `until`")
+        return self
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return -math.inf if self.since is None else self.since, math.inf if self.until is None else self.until
+
+
+class GraphQuery(Window):
+    graph: GraphName = Field("ties", description="What links two users.")
+
+    def selection(self, state: State) -> Selection:
+        return Selection(self.graph, *self.span, tuple(state.closed_since.tolist()))
+
+
+class EvolutionQuery(GraphQuery, Paging):
+    period: Period = "month"
+    cumulative: bool = Field(True, description="All links up to each period's end, or if false, those made within it.")
+
+
+class CentralityQuery(GraphQuery, Paging):
+    measure: Measure = "pagerank"
+    weighted: bool = Field(True, description="If false, all links count alike.")
+
+
+class ClusterQuery(GraphQuery, Paging):
+    model: Literal["auto", "dice"] = "auto"
+    resolution: float | None = Field(None, ge=0.01, le=100, description="For `auto`: higher gives smaller clusters.")
+    count: int | None = Field(None, ge=1, description="For `dice`: how many clusters.")
+
+    @model_validator(mode="after")
+    def _suits_the_model(self) -> Self:
+        if self.count if self.model == "auto" else self.resolution:
+            raise ValueError("`resolution` goes with `model=auto`, and `count` with `model=dice`")
+        return self
+
+
+class PathQuery(GraphQuery):
+    source: Name
+    target: Name
+    weighted: bool = Field(False, description="Prefer strong links, each 1 / weight long, to few steps.")
+
+
+class ExportQuery(GraphQuery):
+    sample: int | None = Field(None, ge=1, description="Only this many users, chosen to keep the graph's shape.")
+
+
+Next = Annotated[str | None, Field(description="The `cursor` of the next page, if there is one.")]
+Sources = Annotated[int | None, Field(description="If `sampled`, how many users the searches started from.")]
+_SUMMARY = asdict(Summary(6, 7, False, False, 0.47, 2.33, 1, 6, 0.78, 0.6, 1.0, 1.8, 2.625, 3, False, None))
+_Summary = create_model("Summary", __doc__=Summary.__doc__, **Summary.__annotations__)
+
+
+class NetworkSummary(_Summary):  # type: ignore[valid-type, misc]
+    model_config = example({**_SUMMARY, "isolated": 1, "generation": 7})
+    isolated: int = Field(description="Users who have no link, and so are not among `users`.")
+    generation: int
+
+
+class Stage(_Summary):  # type: ignore[valid-type, misc]
+    start: str
+    end: str
+
+
+class Evolution(BaseModel):
+    model_config = example(
+        {
+            "results": [{"start": "2024-03-01T00:00:00Z", "end": "2024-04-01T00:00:00Z", **_SUMMARY}],
+            "next": None,
+            "generation": 7,
+        }
+    )
+    results: list[Stage]
+    next: Next
+    generation: int
+
+
+class Centrality(Ranking):
+    model_config = example(
+        {"results": [{"id": "ana", "score": 6.0}], "next": None, "model": "betweenness", "generation": 7}
+        | {"weighted": False, "sampled": False, "sources": None, "converged": True}
+    )
+    weighted: bool = Field(description="Whether links of different weights went into the scores.")
+    sampled: bool = Field(description="Whether the scores are estimates.")
+    sources: Sources
+    converged: bool = Field(description="False if `authority` and `hub` were still changing when the rounds ran out.")
+
+
+class Cluster(BaseModel):
+    id: str = Field(description="Its place by size, from 1.")
+    size: int
+    members: list[str] = Field(description="The best-linked first.")
+
+
+class Clusters(BaseModel):
+    model_config = example(
+        {"results": [{"id": "1", "size": 2, "members": ["ana", "ben"]}], "next": None, "model": "auto", "generation": 7}
+        | {"count": 1, "modularity": 0.36, "resolution": 1.0}
+    )
+    results: list[Cluster]
+    next: Next
+    model: str
+    generation: int
+    count: int = Field(description="On all pages.")
+    modularity: float = Field(description="Of the whole division, at resolution 1.")
+    resolution: float | None = Field(description="The one that `auto` used.")
+
+
+class Path(BaseModel):
+    model_config = example({"path": ["ana", "ben", "cy"]})
+    path: list[str] | None = Field(description="From `source` to `target`, both included. `null`: there is no way.")

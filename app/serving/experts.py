@@ -1,0 +1,65 @@
+"""Lists of experts, with the rules that hold for every model."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from app.data.kinds import BLOCK
+from app.data.rows import Array
+from app.data.world import CLOSED, UNDISCOVERABLE, UNSUGGESTED, World
+from app.models.base import NOTHING, Scored
+from app.models.experts.communities import Community, find_communities
+from app.models.experts.standings import Question, Standings
+from app.serving.lists import Catalogue, Page, Wish, scored_page
+from app.serving.rules import Mask
+from app.serving.runtime import Runtime
+from app.serving.sets import absent
+from app.serving.state import State
+
+
+def allowed_experts(world: World, user: int, people: Array, now: float) -> Mask:
+    """Not the user, nor anyone who has a block with them in either direction or who may not be suggested."""
+    outward, inward = world.edges.of("source", user), world.edges.of("target", user)
+    blocked = np.append(outward.target[outward.kind == BLOCK], inward.source[inward.kind == BLOCK])
+    return (world.flags[people] & UNSUGGESTED == 0) & (people != user) & absent(people, blocked)
+
+
+EXPERTS = Catalogue("experts", lambda world: world.users, allowed_experts)
+
+
+class ExpertPage(NamedTuple):
+    page: Page
+    authority: list[bool]
+
+
+def rank_experts(world: World, model: Standings | None, wish: Wish, topic: str | None) -> ExpertPage:
+    found = model.rank(world, topic) if model else NOTHING
+    return _page(world, model, wish, found, Question(topics=(topic,) if topic else ()))
+
+
+def match_experts(world: World, model: Standings | None, wish: Wish, question: Question) -> ExpertPage:
+    return _page(world, model, wish, model.match(world, question) if model else NOTHING, question)
+
+
+def _page(world: World, model: Standings | None, wish: Wish, found: Scored, question: Question) -> ExpertPage:
+    page = scored_page(world, wish, found)
+    return ExpertPage(page, model.are_authorities(page.results.ids, question).tolist() if model else [])
+
+
+async def expert_communities(runtime: Runtime, state: State, topic: str | None) -> list[Community]:
+    """The generation's communities, less the members who may not be shown now. Whom one asks is a private tie."""
+    found = await runtime.derive(state, find_communities, topic)
+
+    def shown() -> list[Community]:
+        flags = state.world.flags
+        trimmed = (
+            Community(
+                community.askers[flags[community.askers] & (CLOSED | UNDISCOVERABLE) == 0],
+                community.experts[flags[community.experts] & UNSUGGESTED == 0],
+                community.topics,
+            )
+            for community in found
+        )
+        return [community for community in trimmed if len(community.askers) and len(community.experts)]
+
+    return await runtime.compute(shown)
