@@ -69,11 +69,12 @@ def fit_als(world: World, training: Training) -> Als:
     penalty = float(np.clip(confidence.nnz**0.5 / 5, 0.1, PENALTY))
     users, items = (np.zeros((size, factors), np.float32) for size in confidence.shape)
     if confidence.nnz:
-        users, items = _factorise(confidence, factors, penalty, training.seed)
+        users, items = factorise(confidence, factors, penalty, training.seed)
     return Als(users, items, items.T.astype(np.float64) @ items + penalty * np.eye(factors))
 
 
-def _factorise(confidence: csr_array, factors: int, penalty: float, seed: int) -> tuple[Array, Array]:
+def factorise(confidence: csr_array, factors: int, penalty: float, seed: int) -> tuple[Array, Array]:
+    """The users' and the items' factors, for confidences that are not all empty."""
     from implicit.cpu.als import AlternatingLeastSquares
     from threadpoolctl import threadpool_limits
 
