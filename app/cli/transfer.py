@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
-from rich.progress import DownloadColumn, FileSizeColumn, Progress
+from rich.progress import FileSizeColumn, Progress, TaskProgressColumn
 
 from app.cli.folders import FileFormat, Folder, Overwrite, find_files, new_files
 from app.cli.output import AsJson, print_counts, print_json, print_table, printable, progress_bar
@@ -30,7 +30,9 @@ def _option(name: str) -> Any:
 
 def import_files(
     kind: Annotated[str, typer.Argument(metavar="KIND", help=f"{', '.join(IMPORT_KINDS)}; or a folder.")],
-    files: Annotated[list[Path] | None, typer.Argument(metavar="[FILE]...", show_default=False)] = None,
+    files: Annotated[
+        list[Path] | None, typer.Argument(metavar="FILE", help="One or more files of that kind.", show_default=False)
+    ] = None,
     columns: Annotated[str | None, _option("columns")] = None,
     preset: Annotated[list[str] | None, _option("set")] = None,
     dry_run: Annotated[bool, _option("dry_run")] = False,
@@ -130,7 +132,7 @@ def _upload(http: "httpx.Client", kind: str, path: Path, options: dict[str, Any]
         if size and size > LARGE_FILE_BYTES:  # A wrong key or option should not cost the whole upload.
             check_size(size)
             http.post(route, params=options)
-        with progress_bar(DownloadColumn()) as progress:
+        with progress_bar(TaskProgressColumn()) as progress:
             return http.post(route, params=options, content=_pieces(path, size, progress)).json()
     except (InvalidInput, TooLarge) as error:
         raise type(error)(f"{path}: {_with_flags(str(error))}") from None
@@ -143,7 +145,7 @@ def _pieces(path: Path, size: int | None, progress: Progress) -> Iterator[bytes]
             yield piece
             progress.advance(task, len(piece))
     progress.remove_task(task)
-    progress.add_task(f"Checking and storing {path.name}", total=None, completed=size or 0)
+    progress.add_task(f"Checking and storing {path.name}", total=None)
 
 
 def _with_flags(message: str) -> str:
@@ -154,9 +156,9 @@ def _with_flags(message: str) -> str:
 
 
 def _describe(result: dict[str, Any], *, dry_run: bool, briefly: bool) -> None:
-    count = f"would write {result['rows']:,}" if dry_run else f"wrote {result['written']:,}"
-    what = "questions and answers" if result["kind"] == STACK_EXCHANGE else result["kind"]
-    lines = [f"{result['file']}: {count} {what} ({result['format']})."]
+    verb, count = ("would write", result["rows"]) if dry_run else ("wrote", result["written"])
+    what = "record" if count == 1 else "posts" if result["kind"] == STACK_EXCHANGE else result["kind"]
+    lines = [f"{result['file']}: {verb} {count:,} {what} ({result['format']})."]
     if result["columns"] and not briefly:
         lines.append("  Read: " + ", ".join(f"{field} = {column}" for field, column in result["columns"].items()))
     if result["ignored"]:

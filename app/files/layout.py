@@ -22,7 +22,9 @@ NOT_A_ROW = r"^(?:(?:#+|%+|//)(?:\s|$)|```|\(\d+ rows?\)$|-{3,}\+[-+]+$)"
 _NUMERIC = re.compile(r"[-+]?\d[-+\d.,:/ TZ]*")
 _EXCEL_SEPARATOR = re.compile(r'"?sep=(.)"?[\r\n]', re.IGNORECASE)
 _COPY_COMMAND = re.compile(r"^COPY \S+ \((.*)\) FROM stdin;", re.MULTILINE)
-_POSTGRES_CELL = re.compile(r"(?:^|\t)(?:\\N|\\\.|\d{4}-\d\d-\d\d [\d:.]+[-+]\d\d)(?:[\t\r]|$)", re.MULTILINE)
+_POSTGRES_CELL = re.compile(  # a null, the end mark, an array, or a time whose zone is in whole hours
+    r"(?:^|\t)(?:\\N|\\\.|\{[^\t\n:]*\}|\d{4}-\d\d-\d\d [\d:.]+[-+]\d\d)(?:[\t\r]|$)", re.MULTILINE
+)
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class _Sample:
 
     def __init__(self, text: str, dialect: Dialect, kind: Kind) -> None:
         rows = dialect.split(text, 1)[0].head(SAMPLE_ROWS * 2)
-        cells = pl.col("cells").list.head(COLUMNS).list.eval(dialect.value(pl.element()).fill_null(""))
+        cells = pl.col("cells").list.head(COLUMNS + 1).list.eval(dialect.value(pl.element()).fill_null(""))
         filled = [_Row(*row) for row in rows.select("line", cells).iter_rows() if any(row[1])]
         self.dialect, self.kind = dialect, kind
         self.rows = [row for row in filled if not row.comment][:SAMPLE_ROWS]
@@ -66,7 +68,7 @@ class _Sample:
     def _best_header(self, rows: list[_Row]) -> tuple[int, _Row | None]:
         best: tuple[int, _Row | None] = 0, None
         for row, below in zip(rows, [*rows[1:], None], strict=False):
-            if row.comment and self.dialect.separator == "space":
+            if row.comment and self.dialect.separator == "space" and len(row.cells) > 1:
                 row = _Row(row.line, row.cells[1:])
             known = count_known(self.kind, row.cells)
             enough = 1 if row is self.rows[0] or known == self.width == row.width else 2
@@ -83,7 +85,7 @@ class _Sample:
 
 def find_layout(text: str, kind: Kind, options: Options, required: int) -> Layout:
     """The layout of a file that begins with `text` and must have at least `required` columns."""
-    text = text[: max(text.find("\n", SAMPLE_CHARACTERS), 0) + 1] if "\n" in text[SAMPLE_CHARACTERS:] else text
+    text = text[: text.find("\n", SAMPLE_CHARACTERS) + 1] or text
     if copy := _COPY_COMMAND.search(text):
         names = [name.strip(' "') for name in copy[1].split(",")]
         return Layout(Dialect("tab", "postgres"), names, len(names), text.count("\n", 0, copy.end()) + 2)
@@ -97,6 +99,8 @@ def find_layout(text: str, kind: Kind, options: Options, required: int) -> Layou
     sample = max(samples, key=lambda one: (one.width == by_position, one.merit(required)))
     if not sample.rows:
         raise InvalidInput("The file has no rows.")
+    if sample.width > COLUMNS:
+        raise InvalidInput(f"The file has more than {COLUMNS:,} columns. Put each record on its own line.")
     return _lay_out(sample, options, by_position)
 
 

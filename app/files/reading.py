@@ -124,7 +124,7 @@ def check_file(file: IO[bytes], kind: str, options: Options, scratch: Path | Non
 def _open_table(file: IO[bytes], kind: Kind, options: Options, preset: dict[str, str]) -> Table:
     blocks = read_blocks(file, options.encoding)
     head = next(blocks, None)
-    if head is None or head[1].isspace():
+    if head is None or (head[1].isspace() and next(blocks, None) is None):
         return Table("empty")  # as an export of no records is
     if head[1].lstrip().startswith("<?xml"):
         raise InvalidInput(f"This is XML. A Stack Exchange dump's Posts.xml imports as the kind `{STACK_EXCHANGE}`.")

@@ -60,7 +60,7 @@ def _from_iso(cells: pl.Series, lines: pl.Series, spelling: Spelling) -> pl.Seri
     iso = pl.when(pl.first().str.contains(r"^[0-9]{4}-")).then(pl.first())
     for form in _ISO_FORMATS:
         if cells.head(1).to_frame().select(_seconds(iso, form)).item() is not None:
-            return cells.to_frame().select(_seconds(iso, form)).to_series()
+            return cells.to_frame().select(_seconds(iso, form, repetitive=False)).to_series()
     return pl.repeat(None, len(cells), dtype=pl.Float64, eager=True)
 
 
@@ -95,6 +95,6 @@ def _clock() -> pl.Expr:
     return hour * 3600 + number("minute") * 60 + number("second") - zone
 
 
-def _seconds(text: pl.Expr, form: str) -> pl.Expr:
-    microseconds = text.str.to_datetime(form, time_unit="us", strict=False).dt.epoch("us")
+def _seconds(text: pl.Expr, form: str, *, repetitive: bool = True) -> pl.Expr:
+    microseconds = text.str.to_datetime(form, time_unit="us", strict=False, cache=repetitive).dt.epoch("us")
     return microseconds // 10**6 + microseconds % 10**6 / 1e6

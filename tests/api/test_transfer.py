@@ -8,6 +8,7 @@ from app.data.kinds import KINDS
 from app.files.batches import as_frame
 from app.files.writing import spell, write_rows
 from app.serving.transfer import PAGE_RECORDS
+from app.store.database import driver
 from app.synthetic.world import generate
 
 
@@ -71,6 +72,22 @@ def test_fields_that_a_file_lacks_keep_their_value_and_deleted_users_stay_delete
 
     assert kith.get("users/kept").items() >= {"name": "Kept", "bio": "as before"}.items()
     assert (reply["written"], reply["skipped"]) == (1, 1)
+
+
+@pytest.mark.parametrize("options", ["FORMAT text", "FORMAT text, HEADER", "FORMAT csv", "FORMAT csv, HEADER"])
+def test_what_postgres_copies_out_is_read_as_it_was(kith, options):
+    item = {"id": "007", "title": '"A"\tb,\n\\c', "categories": ["x", 'y, "z"'], "hidden": True, "expires": None}
+    query = """SELECT %(id)s AS id, %(title)s AS title, %(categories)s::text[] AS categories, %(hidden)s AS hidden,
+        'infinity'::timestamptz AS expires, to_timestamp(86400.5) AS at"""
+    with (
+        kith.runtime.database.connect() as db,
+        driver(db).cursor().copy(f"COPY ({query}) TO STDOUT ({options})", item) as copy,
+    ):
+        content = b"".join(copy)
+
+    reply = kith.upload("items", content, columns="id,title,categories,hidden,expires,at", dry_run=True)
+
+    assert reply["preview"] == [item | {"at": "1970-01-02T00:00:00.500Z"}]
 
 
 def test_a_stack_exchange_dump(kith):

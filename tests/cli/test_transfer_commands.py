@@ -61,7 +61,7 @@ def test_a_dry_run_prints_the_rows_as_plain_text(run, tmp_path):
 
     printed = run("import", "items", tmp_path / "a.csv", "--dry-run")
 
-    assert "would write 1 items" in printed
+    assert "would write 1 record" in printed
     assert "Ignored: price" in printed
     assert "[bold]Tea [2J" in printed
 

@@ -24,6 +24,7 @@ SAME_RATINGS = {
     "comments": "# made today\n% by me, for you, now\nuser,item,value\n007,é,4.5\n#later\nNA,b,3\n",
     "header in a comment": "# Ratings\n# item\tuser\tvalue\né\t007\t4.5\nb\tNA\t3\n",
     "code fence": f"```csv\n{CLEAN}```\n",
+    "code fence and spaces": "```\n007 é 4.5\nNA b 3\n```\n",
     "all quoted": '"user","item","value"\n"007","é","4.5"\n"","",""\n"NA","b","3"\n',
     "quoted decimal comma": 'user,item,value\n007,é,"4,5"\nNA,b,3\n',
     "spaces after commas": 'user, item, value\n007, "é", 4.5\n   \nNA , b, 3\n',
@@ -178,6 +179,7 @@ def test_json_records_keep_the_fields_that_they_leave_out_and_their_order():
     ("content", "options", "message"),
     [
         ("COPY a (user, item, value) FROM stdin;\n\\.\nCOPY b (x) FROM stdin;\n", {}, "several tables"),
+        ("a,b,1," * 700, {}, "more than 2,000 columns"),
         ("# nothing\n", {}, "no rows"),
         (b"PK\x03\x04...", {}, "Excel workbook"),
         (gzip.compress(CLEAN.encode())[:-9], {}, "cut short"),
@@ -197,6 +199,7 @@ def test_json_records_keep_the_fields_that_they_leave_out_and_their_order():
         ('{"user":1.5,"item":"b","value":1}', {}, "wrong type for `user`"),
         ('{"user":"\\ud800","item":"b","value":1}', {}, "Line 1"),
     ],
+    ids=lambda value: str(value)[:30],
 )
 def test_a_file_that_cannot_be_read_gets_the_cause(content, options, message):
     with pytest.raises(InvalidInput, match=message):

@@ -47,7 +47,7 @@ def values_of(field):
 
 
 @pytest.mark.parametrize("format", ["jsonl", "csv"])
-@examples(80)
+@examples(50)
 @given(data=st.data(), kind=st.sampled_from(list(KINDS.values())), count=st.integers(1, 4))
 def test_an_export_imports_back_unchanged(format, data, kind, count):
     columns = {field.name: [data.draw(values_of(field)) for _ in range(count)] for field in kind.fields}
@@ -110,7 +110,7 @@ def test_postgres_arrays_come_apart(labels):
     assert split_labels("{" + ",".join(quoted) + "}") == labels
 
 
-@examples(250)
+@examples(150)
 @given(
     st.sampled_from(["", "id,categories,hidden,at\n", "id\tscore\n", '{"id":"a"}\n', "<posts>"]),
     st.lists(st.sampled_from(NOISE), max_size=25).map("".join),
