@@ -51,7 +51,7 @@ def verdicts(world: World, model: str, users: Array) -> Array:
 
 
 def svm_flags(world: World, users: Array, spam: Array) -> Array:
-    """Five-fold, on the kinds of features that Lam and Yeung (2007) use: degrees, reciprocity and clustering."""
+    """Five-fold, on each sender's degrees, reciprocity and clustering."""
     contacts, size = all_contacts(world), len(world.users)
     counts = reply_counts(contacts, np.arange(size))
     wrote = csr_array((np.ones(len(contacts)), (contacts.sender, contacts.recipient)), shape=(size, size))

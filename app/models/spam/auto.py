@@ -70,13 +70,14 @@ class AutoJudge:
 
     def judge_text(self, world: World, author: int, text: str) -> tuple[Rows, list[Reason]]:
         """One verdict on a text that is not yet posted, whatever the verdict on its author, who may be NOBODY."""
-        judged, reasons, text = unjudged(1), [], text.strip()
+        reasons: list[Reason] = []
+        judged, text = unjudged(1), text.strip()
         if not text:
             return judged, reasons
         if self.learned.text is not None:
             judged = self.learned.text.judge(text)
             if judged.verdict[0] >= SUSPECT:
-                likeness = f"it is worded like the posts of {counted(self.learned.spammers, 'decided spammer')}"
+                likeness = f"it is worded like spam, going by decisions on {counted(self.learned.spammers, 'spammer')}"
                 reasons.append(Reason("wording", likeness, []))
         mark = fingerprints([text[:OPENING]]).fingerprint
         if np.searchsorted(self.spam_texts, mark, "right") > np.searchsorted(self.spam_texts, mark, "left"):

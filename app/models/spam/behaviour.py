@@ -22,8 +22,8 @@ def item_features(links: csr_array) -> Features:
     busyness = (links.T @ np.log1p(used).astype(np.float32)) / np.maximum(users, 1)
     return {
         "items used": used,
-        **_summary("popularity of its items (log of users)", np.log1p(users)[links.indices], links.indptr),
-        **_summary("activity of its items' users (log of items)", busyness[links.indices], links.indptr),
+        **_count_summary("number of users of its items", np.log1p(users)[links.indices], links.indptr),
+        **_count_summary("number of items that its items' users have", busyness[links.indices], links.indptr),
     }
 
 
@@ -81,6 +81,11 @@ def _summary(name: str, values: Array, starts: Array) -> Features:
         f"lowest {name}": _reduced(np.minimum, values, starts),
         f"highest {name}": _reduced(np.maximum, values, starts),
     }
+
+
+def _count_summary(name: str, logs: Array, starts: Array) -> Features:
+    """Counts are averaged as logarithms, or one best-seller would drown the rest, and then turned back."""
+    return {name: np.expm1(column) for name, column in _summary(name, logs, starts).items()}
 
 
 def _means(values: Array, starts: Array) -> Array:

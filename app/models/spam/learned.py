@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
 from app.data.rows import Array, Rows
 from app.data.world import World
@@ -25,7 +26,8 @@ from app.models.spam.wording import Wording, fit_wording
 MOST_EXAMPLES = 2_500  # of each class
 MOST_GUESSED = 2_000  # undecided accounts whose texts are used for self-training
 LEAST_ALIKE = 5
-WORDING, WORDING_EMPHASIS = "likeness of its wording to spam (log-odds)", 5.0
+SHORT_TEXT = 20  # characters. One unlucky word must not make `spam`.
+WORDING, WORDING_EMPHASIS = "likeness of its wording to spam", 5.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +38,8 @@ class TextJudge:
     def judge(self, text: str) -> Rows:
         """A long text is as bad as its worst stretch, so that padding hides nothing."""
         stretches = [text[first : first + OPENING] for first in range(0, len(text), OPENING)]
-        return self.calibration.judge(self.wording.score(stretches).max(keepdims=True))
+        judged = self.calibration.judge(self.wording.score(stretches).max(keepdims=True))
+        return judged.replace(verdict=np.minimum(judged.verdict, SPAM if len(text) >= SHORT_TEXT else SUSPECT))
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,10 +58,11 @@ class Learned:
         alike = f"resembles the {counted(self.spammers, 'account')} that moderators decided were spam"
         reasons = [Reason("resemblance", alike, [])]
         for pull, value in zip(self.users.pulls[user], self.users.values[user], strict=True):
-            own, usual = (f"{round(float(number), 2):g}" for number in (value, self.usual[pull]))
+            name, pair = self.features[pull], np.array([value, self.usual[pull]], float)
+            own, usual = (f"{each:.0%}" for each in expit(pair)) if name == WORDING else map(_plain, pair)
             if own != usual:
-                code = "wording" if self.features[pull] == WORDING else "behaviour"
-                reasons.append(Reason(code, f"{self.features[pull]}: {own}, where {usual} is usual", []))
+                code = "wording" if name == WORDING else "behaviour"
+                reasons.append(Reason(code, f"{name}: {own}, where {usual} is usual", []))
         return reasons
 
 
@@ -98,7 +102,7 @@ def _learn(features: Features, doings: Array, examples: _Examples, text: TextJud
     real = examples.users[~examples.spam]
     # Decisions about commenters say nothing of raters, and nobody is `spam` for what no cleared account was seen to do.
     seen, cleared = (doings[among].sum(axis=0) >= LEAST_ALIKE for among in (examples.users, real))
-    foreign, unmatched = ~doings[:, seen].any(axis=1), doings[:, ~cleared].any(axis=1)
+    foreign, unmatched = doings[:, seen].sum(axis=1) == 0, doings[:, ~cleared].any(axis=1)
     others = scores[examples.undecided[~foreign[examples.undecided]]]
     calibration = calibrate(scores[examples.users], examples.spam, others, may_accuse=not examples.presumed)
     if calibration is None:
@@ -165,6 +169,10 @@ def _accounts_texts(posts: Rows, texts: list[str], size: int) -> list[str]:
 def _doings(features: Features) -> Array:
     """(users, kinds of activity): whether the user has any."""
     return np.column_stack([features[name] > 0 for name in ACTIVITIES if name in features])
+
+
+def _plain(number: float) -> str:
+    return f"{number:,.0f}" if abs(number) >= 10 else f"{round(number, 2):g}"
 
 
 def _varies(column: Array) -> bool:

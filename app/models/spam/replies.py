@@ -41,8 +41,8 @@ class Replies:
         earned, unanswered = self.users.earned[user], self.users.unanswered[user]
         found, expected = self.users.found[user], self.users.expected[user]
         text = (
-            f"{counted(unanswered, 'stranger')} had time to answer and did not, while {earned:,.0f} who are not "
-            f"doubtful themselves wrote to it; here {self.usual_rate:.0%} of contacts are usually mutual"
+            f"{counted(unanswered, 'stranger')} had time to answer and did not, and it heard from "
+            f"{counted(earned, 'account')} in good standing, where {self.usual_rate:.0%} of contacts are mutual"
         )
         reasons = [Reason("unanswered", text, [])]
         if found <= 1.5 * expected:
