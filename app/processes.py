@@ -1,6 +1,8 @@
-"""What Kith's child processes do when they start."""
+"""What Kith's processes do when they start."""
 
+import ctypes
 import os
+import sys
 import threading
 import time
 
@@ -31,3 +33,12 @@ def work_in_background(parent: int | None = None) -> None:
 def use_one_blas_thread() -> None:
     """Kith spreads work over its own threads. This must run before numpy is imported; children inherit it."""
     os.environ.update(dict.fromkeys(("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"))
+
+
+def require_system_libraries() -> None:
+    """implicit's wheels for Linux use the system's OpenMP library."""
+    if sys.platform == "linux":
+        try:
+            ctypes.CDLL("libgomp.so.1")
+        except OSError:
+            sys.exit("kith: the OpenMP library is missing. Install libgomp1 (Debian, Ubuntu) or libgomp (Fedora).")

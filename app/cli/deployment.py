@@ -11,6 +11,7 @@ from pathlib import Path
 
 import structlog
 
+from app.disk import replacing
 from app.errors import KithError
 from app.settings import Settings
 from app.store import keys, log
@@ -28,11 +29,6 @@ def make_data_dir(folder: Path) -> None:
     for missing in reversed([path for path in (folder, *folder.parents) if not path.exists()]):
         missing.mkdir()
         missing.chmod(0o711 if os.geteuid() == 0 else 0o700)
-
-
-def write_private(path: Path, text: str) -> None:
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
-        file.write(text)
 
 
 @contextmanager
@@ -120,13 +116,15 @@ def own_worker() -> Iterator[None]:
 
 
 def ensure_key(settings: Settings, database: Database) -> str | None:
-    """Make an admin key if there is no way in, and return it."""
+    """Make an admin key if there is none, or if the embedded database's is not on file, and return it."""
     if settings.api_key:
         return None
     with log.writing(database) as write:
-        if any(key.allows("admin") for key in keys.list_keys(write.db)):
+        has_admin = any(key.allows("admin") for key in keys.list_keys(write.db))
+        if has_admin and (settings.database_url or settings.key_file.exists()):
             return None
         secret = keys.make_secret()
         keys.add_key(write, f"{FIRST_KEY}-{write.clock.n}", ["admin"], secret)
-        write_private(settings.key_file, secret + "\n")
+        with replacing(settings.key_file) as file:
+            file.write(f"{secret}\n".encode())
     return secret

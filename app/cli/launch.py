@@ -43,7 +43,7 @@ def launch(settings: Settings, host: str, port: int, *, processes: int, worker: 
             stack.enter_context(deployment.own_worker())
         if key := deployment.ensure_key(settings, database):
             print(f"Your admin key, also kept in {settings.key_file}:\n\n    {key}\n", flush=True)
-        deployment.write_private(settings.url_file, url)
+        settings.url_file.write_text(url)
         if demo:
             from app.cli.demo import announce_demo, load_demo
 

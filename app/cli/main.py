@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from app.cli import generate, service, transfer
+from app.cli import backups, generate, keys, models, service, transfer
 from app.errors import KithError
 
 cli = typer.Typer(
@@ -18,7 +18,12 @@ cli.command()(service.serve)
 cli.command()(service.worker)
 cli.command("import")(transfer.import_files)
 cli.command()(transfer.export)
+cli.command()(backups.backup)
+cli.command()(backups.restore)
+cli.command()(models.refresh)
+cli.command()(models.evaluate)
 cli.command()(generate.generate)
+cli.add_typer(keys.keys, name="keys")
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.processes import use_one_blas_thread, work_in_background
+from app.processes import require_system_libraries, use_one_blas_thread, work_in_background
 
 DataDir = Annotated[Path | None, typer.Option(help="The data folder. Default: KITH_DATA_DIR.", show_default=False)]
 
@@ -19,6 +19,7 @@ def serve(
     no_worker: Annotated[bool, typer.Option("--no-worker", help="Leave refreshes to a `kith worker`.")] = False,
 ) -> None:
     """Run the API, the worker and, unless KITH_DATABASE_URL is set, a Postgres in the data folder."""
+    require_system_libraries()
     use_one_blas_thread()
     from app.cli.launch import launch
     from app.settings import load_settings
@@ -31,7 +32,9 @@ def serve(
 
 def worker(data_dir: DataDir = None) -> None:
     """Run the refresh worker alone. Of several, one works and the others stand by."""
+    require_system_libraries()
     use_one_blas_thread()
+    work_in_background()
     from app.cli.deployment import make_data_dir
     from app.logs import configure_logging
     from app.settings import load_settings
@@ -40,7 +43,6 @@ def worker(data_dir: DataDir = None) -> None:
     from app.store.migrate import migrate
     from app.training.worker import Worker
 
-    work_in_background()
     settings = load_settings(data_dir=data_dir)
     configure_logging(settings.log_format)
     make_data_dir(settings.data_dir)

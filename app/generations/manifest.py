@@ -5,13 +5,13 @@ from importlib.metadata import version
 
 import numpy as np
 from pydantic import BaseModel, ValidationError
-from sqlalchemy import Connection
 
 from app.data.kinds import STORED_KINDS
 from app.data.scale import Scale
 from app.data.world import Snapshot, World
 from app.generations.shelf import Shelf
 from app.models.base import Score
+from app.store.database import Connection
 from app.store.generations import read_manifests
 
 RELEASE = version("kith-server")

@@ -1,13 +1,12 @@
 """The local copies of generations' files. Any of them can be fetched from the database again."""
 
 import shutil
-import tempfile
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
+from app.disk import replacing
 from app.errors import KithError
 from app.generations import codec
 from app.store import generations
@@ -27,6 +26,12 @@ class Shelf:
         self.verified.add(digest)
         return codec.load(path)
 
+    def make_folder(self, folder: Path) -> Path:
+        """Create the shelf, and this folder on it."""
+        for private in (self.folder, folder):
+            private.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return folder
+
     def derived_folder(self, generation: int) -> Path:
         """For what is computed from a generation on request."""
         return self.folder / f"derived-{generation}"
@@ -42,24 +47,10 @@ class Shelf:
                 path.unlink(missing_ok=True)
 
     def _fetch(self, digest: str) -> None:
-        with self.database.begin() as db, replacing(self.folder / digest) as file:
+        with self.database.begin() as db, replacing(self.make_folder(self.folder) / digest, durable=False) as file:
             file.writelines(generations.download(db, digest))
         if codec.digest_of(self.folder / digest) != digest:
             (self.folder / digest).unlink(missing_ok=True)
             with self.database.begin() as db:
                 generations.discard(db, digest)  # The next refresh stores it anew.
             raise KithError(f"its file {digest[:12]} is truncated or damaged")
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A private file that takes this path once it is complete."""
-    for folder in (path.parents[1], path.parent):
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    descriptor, name = tempfile.mkstemp(prefix=f"{path.name}.", dir=path.parent)
-    try:
-        with open(descriptor, "wb") as file:
-            yield file
-        Path(name).replace(path)
-    finally:
-        Path(name).unlink(missing_ok=True)

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from app.data.world import World
+from app.disk import replacing
 from app.generations import codec
 from app.generations.manifest import Manifest
-from app.generations.shelf import Shelf, replacing
+from app.generations.shelf import Shelf
 from app.models.base import Training
 from app.models.registry import RECIPES, rehearse, task_of, view_for
 from app.serving.offload import Offload
@@ -31,7 +32,7 @@ class Derived:
 
     async def __call__(self, state: State, function: Callable[..., Any], *arguments: Any) -> Any:
         """`function(world, *arguments)` on the generation's snapshot, or before there is one, on the stored records."""
-        call = pickle.dumps((function, arguments, None if state.manifest else state.clock))
+        call = pickle.dumps((function, arguments, state.world.now, None if state.manifest else state.clock))
         path = self._shelf.derived_folder(state.generation) / hashlib.sha256(call).hexdigest()
         if path not in self._results:
             self._make_room(path.parent)
@@ -59,8 +60,7 @@ class Derived:
 def _derive(
     path: Path, manifest: Manifest | None, source: Source, shelf: Shelf, function: Callable[..., Any], arguments: Any
 ) -> None:
-    for folder in (shelf.folder, path.parent):
-        folder.mkdir(mode=0o700, exist_ok=True)
+    shelf.make_folder(path.parent)
     with path.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not path.exists():

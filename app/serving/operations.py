@@ -4,14 +4,13 @@ import asyncio
 import time
 from typing import Any
 
-from sqlalchemy import Connection
-
 from app.data.values import format_time
 from app.errors import KithError, NotFound, Unavailable
 from app.models.registry import NAMES, TASKS
 from app.serving.runtime import Runtime
 from app.serving.state import State
 from app.store import jobs
+from app.store.database import Connection
 
 POLL_SECONDS = 0.05
 WORKER_ABSENT_SECONDS = 120

@@ -4,7 +4,6 @@ import hashlib
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from sqlalchemy import Connection
 
 from app.data.fields import NOBODY
 from app.data.rows import Array
@@ -15,6 +14,7 @@ from app.generations.ready import ReadyLists, people_in
 from app.generations.shelf import Shelf
 from app.models.registry import FOLDING_TASKS, RECIPES, task_of
 from app.store import log
+from app.store.database import Connection
 
 # On large data a model is kept while few of its records have changed, since it folds those in as it answers.
 LARGE_RECORDS = 500_000

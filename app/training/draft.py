@@ -4,12 +4,11 @@ import shutil
 from collections.abc import Mapping
 from typing import Any
 
-from sqlalchemy import Connection
-
 from app.generations import codec
 from app.generations.manifest import Manifest, digests_of, published
-from app.generations.shelf import Shelf, replacing
+from app.generations.shelf import Shelf
 from app.store import audit, generations, log
+from app.store.database import Connection
 
 
 class Draft:
@@ -20,7 +19,7 @@ class Draft:
         self._folder = shelf.folder / "draft"
 
     def save(self, value: Any, *, finite: bool = False) -> str:
-        with replacing(self._folder / "part") as file:
+        with (self._shelf.make_folder(self._folder) / "part").open("wb") as file:
             digest = codec.dump(value, file, finite=finite)
         (self._folder / "part").replace(self._folder / digest)
         return digest

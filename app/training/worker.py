@@ -6,14 +6,13 @@ from dataclasses import asdict
 from typing import Any, NoReturn
 
 import structlog
-from sqlalchemy import Connection
 
 from app.errors import KithError, Unavailable
 from app.generations.manifest import published
 from app.generations.shelf import Shelf
 from app.settings import Settings
 from app.store import audit, jobs, log, replies
-from app.store.database import Database, translated_errors
+from app.store.database import Connection, Database, translated_errors
 from app.training.draft import Draft
 from app.training.evaluation import evaluate_all
 from app.training.refresh import Refresh

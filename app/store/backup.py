@@ -1,0 +1,110 @@
+"""A backup: a zip of each table in COPY's text format, which any version of Postgres reads."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Callable
+from typing import IO
+
+import sqlalchemy as sa
+from psycopg import sql
+from sqlalchemy import Connection
+from sqlalchemy.dialects.postgresql import insert
+
+from app.data.kinds import KINDS
+from app.errors import InvalidInput
+from app.store import jobs, log, schema
+from app.store.database import Database, driver
+from app.store.migrate import current_revision, upgrade
+
+CONTENTS = "kith-backup.json"
+TABLES = [*schema.RECORDS.values(), schema.clock, schema.keys, schema.audit, schema.replies]
+"""The rest is derived, and the first refresh after a restore makes it anew."""
+PIECE_BYTES = 2**20
+
+
+def back_up(database: Database, file: IO[bytes], progress: Callable[[str], None]) -> dict[str, int]:
+    """Write the database as it stands at one moment, and count each table's rows. Writes go on meanwhile."""
+    counts = {}
+    with database.frozen() as db, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        revision = current_revision(db)
+        if revision is None:
+            raise InvalidInput("This database holds no data of Kith's. Check KITH_DATABASE_URL or --data-dir.")
+        columns = _columns(db)
+        for table, names in columns.items():
+            progress(table)
+            cursor = driver(db).cursor()
+            with (
+                archive.open(table, "w", force_zip64=True) as member,
+                cursor.copy(_copy(table, names, "TO STDOUT")) as rows,
+            ):
+                piece = bytearray()
+                for row in rows:
+                    piece += row
+                    if len(piece) >= PIECE_BYTES:
+                        member.write(piece)
+                        piece.clear()
+                member.write(piece)
+            counts[table] = cursor.rowcount
+        archive.writestr(CONTENTS, json.dumps({"schema": revision, "columns": columns}))
+    return counts
+
+
+def restore(database: Database, file: IO[bytes], progress: Callable[[str], None]) -> dict[str, int]:
+    """Fill a database that holds no records, all or nothing, and migrate it. Keys that it has already stay valid."""
+    try:
+        with zipfile.ZipFile(file) as archive, database.begin() as db:
+            contents = json.loads(archive.read(CONTENTS))
+            upgrade(db)
+            before, own_keys = log.tick(db).clock, db.execute(sa.select(schema.keys)).mappings().all()
+            _clear(db)
+            upgrade(db, contents["schema"])
+            counts = {}
+            for table, names in contents["columns"].items():
+                progress(table)
+                counts[table] = _fill(db, table, names, archive.open(table))
+            upgrade(db)
+            for key in own_keys:
+                db.execute(insert(schema.keys).values(dict(key)).on_conflict_do_nothing())
+            _resume(db, before)
+            return counts
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError):
+        raise InvalidInput("This is not a whole backup of Kith's. Nothing was restored.") from None
+
+
+def _columns(db: Connection) -> dict[str, list[str]]:
+    """As they are in the database, which may not be migrated yet."""
+    inspector = sa.inspect(db)
+    present = [table.name for table in TABLES if inspector.has_table(table.name)]
+    return {table: [column["name"] for column in inspector.get_columns(table)] for table in present}
+
+
+def _copy(table: str, columns: list[str], direction: str) -> sql.Composed:
+    names = sql.SQL(", ").join(map(sql.Identifier, columns))
+    return sql.SQL("COPY {} ({}) " + direction).format(sql.Identifier(table), names)
+
+
+def _clear(db: Connection) -> None:
+    for name in KINDS:
+        if db.exec_driver_sql(f"SELECT EXISTS (SELECT FROM {name})").scalar():
+            raise InvalidInput(f"The database holds {name} already. Restore into a new data folder or database.")
+    schema.metadata.drop_all(db)
+    db.exec_driver_sql("DROP TABLE alembic_version")
+
+
+def _fill(db: Connection, table: str, columns: list[str], member: IO[bytes]) -> int:
+    cursor = driver(db).cursor()
+    cursor.execute(sql.SQL("TRUNCATE {}").format(sql.Identifier(table)))
+    with member, cursor.copy(_copy(table, columns, "FROM STDIN")) as rows:
+        for piece in iter(lambda: member.read(PIECE_BYTES), b""):
+            rows.write(piece)
+    return cursor.rowcount
+
+
+def _resume(db: Connection, before: log.Clock) -> None:
+    """Put the clock past anything that a running process has seen, so that it reloads."""
+    db.exec_driver_sql("SELECT setval(pg_get_serial_sequence('audit', 'id'), max(id)) FROM audit")
+    write = log.tick(db)
+    n = max(write.clock.n, before.n) + 1
+    write.mark(n=n, pruned=n, deleted=n, keyed=n, generation=max(write.clock.generation, before.generation))
+    jobs.request(db, jobs.FULL_REFRESH)
