@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test test-long check format constraints
+
+run: .venv/installed  ## Serve the demo.
+	$(BIN)/kith serve --demo
+
+test: .venv/installed  ## Run the tests, on a real Postgres.
+	$(BIN)/pytest -q -n 2 --dist loadfile
+
+test-long: .venv/installed  ## Run the tests that take minutes: 100 kills, 50 refreshes, fuzzing.
+	$(BIN)/pytest -q -s -m long
+
+check: .venv/installed  ## Lint, and check types and layers.
+	$(BIN)/ruff format --check .
+	$(BIN)/ruff check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/installed
+	$(BIN)/ruff check --fix --quiet --exit-zero .
+	$(BIN)/ruff format .
+
+constraints:  ## Pin every dependency anew. Needs uv.
+	uv pip compile --universal --all-extras --python-version 3.11 --no-header --no-annotate pyproject.toml -o constraints.txt
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit("Kith needs Python 3.11 or later: make PYTHON=python3.12" if sys.version_info < (3, 11) else 0)'
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || { echo "Python's venv module is missing: apt-get install python3-venv" >&2; exit 1; }
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
+	@$(BIN)/python -c 'from app.processes import require_system_libraries as check; check()'
+	@touch $@
