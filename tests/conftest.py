@@ -7,14 +7,17 @@ from contextlib import closing, contextmanager
 import psycopg
 import pytest
 
+from app.logs import configure_logging
 from app.store.database import Database
 from app.store.embedded import EmbeddedPostgres
 from app.store.migrate import migrate
 from benchmarks.service import scratch_folder
+from tests.town import settle
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _no_outside_settings():
+def _plain_logs_and_no_outside_settings():
+    configure_logging("text")
     for name in [name for name in os.environ if name.startswith("KITH_")]:
         del os.environ[name]
 
@@ -75,3 +78,9 @@ def kith(new_kith):
     """An empty service in this process."""
     with new_kith() as service:
         yield service
+
+
+@pytest.fixture
+def town(kith):
+    """A service that is trained on `tests.town`."""
+    return settle(kith)
