@@ -114,10 +114,9 @@ def row(ties: Ties, k: int) -> tuple[int, int]:
 @numba.njit(cache=True, nogil=True)
 def friends_row(near: Surroundings, tie: int) -> tuple[Ties, int, int]:
     """Where to read the ties of the friend at the other end of an own tie. Some may lead to CLOSED users."""
-    ties, k = near.fitted, np.int64(near.own.others[tie])
-    if near.places[tie] >= 0:
-        ties, k = near.reread, near.places[tie]
-    first, end = row(ties, k)
+    place = near.places[tie]
+    ties = near.fitted if place < 0 else near.reread
+    first, end = row(ties, near.own.others[tie] if place < 0 else place)
     return ties, first, end
 
 
