@@ -190,7 +190,7 @@ def test_similar_users_are_others_of_the_same_scene(case, scene, world):
 def test_the_registries_list_every_model_that_compares(case):
     registry = items if case.register == "items" else communities
     assert isinstance(fitted(case), Comparer) == (case.name in registry.COMPARERS)
-    assert isinstance(fitted(case), UserComparer) == (case.name in registry.USER_COMPARERS)
+    assert isinstance(fitted(case), UserComparer) == (case.name in items.USER_COMPARERS | registry.USER_COMPARERS)
 
 
 @each([case for case in ALL if case.name == "auto"])

@@ -21,4 +21,4 @@ COMPARERS = {name: MODELS[name] for name in ("auto", "ccf", "plsa", "lda", "lsa"
 """Those that find similar communities."""
 COMPARERS["description"] = Recipe(fit_description, WORDS)
 USER_COMPARERS = {name: MODELS[name] for name in ("ccf", "plsa", "lda", "lsa")}
-"""Those that find similar users."""
+"""Those that find similar users. The name `auto` belongs to the item models there."""
