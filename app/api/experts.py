@@ -24,7 +24,8 @@ class MatchQuery(ListQuery):
     model: ExpertModel = ExpertModel.auto  # type: ignore[valid-type]
 
 
-class ExpertQuery(MatchQuery):
+class ExpertQuery(ListQuery):
+    model: ExpertModel = ExpertModel.auto  # type: ignore[valid-type]
     topic: Name | None = Field(None, description="In any letter case. Left out: all questions together.")
     user: Name | None = Field(None, description="A viewer, who is left out with everyone they have a block with.")
 
@@ -108,11 +109,11 @@ async def list_expert_communities(query: Annotated[CommunityQuery, Query()], run
         one = found[place]
         return {"id": str(place + 1), "askers": names(one.askers), "experts": names(one.experts), "topics": one.topics}
 
-    results = await runtime.compute(list, map(describe, places))
+    results = await runtime.compute(lambda: [describe(place) for place in places])
     return json_response({"results": results, "next": cursor, "generation": state.generation})
 
 
-def _reply(state: State, found: ExpertPage, query: MatchQuery, cursors: Cursors) -> Response:
+def _reply(state: State, found: ExpertPage, query: ListQuery, cursors: Cursors) -> Response:
     (ids, scores), place = found.page
     columns = zip(state.world.users.names(ids), scores, found.authority, strict=True)
     results = [{"id": name, "score": score, "authority": authority} for name, score, authority in columns]

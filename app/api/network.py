@@ -81,7 +81,7 @@ async def list_clusters(query: Annotated[schemas.ClusterQuery, Query()], runtime
         members = state.world.users.names(found.members[found.starts[place] : found.starts[place + 1]])
         return {"id": str(place + 1), "size": len(members), "members": members}
 
-    results = await runtime.compute(list, map(describe, places))
+    results = await runtime.compute(lambda: [describe(place) for place in places])
     return json_response(
         {"results": results, "next": cursor, "model": query.model, "generation": state.generation}
         | {"count": count, "modularity": found.modularity, "resolution": found.resolution}

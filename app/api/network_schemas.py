@@ -74,13 +74,13 @@ _SUMMARY = asdict(Summary(6, 7, False, False, 0.47, 2.33, 1, 6, 0.78, 0.6, 1.0, 
 _Summary = create_model("Summary", __doc__=Summary.__doc__, **Summary.__annotations__)
 
 
-class NetworkSummary(_Summary):  # type: ignore[valid-type, misc]
+class NetworkSummary(_Summary):
     model_config = example({**_SUMMARY, "isolated": 1, "generation": 7})
     isolated: int = Field(description="Users who have no link, and so are not among `users`.")
     generation: int
 
 
-class Stage(_Summary):  # type: ignore[valid-type, misc]
+class Stage(_Summary):
     start: str
     end: str
 

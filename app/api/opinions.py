@@ -64,11 +64,11 @@ _Mood = create_model("Mood", __doc__=groups.Mood.__doc__, **groups.Mood.__annota
 _MOOD = vars(groups.Mood(size=4, polarity=0.21, positive=2, negative=1, neutral=0, unrecognised=1))
 
 
-class PeriodMood(_Mood):  # type: ignore[valid-type, misc]
+class PeriodMood(_Mood):
     start: str
 
 
-class OpinionGroup(_Mood):  # type: ignore[valid-type, misc]
+class OpinionGroup(_Mood):
     id: str = Field(description="The keyword, the group's words, or `other`.")
     words: list[str]
     label: Label | None = Field(description="Of the mean polarity. `null` if no comment was recognised.")
@@ -121,7 +121,7 @@ async def list_opinions(query: Annotated[OpinionQuery, Query()], runtime: Runtim
     state = runtime.state
     found = await runtime.derive(state, groups.group_comments, await runtime.compute(_inquiry, state.world, query))
     page, cursor = cursors_for(runtime, query).page(found.groups, query)
-    results = await runtime.compute(list, (_describe(state.world, group) for group in page))
+    results = await runtime.compute(lambda: [_describe(state.world, group) for group in page])
     return json_response(
         {"results": results, "next": cursor, "generation": state.generation, "language": "en"}
         | {"comments": found.comments, "analysed": found.analysed, "sampled": found.analysed < found.comments}
