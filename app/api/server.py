@@ -28,6 +28,7 @@ from app.api import (
 )
 from app.api.gate import KEYED, Gate
 from app.api.problems import Problem, problem_response
+from app.dashboard.site import mount_dashboard
 from app.errors import KithError
 from app.generations.manifest import RELEASE
 from app.logs import configure_logging
@@ -85,6 +86,7 @@ def create_app(settings: Settings, database: Database) -> Gate:
     app.state.runtime = runtime
     for router in ROUTERS:
         app.include_router(router)
+    mount_dashboard(app)
     generate = app.openapi
     app.openapi = lambda: _with_keys_and_problems(generate())  # type: ignore[method-assign]
     return Gate(app, ROUTERS, runtime)

@@ -1,0 +1,45 @@
+"""Numbers, times and messages as people read them: the templates' filters."""
+
+import time
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+from markupsafe import Markup
+
+MISSING = "–"
+UNITS = (("d", 86400), ("h", 3600), ("min", 60), ("s", 1))
+
+
+def number(value: float | None) -> str:
+    """Whole from 100 up, and otherwise to three significant digits."""
+    if value is None:
+        return MISSING
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def percent(share: float | None) -> str:
+    return MISSING if share is None else f"{share:.0%}"
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return MISSING
+    for unit, size in UNITS:
+        if seconds >= size:
+            return f"{seconds // size:,.0f} {unit}"
+    return f"{seconds * 1000:.{0 if seconds >= 0.01 else 1}f} ms"
+
+
+def ago(moment: datetime) -> str:
+    seconds = time.time() - moment.timestamp()
+    return f"{duration(seconds)} ago" if seconds >= 5 else "just now"
+
+
+def prose(message: str) -> Markup:
+    """One of Kith's messages, with what it has in `backticks` set as code."""
+    parts = (Markup("<code>{}</code>").format(part) if k % 2 else part for k, part in enumerate(message.split("`")))
+    return Markup().join(parts)
+
+
+FILTERS: dict[str, Callable[..., Any]] = {each.__name__: each for each in (number, percent, duration, ago, prose)}

@@ -1,0 +1,29 @@
+"""The network as a picture."""
+
+from functools import partial
+
+from fastapi import Request, Response
+
+from app.api.network import summarise_network
+from app.api.network_schemas import GraphQuery
+from app.api.routing import RuntimeDep
+from app.dashboard.pages import NETWORK, json_of, render, titles
+from app.dashboard.picture import draw
+from app.dashboard.routing import page_router
+from app.models.network.extraction import GraphName
+
+router = page_router(NETWORK.scope)
+
+
+@router.get(NETWORK.path)
+async def show_network(request: Request, graph: GraphName = "ties") -> Response:
+    return render(request, "network", graph=graph)
+
+
+@router.get(f"{NETWORK.path}/picture")
+async def show_picture(request: Request, runtime: RuntimeDep, graph: GraphName = "ties") -> Response:
+    query = GraphQuery(graph=graph)
+    summary, state = await json_of(summarise_network(query, runtime)), runtime.state
+    picture = await runtime.derive(state, draw, query.selection(state)) if summary["links"] else None
+    naming = {"ids": state.world.users.names, "titles": partial(titles, state.world.users)}
+    return await runtime.compute(partial(render, request, "parts/picture", summary=summary, picture=picture, **naming))

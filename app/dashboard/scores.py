@@ -1,0 +1,43 @@
+"""Hold-out scores, arranged as one chart for each task."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from app.api.operations import Models
+from app.models.base import Score
+from app.models.registry import TASKS
+
+HEADLINES = {"ndcg": "NDCG@10", "ndcg@10": "NDCG@10", "rmse": "RMSE", "f1": "F1"}
+"""A task is charted by the first of these that it measures."""
+
+
+class Chart(NamedTuple):
+    task: str
+    metric: str
+    lower_is_better: bool
+    bars: list[tuple[str, float]]
+    """Models and their scores, best first."""
+    cases: int
+    evaluated_at: datetime | None
+    """None if the scores are those that the serving models measured as they were fitted."""
+
+
+def score_charts(models: Models) -> list[Chart]:
+    """From the last evaluation, which covers every model, or else from the last fit. Their hold-outs differ."""
+    fitted, evaluation = [score for model in models.models for score in model.scores], models.evaluation
+    charts = (
+        (evaluation and _chart(task, evaluation.scores, evaluation.at)) or _chart(task, fitted, None) for task in TASKS
+    )
+    return [chart for chart in charts if chart]
+
+
+def _chart(task: str, scores: list[Score], evaluated_at: datetime | None) -> Chart | None:
+    scores = [score for score in scores if score.task == task and score.group == "all"]
+    measured = {name.lower(): name for score in scores for name in score.metrics}
+    headline = next((name for name in HEADLINES if name in measured), None)
+    if headline is None:
+        return None
+    metric, lower_is_better = measured[headline], headline == "rmse"
+    values = {score.model: score.metrics[metric] for score in scores if metric in score.metrics}
+    bars = sorted(values.items(), key=lambda bar: bar[1], reverse=not lower_is_better)
+    return Chart(task, HEADLINES[headline], lower_is_better, bars, max(score.cases for score in scores), evaluated_at)

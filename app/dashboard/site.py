@@ -1,0 +1,37 @@
+"""The dashboard's place in the app."""
+
+from fastapi import FastAPI, Response
+from fastapi.staticfiles import StaticFiles
+
+from app.dashboard import experts, imports, login, network, opinions, overview, spam, users
+from app.dashboard.pages import FOLDER, redirect
+from app.dashboard.routing import ANYONE, page_router
+from app.dashboard.traffic import Traffic
+from app.errors import NotFound
+
+elsewhere = page_router(ANYONE)
+ROUTERS = [
+    login.public,
+    login.private,
+    overview.home,
+    *(section.router for section in (overview, users, spam, experts, network, opinions, imports)),
+    elsewhere,
+]
+
+
+@elsewhere.get("/dashboard")
+@elsewhere.get("/dashboard/")
+async def go_home() -> Response:
+    return redirect("/")
+
+
+@elsewhere.api_route("/dashboard/{rest:path}", methods=["GET", "POST"])
+async def refuse_unknown_page() -> Response:
+    raise NotFound("There is no page at this address.")
+
+
+def mount_dashboard(app: FastAPI) -> None:
+    app.state.traffic = Traffic()
+    app.mount("/dashboard/static", StaticFiles(directory=FOLDER / "static"))
+    for router in ROUTERS:
+        app.include_router(router)
