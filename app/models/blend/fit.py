@@ -25,7 +25,7 @@ from app.models.blend.sparse import Sparse
 FOLDS = 4
 LINEAR_FROM, NETWORK_FROM = 30, 200  # queries with a right answer among their candidates
 PLACES = 64  # of a query's candidates that are trained on
-TIE_BREAK = 0.05  # the share that the prior keeps beside a single signal
+ALONE, TIE_BREAK = 5.0, 0.25  # the weight of a signal that is followed, and of the whole prior beside it
 RULED_OUT = -1e4
 
 
@@ -177,9 +177,9 @@ def _follow_winner(pool: _Pool, fixed: Blend, learned: Blend, scores: Array) -> 
     tie_break = fixed.linear * TIE_BREAK / max(float(np.abs(fixed.linear).sum()), 1)
     rest = tie_break @ pool.table
     for row, name in enumerate(fixed.signals):
-        own = pool.table[:, row] + rest
+        own = ALONE * pool.table[:, row] + rest
         gains = pool.ndcg(own) - to_beat
         if (margin := gains.mean() - gains.std() / np.sqrt(len(gains))) > lead:
-            linear = tie_break + (np.arange(len(tie_break)) == row)
+            linear = tie_break + np.float32(ALONE) * (np.arange(len(tie_break)) == row)
             lead, winner = margin, (replace(fixed, linear=linear, method=name), own)
     return winner

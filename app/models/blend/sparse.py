@@ -71,6 +71,10 @@ class Sparse:
         return np.arange(len(self), dtype=np.int32).repeat(self.lengths)
 
     @property
+    def sums(self) -> Array:
+        return np.bincount(self.owners, self.values, len(self))
+
+    @property
     def _arrays(self) -> tuple[Array, Array, Array]:
         return self.starts, self.ids, self.values
 
@@ -79,6 +83,13 @@ class Sparse:
 
     def with_values(self, values: Array) -> "Sparse":
         return Sparse(self.starts, self.ids, np.ascontiguousarray(values, np.float32), self.width)
+
+    def scaled(self, factors: Array) -> "Sparse":
+        """With each row multiplied by its factor."""
+        return self.with_values(self.values * factors.astype(np.float32).repeat(self.lengths))
+
+    def transposed(self, rows: int) -> "Sparse":
+        return Sparse.from_scipy(self.to_scipy(rows).T)
 
     def where(self, keep: Array) -> "Sparse":
         """The same rows, with only the entries in the mask."""

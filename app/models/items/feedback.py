@@ -40,12 +40,14 @@ _FLAGS = ("seen", "liked", "disliked", "used", "tagged")
 
 @dataclass(frozen=True, eq=False)
 class Worth:
-    """How events count, by the number of their kind. A kind past these arrays has 1 in both."""
+    """How feedback counts. The arrays are by the number of an event's kind; a kind past them has 1 in both."""
 
     weights: Array = field(default_factory=lambda: np.empty(0, np.float32))
     """The strength of one usual event."""
     units: Array = field(default_factory=lambda: np.empty(0, np.float32))
     """The `weight` of one usual event, which may be in plays or in seconds."""
+    top_rating: float = 1.0
+    """The highest place on the scale that users give, which "near the top" is measured against."""
 
 
 EQUAL_WORTH = Worth()
@@ -98,7 +100,7 @@ def merge(parts: list[Rows], count: int, worth: Worth = EQUAL_WORTH) -> Groups:
     starts = np.zeros(count + 1, np.int64)
     columns = {name: np.empty(len(order), dtype) for name, dtype in _COLUMNS.items()}
     flags = np.empty((len(_FLAGS), len(order)), bool)
-    _merge(order, *vars(rows).values(), worth.weights, worth.units, starts, *columns.values(), flags)
+    _merge(order, *vars(rows).values(), worth.weights, worth.units, worth.top_rating, starts, *columns.values(), flags)
     return Groups(starts, Rows(**columns, **dict(zip(_FLAGS, flags, strict=True)))[: starts[-1]])
 
 
@@ -120,13 +122,13 @@ def _picks(count: int, liked: Array, now: float) -> Rows:
 
 
 @numba.njit(
-    "void(i8[::1], i8[::1], f8[::1], i4[::1], f4[::1], f4[::1], f4[::1],"
+    "void(i8[::1], i8[::1], f8[::1], i4[::1], f4[::1], f4[::1], f4[::1], f8,"
     " i8[::1], i4[::1], f4[::1], f4[::1], f8[::1], f4[::1], b1[:, ::1])",
     cache=True,
     nogil=True,
 )
 def _merge(
-    order: Array, pairs: Array, times: Array, whats: Array, amounts: Array, weights: Array, units: Array,
+    order: Array, pairs: Array, times: Array, whats: Array, amounts: Array, weights: Array, units: Array, top: float,
     starts: Array, item: Array, strength: Array, rating: Array, at: Array, ignored: Array, flags: Array,
 ) -> None:  # fmt: skip
     """Fill the arrays from `starts` on. In `order`, a pair's records are together, and so are its events of a kind."""
@@ -163,7 +165,7 @@ def _merge(
         item[size], rating[size], at[size] = pair & 0xFFFFFFFF, place, seen_at if seen else shown_at
         strength[size] = 0.0 if disliked else events + place * place if rated else max(events, other)
         ignored[size] = 0 if seen else shown
-        flags[0, size], flags[1, size] = seen, seen and not disliked and (not rated or place >= LIKED_FROM)
+        flags[0, size], flags[1, size] = seen, seen and not disliked and (not rated or place >= LIKED_FROM * top)
         flags[2, size], flags[3, size], flags[4, size] = disliked, rated or events > 0, tagged
         size += 1
         starts[(pair >> 32) + 1] = size

@@ -46,9 +46,8 @@ class Facts:
         ballot = Sparse.build(np.array([0, len(liked)]), liked, likes[liked]).top(BALLOT)
         return cls(tuple(statistics), np.column_stack([likes, *statistics.values()]).astype(np.float32), ballot)
 
-    @property
-    def log_counts(self) -> Array:
-        return self.table[:, 1]
+    def log_counts(self, ids: Array) -> Array:
+        return look_up(self.table, ids)[:, 1]
 
     def describe(self, ids: Array) -> tuple[Array, dict[str, Array]]:
         """The popularity signal, and statistics."""

@@ -2,19 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from app.data.rows import Array, Groups
 from app.models.blend.sparse import Sparse
-from app.models.items.auto.taste import of_users
+from app.models.items.auto.taste import LARGE, of_users
 
 HIDDEN_SHARE = 0.2
-USERS = 2000  # in a fold
-FEW_USERS = 2800
+USERS = 3000  # in a fold
+SMALL = 150_000  # records, up to which more folds cost little
 NEWCOMER_FOLDS, NEWCOMERS = 5, 800
-LARGE = 500_000  # records, from which one fold of twice the users has to do
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +22,6 @@ class Fold:
     hidden: Array  # a mask over the histories' rows
     asked: Array  # those of the hidden rows that are right answers, if liked
 
-    @cached_property
     def known(self) -> Groups:
         kept = np.flatnonzero(~self.hidden)
         return Groups(kept.searchsorted(self.histories.starts), self.histories.rows[kept])
@@ -46,8 +43,8 @@ def latest_folds(histories: Groups, rng: np.random.Generator) -> Iterator[Fold]:
     askable = _askable(histories)
     users = rng.permutation(np.flatnonzero(_count(histories, askable) >= 2))
     half = (len(users) + 1) // 2
-    groups = [users[: min(half, 2 * USERS)]] if len(askable) > LARGE else [users[:half][:USERS], users[half:][:USERS]]
-    for step in range(2 if len(users) < FEW_USERS and len(askable) <= LARGE else 1):
+    groups = [users[: min(half, USERS)]] if len(askable) > LARGE else [users[:half][:USERS], users[half:][:USERS]]
+    for step in range(2 if len(askable) <= SMALL else 1):
         for group in groups:
             fold = hide_latest(histories, np.sort(group), rng, step)
             if len(fold.users):

@@ -1,38 +1,33 @@
-"""Fitting `auto`, and answering with it."""
+"""The fitted `auto` model, and its answers."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from app.data.fields import NOBODY
 from app.data.rows import Array
 from app.data.world import World
-from app.models.base import Score, Training
-from app.models.blend.fit import Examples, fit_blend, fixed_blend
-from app.models.blend.metrics import COLD_UNDER
-from app.models.blend.model import BATCH, Blend, BlendedRecommender
-from app.models.blend.sparse import Sparse
+from app.models.base import NOTHING, Score, Scored, Training
+from app.models.blend.fit import fixed_blend
+from app.models.blend.model import Blend, BlendedRecommender
+from app.models.blend.slate import vote
+from app.models.blend.sparse import Sparse, diagonal
+from app.models.items.auto.arrivals import Arrivals
 from app.models.items.auto.catalogue import Catalogue
-from app.models.items.auto.circle import tie_graph
-from app.models.items.auto.folds import Fold, latest_folds, newcomer_folds
-from app.models.items.auto.signals import Crowd, Signals
-from app.models.items.auto.taste import Taste, of_users
-from app.models.items.auto.trends import Past, Timeline
-from app.models.items.auto.words import Words
+from app.models.items.auto.crowd import CANDIDATES, VOTES
+from app.models.items.auto.fit import OBJECTIONS, Learner
+from app.models.items.auto.signals import Signals
+from app.models.items.auto.taste import Taste, look_up, of_users
+from app.models.items.auto.worth import learn_worth
 
-PRIOR = {
-    **{"walk_plain": 1.0, "walk_valued": 1.5, "walk_recent": 0.5, "fine_valued": 0.5, "broad": 1.0, "next": 0.3},
-    **{"walk_disliked": -1.0, "walk_refused": -2.0, "fine_refused": -1.0},
-    **{"friends": 0.7, "words": 1.0, "popular": 0.5, "trending": 0.3},
-}
-NEWCOMER_PRIOR = {
-    "friends": 2.0,
-    "few_friends": 1.0,
-    "second_hand": 0.5,
-    "followers": 0.5,
-    "popular": 1,
-    "trending": 0.3,
-}
+STRANGER_PRIOR = {"popular": 2.0, "trending": 2.0, "liked_share": 2.0, **OBJECTIONS}
+STRANGER_BLEND = fixed_blend(STRANGER_PRIOR, ("popular", "trending", *OBJECTIONS), ("liked_share",))
+"""For a user with neither a history nor ties."""
+FATIGUE = 0.6
+"""What an item loses, times the logarithm of its ignored impressions (Lee et al., 2014). A hold-out cannot teach this:
+hiding a user's feedback on an item hides the impressions that led to it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,71 +36,80 @@ class Auto(BlendedRecommender):
     signals: Signals
     blend: Blend
     newcomer_blend: Blend
+    first_new: int
     scores: tuple[Score, ...]
 
     def score(self, world: World, users: NDArray[np.int32], liked: Array, among: Array | None) -> tuple[Array, Array]:
-        histories = self.catalogue.histories(world, users, liked)
-        taste = Taste(histories)
-        known = taste.mean(taste.plain.values) > 0
-        if known.all():
-            wanted = taste.profiles["valued"].times(self.signals.words.items)
-            slate = self.signals.slate(world, users, taste, wanted, among, self.signals.crowd.present)
-            return slate.ids, self.blend.score(slate)
-        if not known.any():
-            slate = self.signals.crowd.slate(world, users, taste.seen, among)
-            return slate.ids, self.newcomer_blend.score(slate)
-        ids, scores = np.full((len(users), 200), -1, np.int32), np.zeros((len(users), 200), np.float32)
-        for group in (known, ~known):
-            found, values = self.score(world, users[group], liked, among)
-            ids[group, : found.shape[1]], scores[group, : found.shape[1]] = found, values
+        taste = Taste(self.catalogue.histories(world, users, liked))
+        if taste.telling.all() or not taste.telling.any():
+            return self._score_alike(world, users, taste, among)
+        groups = [np.flatnonzero(taste.telling), np.flatnonzero(~taste.telling)]
+        parts = [self._score_alike(world, users[rows], Taste(of_users(taste.histories, rows)), None) for rows in groups]
+        shape = len(users), max(found.shape[1] for found, _ in parts)
+        ids, scores = np.full(shape, NOBODY, np.int32), np.zeros(shape, np.float32)
+        for rows, (found, values) in zip(groups, parts, strict=True):
+            ids[rows, : found.shape[1]], scores[rows, : found.shape[1]] = found, values
         return ids, scores
+
+    def similar(self, world: World, number: int) -> Scored:
+        """By shared fans, by the low-rank space and by words, the last of which also serve a new item."""
+        if not 0 <= number < len(self.catalogue.register(world)):
+            return NOTHING
+        crowd, own = self.signals.crowd, diagonal(np.array([number]))
+        wanted = own.times(crowd.words.items) if number < self.first_new else self._arrivals.read(world, own.ids)
+        walked = own.times(self.signals.walks)
+        ids = vote([walked, crowd.words.find(wanted, own).top(VOTES)], CANDIDATES, own)
+        scores = walked.at(ids) / walked.values.max(initial=1e-30) + wanted.dots(crowd.words.items, ids)
+        scores += crowd.low_rank.cosines(number, ids[0])
+        ids, scores = self._arrivals.join(world, ids, scores, wanted, own)
+        return Scored(ids[0], scores[0]).where(ids[0] >= 0)
+
+    def similar_users(self, world: World, user: int) -> Scored:
+        """By the cosine of what they like, in which rare items count more."""
+        users, crowd = np.array([user], np.int32), self.signals.crowd
+        taste = Taste(self.catalogue.histories(world, users))
+        weights = taste.plain.values * ~taste.rows.disliked / (1 + crowd.facts.log_counts(taste.latest.ids))
+        own = taste.latest.with_values(weights / (np.linalg.norm(weights) + 1e-12))
+        ids = own.times(self.signals.fans, without=diagonal(users)).top(5 * CANDIDATES).ids
+        scores = own.dots(crowd.circle.likes, ids[None])[0] * look_up(crowd.circle.scales, ids)[:, 0]
+        return Scored(ids, scores).where(scores > 0)
+
+    def _score_alike(self, world: World, users: Array, taste: Taste, among: Array | None) -> tuple[Array, Array]:
+        """For users who all have a history, or who all have none."""
+        ids, scores, wanted = (self._regulars if taste.telling.any() else self._newcomers)(world, users, taste, among)
+        if among is None:
+            ids, scores = self._arrivals.join(world, ids, scores, wanted, taste.seen)
+        else:
+            asked = slice(ids.shape[1] - len(among), None)
+            ids, scores = ids[:, asked], self._arrivals.rescore(world, ids, scores, wanted)[:, asked]
+        if not taste.histories.rows.seen.all():
+            scores = scores - FATIGUE * np.log1p(taste.ignored.at(ids))
+        return ids, scores
+
+    def _regulars(self, world: World, users: Array, taste: Taste, among: Array | None) -> tuple[Array, Array, Sparse]:
+        wanted = self._arrivals.words_of(world, taste.profiles["valued"])
+        slate = self.signals.slate(world, users, taste, wanted, self.signals.crowd.present, among)
+        return slate.ids, self.blend.score(slate), wanted
+
+    def _newcomers(self, world: World, users: Array, taste: Taste, among: Array | None) -> tuple[Array, Array, Sparse]:
+        slate, wanted = self.signals.crowd.slate(world, users, taste, among)
+        slate.signals.update(self.signals.objections(taste, slate.ids))
+        tied = slate.statistics["circle"] > 0
+        return slate.ids, np.where(tied, self.newcomer_blend.score(slate), STRANGER_BLEND.score(slate)), wanted
+
+    @cached_property
+    def _arrivals(self) -> Arrivals:
+        return Arrivals(self.catalogue, self.signals.crowd.words, self.first_new)
 
 
 def fit_auto(world: World, training: Training) -> Auto:
-    return fit_catalogue(Catalogue(), world, training)
+    return fit_catalogue(Catalogue(learn_worth(world, training.seed)), world, training)
 
 
 def fit_catalogue(catalogue: Catalogue, world: World, training: Training) -> Auto:
-    histories, graph, rng = catalogue.all_histories(world), tie_graph(world), np.random.default_rng(training.seed)
-    words = Words.fit(catalogue.documents(world, catalogue.register(world).rows.n))
-    size = len(words.items)
-
-    def crowd_of(taste: Taste) -> tuple[Crowd, Timeline]:
-        timeline = Timeline.build(taste, training.seed)
-        return Crowd.fit(taste, timeline, graph, size), timeline
-
-    def regulars(fold: Fold) -> list[Examples]:
-        taste, documents = Taste(fold.known), catalogue.documents_without(world, fold)
-        crowd, timeline = crowd_of(taste)
-        signals = Signals.fit(taste, crowd, words if documents is None else Words.fit(documents), training)
-        examples = []
-        for users in _batches(fold.users[taste.mean(taste.plain.values)[fold.users] > 0]):
-            own = Taste(of_users(fold.known, users))
-            wanted = own.profiles["valued"].times(signals.words.items)
-            slate = signals.slate(world, users, own, wanted, None, Past(timeline, own))
-            examples.append(Examples(slate, fold.answers(users), users, own.latest.lengths < COLD_UNDER))
-        return examples
-
-    def newcomers(fold: Fold) -> list[Examples]:
-        crowd, _ = crowd_of(Taste(fold.known))
-        return [
-            Examples(
-                crowd.slate(world, users, Taste(of_users(fold.known, users)).seen),
-                fold.answers(users),
-                users,
-                users < 0,
-            )
-            for users in _batches(fold.users)
-        ]
-
-    examples = [part for fold in latest_folds(histories, rng) for part in regulars(fold)]
-    blend = fit_blend(examples, PRIOR, training, task=catalogue.task, size=size)
-    examples = [part for fold in newcomer_folds(histories, graph.lengths > 0, rng) for part in newcomers(fold)]
-    newcomer_blend = fit_blend(examples, NEWCOMER_PRIOR, training, task=catalogue.task, size=size)
-    taste = Taste(histories)
+    learner = Learner.prepare(catalogue, world, training)
+    blend, newcomer_blend, rows = learner.blend(), learner.newcomer_blend(), learner.histories.rows
     scores = (*blend.scores, *(replace(score, group="newcomers") for score in newcomer_blend.scores))
-    return Auto(catalogue, Signals.fit(taste, crowd_of(taste)[0], words, training), blend, newcomer_blend, scores)
-
-
-def _batches(users: Array) -> list[Array]:
-    return [users[first : first + 4 * BATCH].astype(np.int32) for first in range(0, len(users), 4 * BATCH)]
+    return Auto(
+        catalogue, learner.signals(), blend, newcomer_blend, int(rows.item[rows.seen].max(initial=-1)) + 1, scores
+    )

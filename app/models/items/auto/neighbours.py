@@ -9,58 +9,50 @@ from app.models.items.auto.taste import Taste
 
 FANS = 2000  # of an item, that its neighbours are found from
 STEPS, STEP_DECAY = 20, 0.88
-BLOCK = 1024  # items
+BLOCK = 1024  # items that are worked on together
+
+
+def fans_of(taste: Taste, size: int) -> Sparse:
+    """Each item's users, with their chance of leading on to any one item."""
+    chances = taste.plain.scaled(np.maximum(taste.plain.lengths, 1) ** -0.8)
+    return chances.where(chances.values > 0).transposed(size)
 
 
 def fit_walks(taste: Taste, fans: Sparse, count: int, workers: Workers) -> Sparse:
-    """RP3beta (Paudel et al., 2016): two steps of a walk from item to user to item, held back from popular items."""
-    baskets, sizes = taste.plain, np.maximum(fans.lengths, 1).astype(np.float32)
-    baskets = baskets.with_values(baskets.values * sizes[baskets.ids] ** -0.3)
-    fans = fans.with_values(fans.values * taste.latest.lengths[fans.ids].astype(np.float32) ** -0.8)
-    walks = _neighbours(fans, baskets, count, workers)
-    return _scale_rows(walks, sizes**0.2 / np.minimum(sizes, FANS))
+    """RP3beta (Paudel et al., 2016): a walk from item to user to item, held back from popular items."""
+    sizes = np.maximum(fans.lengths, 1).astype(np.float32)
+    baskets = taste.plain.with_values(taste.plain.values * (sizes**-0.3)[taste.plain.ids])
+    walks = Sparse.stack(workers.map(_walks, (baskets, count), enumerate(fans.blocks(BLOCK))))
+    return walks.scaled(sizes**-0.8)
+
+
+def _walks(shared: tuple[Sparse, int], part: tuple[int, Sparse]) -> Sparse:
+    (baskets, count), (block, fans) = shared, part
+    sample = fans.top(FANS)
+    sample = sample.scaled(fans.sums / np.maximum(sample.sums, 1e-9))
+    return sample.times(baskets, without=diagonal(np.arange(len(fans)) + block * BLOCK)).top(count)
 
 
 def fit_sequels(taste: Taste, size: int, count: int, workers: Workers) -> Sparse:
-    """Items that users had soon after each item, or, counting half, soon before it."""
-    dated = taste.latest.where(taste.dated)
-    order = np.argsort(dated.ids, kind="stable")
-    sizes = np.bincount(dated.ids, minlength=size)
-    places = Sparse.build(np.append(0, sizes.cumsum()), order, np.random.default_rng(0).random(len(order))).top(FANS)
-    sizes = sizes.astype(np.float32)
-    parts = workers.map(_sequels, (dated, sizes, count), enumerate(places.blocks(BLOCK)))
-    return Sparse.stack(parts)
+    """Items that users had soon after each item or, counting half, soon before it."""
+    dated = taste.dated & (taste.plain.values > 0)
+    paths = taste.latest.where(dated)
+    # Each item's places in the paths, valued so that the latest are kept.
+    places = diagonal(paths.ids).with_values(taste.rows.at[dated]).transposed(size)
+    shared = paths, paths.owners, places.lengths.astype(np.float32), count
+    return Sparse.stack(workers.map(_sequels, shared, enumerate(places.blocks(BLOCK))))
 
 
-def _sequels(shared: tuple[Sparse, Array, int], part: tuple[int, Sparse]) -> Sparse:
-    (dated, sizes, count), (block, places) = shared, part
-    items = np.arange(len(places)) + block * BLOCK
+def _sequels(shared: tuple[Sparse, Array, Array, int], part: tuple[int, Sparse]) -> Sparse:
+    (paths, owners, sizes, count), (block, places) = shared, part
+    items, places = np.arange(len(places)) + block * BLOCK, places.top(FANS)
     gaps = np.arange(-STEPS, STEPS + 1, dtype=np.int32)
-    weights = (STEP_DECAY ** np.abs(gaps) * np.where(gaps < 0, 1, 0.5)).astype(np.float32)  # Newest come first.
-    near, users = places.ids[:, None] + gaps, dated.owners[places.ids, None]
-    inside = (near >= dated.starts[users]) & (near < dated.starts[users + 1])
-    pairs = Sparse.build(
-        places.starts * len(gaps), dated.ids.take(near.ravel(), mode="clip"), (weights * inside).ravel()
-    )
-    found = pairs.where(inside.ravel()).summed(without=diagonal(items))
-    own = sizes[items]
-    sampled = np.maximum(own / FANS, 1)[found.owners]
-    return found.with_values(found.values * sampled / ((own**0.5)[found.owners] * sizes[found.ids] ** 0.3 + 3)).top(
+    weights = (STEP_DECAY ** np.abs(gaps) * np.where(gaps < 0, 1, 0.5)).astype(np.float32)  # A path runs backwards.
+    near, users = places.ids[:, None] + gaps, owners[places.ids, None]
+    inside = np.flatnonzero((near >= paths.starts[users]) & (near < paths.starts[users + 1]))
+    starts = inside.searchsorted(places.starts * len(gaps))
+    pairs = Sparse.build(starts, paths.ids[near.ravel()[inside]], weights[inside % len(gaps)])
+    found = pairs.summed(without=diagonal(items)).scaled(np.maximum(sizes[items] / FANS, 1))
+    return found.with_values(found.values / ((sizes[items] ** 0.5)[found.owners] * sizes[found.ids] ** 0.3 + 3)).top(
         count
     )
-
-
-def _neighbours(fans: Sparse, baskets: Sparse, count: int, workers: Workers) -> Sparse:
-    return Sparse.stack(workers.map(_walk, (baskets, count), enumerate(fans.blocks(BLOCK))))
-
-
-def _walk(shared: tuple[Sparse, int], part: tuple[int, Sparse]) -> Sparse:
-    (baskets, count), (block, fans) = shared, part
-    rows = np.arange(len(fans))
-    sample = diagonal(rows).times(fans, reading=FANS)
-    found = sample.times(baskets, without=diagonal(rows + block * BLOCK)).top(count)
-    return found.where(found.values > 0)
-
-
-def _scale_rows(matrix: Sparse, factors: Array) -> Sparse:
-    return matrix.with_values(matrix.values * factors.repeat(matrix.lengths))

@@ -1,4 +1,4 @@
-"""The slates of users who have a history, and of newcomers, who have at most their ties."""
+"""The signals that start from a user's own history, and the slate of such a user."""
 
 from dataclasses import dataclass
 
@@ -7,90 +7,55 @@ import numpy as np
 from app.data.rows import Array
 from app.data.world import World
 from app.models.base import Training
-from app.models.blend.slate import Slate, vote
+from app.models.blend.slate import Slate
 from app.models.blend.sparse import Sparse
-from app.models.items.auto.circle import Circle, current_ties
-from app.models.items.auto.facts import Facts
-from app.models.items.auto.low_rank import BROAD, COARSE, FINE, LowRank
-from app.models.items.auto.neighbours import fit_sequels, fit_walks
-from app.models.items.auto.taste import Taste, look_up
-from app.models.items.auto.trends import Past, Present, Timeline
-from app.models.items.auto.words import Words
+from app.models.items.auto.circle import Ties
+from app.models.items.auto.crowd import VOTES, Crowd, nominate
+from app.models.items.auto.factors import Factors
+from app.models.items.auto.low_rank import BROAD, COARSE, FINE
+from app.models.items.auto.neighbours import fans_of, fit_sequels, fit_walks
+from app.models.items.auto.taste import LARGE, NEGATIVE, Taste
+from app.models.items.auto.trends import Past, Present
 
-CANDIDATES = 200
-VOTES = 100  # of one signal
-LARGE = 500_000  # records, from which the rank and the lists of neighbours are smaller
-NEGATIVE = ("disliked", "refused")
-
-
-@dataclass(frozen=True, eq=False)
-class Crowd:
-    """The signals that need nothing of the user but ties."""
-
-    facts: Facts
-    present: Present
-    circle: Circle
-
-    @classmethod
-    def fit(cls, taste: Taste, timeline: Timeline, graph: Sparse, size: int) -> "Crowd":
-        return cls(Facts.fit(taste, size, graph.lengths > 0), Present.build(timeline, size), Circle.fit(taste, graph))
-
-    def slate(self, world: World, users: Array, seen: Sparse, among: Array | None = None) -> Slate:
-        ties, followers = current_ties(world, users)
-        found = self.circle.around(world, users, ties, followers, seen) if len(ties.ids) + len(followers.ids) else {}
-        ballots = [self.facts.ballot, self.present.ballot, *(items.top(VOTES) for items in found.values())]
-        ids = vote(ballots, CANDIDATES, seen) if among is None else among[None]
-        slate = self.describe(ids, found, self.present, ties)
-        if found:
-            slate.statistics["friend_count"] = np.log1p(slate.signals["friends"])
-        return slate
-
-    def describe(self, ids: Array, found: dict[str, Sparse], moment: Present | Past, ties: Sparse) -> Slate:
-        (likes, facts), (trending, trends) = self.facts.describe(ids), moment.describe(ids)
-        signals = {name: items.at(ids) for name, items in found.items()} | {"popular": likes, "trending": trending}
-        return Slate(ids, signals, facts | trends | {"ties": self.circle.active(ties)})
+NEIGHBOURS, NEIGHBOURS_IF_LARGE = 100, 50
+FANS = 100  # of an item, through whom similar users are found
+WORD_VOTES = 20
 
 
 @dataclass(frozen=True, eq=False)
 class Signals:
     crowd: Crowd
+    fans: Sparse
     walks: Sparse
     sequels: Sparse
-    low_rank: LowRank
-    words: Words
+    factors: Factors
 
     @classmethod
-    def fit(cls, taste: Taste, crowd: Crowd, words: Words, training: Training) -> "Signals":
-        size = len(words.items)
-        rank, neighbours = (64, 50) if len(taste.rows) > LARGE else (192, 100)
-        fans = Sparse.from_scipy(taste.plain.to_scipy(size).T)
-        walks = fit_walks(taste, fans, neighbours, training.workers)
-        sequels = fit_sequels(taste, size, neighbours, training.workers)
-        return cls(crowd, walks, sequels, LowRank.fit(taste.latest, size, rank, training.seed), words)
+    def fit(cls, taste: Taste, crowd: Crowd, training: Training) -> "Signals":
+        size, count = len(crowd.words.items), NEIGHBOURS_IF_LARGE if len(taste.rows) > LARGE else NEIGHBOURS
+        fans = fans_of(taste, size)
+        walks = fit_walks(taste, fans, count, training.workers)
+        sequels = fit_sequels(taste, size, count, training.workers)
+        return cls(crowd, fans.top(FANS), walks, sequels, Factors.fit(taste.plain, size, training.seed))
 
     def slate(
-        self, world: World, users: Array, taste: Taste, wanted: Sparse, among: Array | None, moment: Present | Past
+        self,
+        world: World,
+        users: Array,
+        taste: Taste,
+        wanted: Sparse,
+        moment: Present | Past,
+        among: Array | None = None,
     ) -> Slate:
         """`wanted` has the words of each user's items."""
-        profiles, seen, (ties, _) = taste.profiles, taste.seen if among is None else None, current_ties(world, users)
-        found = {f"walk_{name}": profile.times(self.walks, without=seen) for name, profile in profiles.items()}
-        if "recent" in profiles:
-            last = taste.plain.with_values(taste.plain.values * taste.dated * 0.6**taste.ranks * (taste.ranks < 10))
-            recent = profiles["recent"].with_values(profiles["recent"].values * (taste.ranks < 60))
-            found |= {"next": last.times(self.sequels, without=seen), "soon": recent.times(self.sequels, without=seen)}
-        if len(ties.ids):
-            found |= self.crowd.circle.near(ties, seen)
-        if among is None:
-            ballots = [items.top(VOTES) for name, items in found.items() if not name.endswith(NEGATIVE)]
-            ballots += [self.words.find(wanted, seen).top(VOTES // 5), self.crowd.facts.ballot, moment.ballot]
-        ids = vote(ballots, CANDIDATES, seen) if among is None else among[None]
-        slate = self.crowd.describe(ids, found, moment, ties)
-        queries = {f"fine_{name}": (profile, FINE) for name, profile in profiles.items()}
-        queries |= {"broad": (taste.plain, BROAD), "coarse": (taste.plain, COARSE), "all": (taste.latest, FINE)}
-        slate.signals.update(self.low_rank.score(queries, ids), words=wanted.dots(self.words.items, ids))
-        if "recent" in profiles:
-            slate.signals["recent_words"] = recent.times(self.words.items).dots(self.words.items, ids)
-        usual = taste.mean(self.crowd.facts.log_counts.take(taste.latest.ids, mode="clip"))[:, None]
+        crowd, ties = self.crowd, Ties.of(world, users)
+        found = self._find(taste, ties, taste.seen if among is None else None)
+        ballots = [items.top(VOTES) for items in found.values()] + [crowd.facts.ballot, moment.ballot]
+        if len(wanted.ids):
+            ballots.append(crowd.words.find(wanted, taste.seen).top(WORD_VOTES))
+        slate = crowd.describe(nominate(ballots, taste.seen, among), found, moment, ties)
+        slate.signals.update(self._score(taste, wanted, slate.ids) | self.objections(taste, slate.ids))
+        usual = taste.mean(crowd.facts.log_counts(taste.latest.ids))[:, None]
         slate.statistics.update(
             history=np.log1p(taste.latest.lengths)[:, None],
             generosity=taste.mean(taste.levels)[:, None],
@@ -98,3 +63,31 @@ class Signals:
             unusual=np.abs(slate.statistics["count"] - usual),
         )
         return slate
+
+    def objections(self, taste: Taste, ids: Array) -> dict[str, Array]:
+        """How near the candidates are to what the users disliked."""
+        profiles = {name: taste.profiles[name] for name in NEGATIVE if name in taste.profiles}
+        return {f"walk_{name}": profile.times(self.walks).at(ids) for name, profile in profiles.items()}
+
+    def _find(self, taste: Taste, ties: Ties, seen: Sparse | None) -> dict[str, Sparse]:
+        """The signals that name candidates."""
+        profiles = {name: profile for name, profile in taste.profiles.items() if name not in NEGATIVE}
+        found = {f"walk_{name}": profile.times(self.walks, without=seen) for name, profile in profiles.items()}
+        if "recent" in profiles:
+            found["next"] = taste.fading(0.6).times(self.sequels, without=seen)
+            found["soon"] = profiles["recent"].times(self.sequels, without=seen)
+        if len(ties.chosen.ids):
+            found |= self.crowd.circle.near(ties.chosen, seen)
+        return found
+
+    def _score(self, taste: Taste, wanted: Sparse, ids: Array) -> dict[str, Array]:
+        """The signals that only judge them."""
+        queries = {f"fine_{name}": (profile, FINE) for name, profile in taste.profiles.items()}
+        queries |= {"broad": (taste.plain, BROAD), "coarse": (taste.plain, COARSE)}
+        scores = self.crowd.low_rank.score(queries, ids) | {"factors": self.factors.score(taste.plain, ids)}
+        if len(wanted.ids):
+            words = self.crowd.words.items
+            scores["words"] = wanted.dots(words, ids)
+            if "recent" in taste.profiles:
+                scores["recent_words"] = taste.profiles["recent"].times(words).dots(words, ids)
+        return scores

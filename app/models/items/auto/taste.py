@@ -9,7 +9,11 @@ from app.data.rows import Array, Groups, Rows
 from app.models.blend.sparse import Sparse
 from app.models.items.feedback import UNRATED
 
-LATEST = 500
+LATEST = 500  # items of a history that are read
+LARGE = 500_000  # records, from which a fit does with less
+NEGATIVE = ("disliked", "refused")  # the profiles of poor ratings, and of `dislike` events
+FADED = 0.01
+DISLIKED_SHARE = 0.4  # the most that poor ratings weigh together, beside the rest
 LONG_AGO = 1e12  # seconds
 USUAL_RATING, RATING_SPREAD = 0.7, 0.23  # as places on the scale
 
@@ -40,7 +44,7 @@ class Taste:
 
     @cached_property
     def _whole(self) -> Sparse:
-        return Sparse.build(self.histories.starts, self.histories.rows.item, self.histories.rows.ignored)
+        return Sparse.build(self.histories.starts, self.histories.rows.item)
 
     @cached_property
     def seen(self) -> Sparse:
@@ -48,7 +52,7 @@ class Taste:
 
     @cached_property
     def ignored(self) -> Sparse:
-        return self._whole.where(~self.histories.rows.seen)
+        return self._whole.with_values(self.histories.rows.ignored).where(~self.histories.rows.seen)
 
     @cached_property
     def dated(self) -> Array:
@@ -72,9 +76,18 @@ class Taste:
 
     @cached_property
     def plain(self) -> Sparse:
-        """What the user did not dislike. Only feedback that is far weaker than a rating counts less."""
-        weights = np.where(self.rows.rating != UNRATED, 1, np.minimum(self.rows.strength, 1) ** 0.5)
-        return self.latest.with_values(weights * ~self.rows.disliked)
+        """What the user chose. Even a poor rating tells what they go for, but it never outweighs what they liked."""
+        rated, disliked = self.rows.rating != UNRATED, self.rows.disliked
+        weights = np.where(rated, ~disliked, np.minimum(self.rows.strength, 1) ** 0.5)
+        if (let_down := rated & disliked).any():
+            share = np.minimum(DISLIKED_SHARE * self.mean(weights) / (self.mean(let_down) + 1e-9), 1)
+            weights = np.where(let_down, share[self.latest.owners], weights)
+        return self.latest.with_values(weights)
+
+    @cached_property
+    def telling(self) -> Array:
+        """Which users have chosen anything."""
+        return self.plain.sums > 0
 
     @cached_property
     def profiles(self) -> dict[str, Sparse]:
@@ -82,13 +95,18 @@ class Taste:
         rows, plain, rated = self.rows, self.plain.values, self.rows.rating != UNRATED
         weights = {
             "plain": plain,
-            "valued": np.exp(self.surprises) * ~rows.disliked,
-            "recent": plain * self.dated * 0.93**self.ranks,
+            "valued": np.exp(self.surprises) * (rows.strength > 0),
+            "recent": self.fading(0.93).values,
             "tagged": rows.tagged & ~rows.disliked,
             "disliked": rows.disliked & rated,
             "refused": rows.disliked & ~rated,
         }
         return {name: self.latest.with_values(values) for name, values in weights.items() if values.any()}
+
+    def fading(self, rate: float) -> Sparse:
+        """The dated part of the plain profile, in which each item weighs `rate` times as much as the next newer one."""
+        weights = np.exp(self.ranks * np.float32(np.log(rate)))
+        return self.latest.with_values(self.plain.values * weights * (self.dated & (weights > FADED)))
 
     def mean(self, values: Array) -> Array:
         """Each user's mean of a value for each entry, drawn a little towards 0."""

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from app.models.blend.sparse import Sparse
 from app.models.text.tfidf import Vocabulary
 
@@ -22,7 +20,7 @@ class Words:
     def fit(cls, documents: list[str]) -> "Words":
         vocabulary, counts = Vocabulary.fit(documents)
         items = Sparse.from_scipy(vocabulary.weigh(counts)).top(WORDS)
-        return cls(vocabulary, items, Sparse.from_scipy(items.to_scipy(len(vocabulary)).T).top(POSTINGS))
+        return cls(vocabulary, items, items.transposed(len(vocabulary)).top(POSTINGS))
 
     def read(self, documents: list[str]) -> Sparse:
         return Sparse.from_scipy(self.vocabulary.transform(documents)).top(WORDS)

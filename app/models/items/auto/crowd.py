@@ -1,0 +1,65 @@
+"""The signals that need nothing of a user but ties, and the slate of a newcomer, who has no more than that."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.data.rows import Array
+from app.data.world import World
+from app.models.blend.slate import Slate, vote
+from app.models.blend.sparse import Sparse
+from app.models.items.auto.circle import Circle, Ties
+from app.models.items.auto.facts import Facts
+from app.models.items.auto.low_rank import BROAD, COARSE, FINE, LowRank
+from app.models.items.auto.taste import LARGE, Taste
+from app.models.items.auto.trends import Past, Present, Timeline
+from app.models.items.auto.words import Words
+
+CANDIDATES = 200
+VOTES = 100  # of one signal
+RANK, RANK_IF_LARGE = 192, 64
+
+
+def nominate(ballots: list[Sparse], seen: Sparse, among: Array | None) -> Array:
+    """The candidates, followed by `among`: signals are relative, so those are scored beside the best there are."""
+    ids = vote(ballots, CANDIDATES, seen)
+    return ids if among is None else np.hstack([ids, among[None]], dtype=np.int32)
+
+
+@dataclass(frozen=True, eq=False)
+class Crowd:
+    facts: Facts
+    present: Present
+    circle: Circle
+    low_rank: LowRank
+    words: Words
+
+    @classmethod
+    def fit(cls, taste: Taste, timeline: Timeline, graph: Sparse, words: Words, seed: int) -> "Crowd":
+        size, rank = len(words.items), RANK_IF_LARGE if len(taste.rows) > LARGE else RANK
+        facts, present = Facts.fit(taste, size, graph.lengths > 0), Present.build(timeline, size)
+        return cls(facts, present, Circle.fit(taste, graph), LowRank.fit(taste.latest, size, rank, seed), words)
+
+    def slate(self, world: World, users: Array, taste: Taste, among: Array | None = None) -> tuple[Slate, Sparse]:
+        """The newcomers' slate, and the words of what their ties like."""
+        ties = Ties.of(world, users)
+        found = (
+            self.circle.around(world, users, ties, taste.seen if among is None else None)
+            if len(ties.everyone.ids)
+            else {}
+        )
+        ballots = {name: items.top(VOTES) for name, items in found.items()}
+        ids = nominate([*ballots.values(), self.facts.ballot, self.present.ballot], taste.seen, among)
+        slate, favourites = self.describe(ids, found, self.present, ties), ballots.get("few_friends", taste.plain)
+        wanted = favourites.times(self.words.items)
+        queries = {"broad": (favourites, BROAD), "fine": (favourites, FINE), "coarse": (favourites, COARSE)}
+        slate.signals.update(self.low_rank.score(queries, ids), words=wanted.dots(self.words.items, ids))
+        slate.statistics.update(
+            friend_count=np.log1p(slate.signals.get("friends", 0)), circle=self.circle.active(ties.everyone)
+        )
+        return slate, wanted
+
+    def describe(self, ids: Array, found: dict[str, Sparse], moment: Present | Past, ties: Ties) -> Slate:
+        (likes, facts), (trending, trends) = self.facts.describe(ids), moment.describe(ids)
+        signals = {name: items.at(ids) for name, items in found.items()} | {"popular": likes, "trending": trending}
+        return Slate(ids, signals, facts | trends | {"ties": self.circle.active(ties.chosen)})
