@@ -9,22 +9,19 @@ from scipy.sparse import csr_array
 from app.data.rows import Array
 from app.data.world import World
 from app.models.base import Scored
-from app.models.ratings.predictions import Numbers, Predictions, each_key
+from app.models.ratings.predictions import Numbers, each_key
 from app.models.ratings.trust import Circle, TrustGraph
-from app.models.ratings.votes import Vote, by_proximity, tally
+from app.models.ratings.votes import Vote, Voting, by_proximity
 
 DEPTH = 6
 ENERGY, SPREADING, TOLERANCE = 200.0, 0.85, 0.01
 
 
 @dataclass(frozen=True, eq=False)
-class Appleseed:
+class Appleseed(Voting):
     graph: TrustGraph
 
-    def predict(self, world: World, users: Numbers, items: Numbers) -> Predictions:
-        return tally(world, users, self._votes(world, users, items))
-
-    def _votes(self, world: World, users: Numbers, items: Numbers) -> Iterator[tuple[int, Vote]]:
+    def votes(self, world: World, users: Numbers, items: Numbers) -> Iterator[tuple[int, Vote]]:
         for user, places in each_key(users):
             circle = self.graph.circle(world, user, DEPTH)
             near = Scored(circle.users, spread(circle))

@@ -65,8 +65,8 @@ class Side:
         self.priors[k] += before - gaps
         settled = curvature / precision
         own = settled * gaps
-        noise = self.rng.standard_normal(len(own), np.float32) * (self.counts > 0) / np.sqrt(precision)
-        change = self.priors[k] + own + noise - self.vectors[k]
+        scatter = self.rng.standard_normal(len(own), np.float32) * (self.counts > 0) / np.sqrt(precision)
+        change = self.priors[k] + own + scatter - self.vectors[k]
         self.vectors[k] += change
         _shift(self.owners, partners, partner, change, errors)
         if learn:
@@ -148,6 +148,6 @@ def _draw_weights(
         weights[feature] += change
         for entry in range(first, end):
             gaps[np.uint32(members[entry])] -= change * values[entry]
-        settled += curvature / (curvature + prior)
+        settled += float(curvature / (curvature + prior))
         squares += mean * mean
     return settled, squares

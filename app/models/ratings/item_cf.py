@@ -5,18 +5,15 @@ from dataclasses import dataclass
 
 from app.data.world import World
 from app.models.ratings.correlation import item_correlations, look_up, shrunk
-from app.models.ratings.predictions import Numbers, Predictions, each_key
-from app.models.ratings.votes import Vote, histories, tally
+from app.models.ratings.predictions import Numbers, each_key
+from app.models.ratings.votes import Vote, Voting, histories
 
 
 @dataclass(frozen=True, eq=False)
-class ItemCF:
+class ItemCF(Voting):
     shrinkage: float = 25.0
 
-    def predict(self, world: World, users: Numbers, items: Numbers) -> Predictions:
-        return tally(world, users, self._votes(world, users, items))
-
-    def _votes(self, world: World, users: Numbers, items: Numbers) -> Iterator[tuple[int, Vote]]:
+    def votes(self, world: World, users: Numbers, items: Numbers) -> Iterator[tuple[int, Vote]]:
         for item, places in each_key(items):
             alike, rated = item_correlations(world, item), histories(world, users[places])
             weights = look_up(alike.item, shrunk(alike.correlation, alike.overlap, self.shrinkage), rated.rows.item)

@@ -91,7 +91,7 @@ def _project(belief: Array, item: Array, steps: Array) -> tuple[float, float]:
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _update(belief: Array, move: float, narrowing: float) -> None:
+def _update(belief: Array, move: np.float32, narrowing: np.float32) -> None:
     for j in range(MEAN + 1):
         factor = move if j == MEAN else -narrowing * belief[GAIN, j]
         for k in range(WIDTH):

@@ -6,20 +6,17 @@ from dataclasses import dataclass
 from app.data.world import World
 from app.models.base import Training
 from app.models.katz import Graph, closed_users, first_hop, tie_blocks
-from app.models.ratings.predictions import Numbers, Predictions, each_key
-from app.models.ratings.votes import Vote, by_proximity, tally
+from app.models.ratings.predictions import Numbers, each_key
+from app.models.ratings.votes import Vote, Voting, by_proximity
 
 
 @dataclass(frozen=True, eq=False)
-class Katz:
+class Katz(Voting):
     graph: Graph
     beta: float = 0.05
     length: int = 3
 
-    def predict(self, world: World, users: Numbers, items: Numbers) -> Predictions:
-        return tally(world, users, self._votes(world, users, items))
-
-    def _votes(self, world: World, users: Numbers, items: Numbers) -> Iterator[tuple[int, Vote]]:
+    def votes(self, world: World, users: Numbers, items: Numbers) -> Iterator[tuple[int, Vote]]:
         closed = closed_users(world)
         for user, places in each_key(users):
             near = self.graph.katz(user, first_hop(world, user), closed=closed, beta=self.beta, length=self.length)

@@ -8,25 +8,22 @@ import numpy as np
 from app.data.rows import Array
 from app.data.world import World
 from app.models.base import Scored, Training
-from app.models.ratings.predictions import Numbers, Predictions, clipped, each_key
+from app.models.ratings.predictions import Numbers, clipped, each_key
 from app.models.ratings.trust import Circle, TrustGraph
-from app.models.ratings.votes import Vote, histories, means, ratings_among, tally
+from app.models.ratings.votes import Vote, Voting, histories, means, ratings_among
 
 MAX_VOTERS = 500
 
 
 @dataclass(frozen=True, eq=False)
-class MoleTrust:
+class MoleTrust(Voting):
     graph: TrustGraph
     mean: float  # stands in for the mean of a user who has rated nothing
     horizon: int = 2
     threshold: float = 0.6
     decay: bool = True  # Without it, ties that all weigh 1 make a friend's friend count as much as a friend.
 
-    def predict(self, world: World, users: Numbers, items: Numbers) -> Predictions:
-        return tally(world, users, self._votes(world, users, items))
-
-    def _votes(self, world: World, users: Numbers, items: Numbers) -> Iterator[tuple[int, Vote]]:
+    def votes(self, world: World, users: Numbers, items: Numbers) -> Iterator[tuple[int, Vote]]:
         for user, places in each_key(users):
             circle, own = self.graph.circle(world, user, self.horizon), histories(world, np.array([user])).rows
             trust, mean = propagate(circle, self.threshold), own.value.mean() if len(own) else self.mean

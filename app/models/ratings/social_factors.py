@@ -123,7 +123,7 @@ def _descend(
     columns: Array,
     targets: Array,
     logistic: bool,
-    weight: float,
+    weight: np.float32,
     vectors: Array,
     others: Array,
     offsets: Array,
@@ -144,7 +144,7 @@ def _descend(
             if logistic:
                 guess = np.float32(1 / (1 + np.exp(min(-guess, 50.0))))
                 slope = guess * (np.float32(1) - guess)
-            curvatures[entry] = weight * max(slope * slope, MIN_CURVATURE)
+            curvatures[entry] = weight * max(float(slope * slope), MIN_CURVATURE)
             add(gradient, row, weight * slope * (guess - targets[entry]), others, columns[entry])
         for k in range(gram_rows):
             add(gradient, row, vectors[row, k], gram, k)
@@ -177,6 +177,6 @@ def dot(left: Array, left_row: int, right: Array, right_row: int) -> np.float32:
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def add(total: Array, total_row: int, factor: float, term: Array, term_row: int) -> None:
+def add(total: Array, total_row: int, factor: np.float32, term: Array, term_row: int) -> None:
     for k in range(total.shape[1]):
         total[total_row, k] += factor * term[term_row, k]

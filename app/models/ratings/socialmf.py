@@ -49,7 +49,7 @@ class SocialMF:
         counts, raters = np.diff(observed.indptr), fitted(self.raters, items)
         noise = (np.bincount(owners, errors**2, len(people)) + PRIOR_RATINGS * prior) / (counts + PRIOR_RATINGS)
         variances = noise[person] * (1.05 + 0.4 / (1 + counts[person]) + 0.4 / (1 + raters))
-        values = np.where((raters > 0) & vectors.any(axis=1)[person], self._rate(vectors[person], items), np.nan)
+        values = np.where((raters > 0) & vectors[person].any(axis=1), self._rate(vectors[person], items), np.nan)
         return Predictions.on_scale(self.scale, values, variances)
 
     def recommend(self, world: World, seeker: Seeker, among: Numbers | None = None) -> Scored:

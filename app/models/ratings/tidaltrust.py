@@ -8,21 +8,18 @@ import numpy as np
 from app.data.rows import Array
 from app.data.world import World
 from app.models.base import Scored
-from app.models.ratings.predictions import Numbers, Predictions, each_key
+from app.models.ratings.predictions import Numbers, each_key
 from app.models.ratings.trust import Circle, TrustGraph
-from app.models.ratings.votes import NEIGHBOURS, Vote, ratings_among, tally
+from app.models.ratings.votes import NEIGHBOURS, Vote, Voting, ratings_among
 
 DEPTH = 6
 
 
 @dataclass(frozen=True, eq=False)
-class TidalTrust:
+class TidalTrust(Voting):
     graph: TrustGraph
 
-    def predict(self, world: World, users: Numbers, items: Numbers) -> Predictions:
-        return tally(world, users, self._votes(world, users, items))
-
-    def _votes(self, world: World, users: Numbers, items: Numbers) -> Iterator[tuple[int, Vote]]:
+    def votes(self, world: World, users: Numbers, items: Numbers) -> Iterator[tuple[int, Vote]]:
         for user, places in each_key(users):
             circle = self.graph.circle(world, user, DEPTH)
             thresholds = path_strengths(circle)

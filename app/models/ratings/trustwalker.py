@@ -14,23 +14,20 @@ from app.data.rows import Array, Groups
 from app.data.world import World
 from app.models.base import Scored
 from app.models.ratings.correlation import item_correlations, look_up
-from app.models.ratings.predictions import Numbers, Predictions, each_key, sums
+from app.models.ratings.predictions import Numbers, each_key, sums
 from app.models.ratings.trust import Circle, TrustGraph
-from app.models.ratings.votes import Vote, histories, ratings_among, tally
+from app.models.ratings.votes import Vote, Voting, histories, ratings_among
 
 MIN_SUCCESS = 1e-4  # The paper gives up after 10,000 failed walks.
 MAX_RATINGS = 500_000  # of the whole circle
 
 
 @dataclass(frozen=True, eq=False)
-class TrustWalker:
+class TrustWalker(Voting):
     graph: TrustGraph
     depth: int = 6
 
-    def predict(self, world: World, users: Numbers, items: Numbers) -> Predictions:
-        return tally(world, users, self._votes(world, users, items))
-
-    def _votes(self, world: World, users: Numbers, items: Numbers) -> Iterator[tuple[int, Vote]]:
+    def votes(self, world: World, users: Numbers, items: Numbers) -> Iterator[tuple[int, Vote]]:
         for user, places in each_key(users):
             circle = self.graph.circle(world, user, max(self.depth, 1))
             rated = _nearest_histories(world, circle)

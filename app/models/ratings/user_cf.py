@@ -10,18 +10,15 @@ import numpy as np
 
 from app.data.world import World
 from app.models.ratings.correlation import audience, cosines, shrunk
-from app.models.ratings.predictions import Numbers, Predictions, each_key
-from app.models.ratings.votes import Vote, histories, tally
+from app.models.ratings.predictions import Numbers, each_key
+from app.models.ratings.votes import Vote, Voting, histories
 
 
 @dataclass(frozen=True, eq=False)
-class UserCF:
+class UserCF(Voting):
     shrinkage: float = 25.0
 
-    def predict(self, world: World, users: Numbers, items: Numbers) -> Predictions:
-        return tally(world, users, self._votes(world, users, items))
-
-    def _votes(self, world: World, users: Numbers, items: Numbers) -> Iterator[tuple[int, Vote]]:
+    def votes(self, world: World, users: Numbers, items: Numbers) -> Iterator[tuple[int, Vote]]:
         own = {user: histories(world, np.array([user])).rows for user, _ in each_key(users)}
         for item, places in each_key(items):
             verdicts, rated = audience(world, item)

@@ -1,5 +1,6 @@
 """The named models' common ending: a weighted mean of some ratings, and how far to trust it."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -26,11 +27,19 @@ class Vote(NamedTuple):
         return Vote(self.values[kept], self.weights[kept])
 
 
-NO_VOTE = Vote(np.empty(0), np.empty(0))
+class Voting(ABC):
+    """A model that predicts by a vote."""
+
+    @abstractmethod
+    def votes(self, world: World, users: Numbers, items: Numbers) -> Iterable[tuple[int, Vote]]:
+        """A vote on each pair that the model has a basis for, with the pair's place."""
+
+    def predict(self, world: World, users: Numbers, items: Numbers) -> Predictions:
+        return _tally(world, users, self.votes(world, users, items))
 
 
-def tally(world: World, users: Numbers, votes: Iterable[tuple[int, Vote]]) -> Predictions:
-    """Each vote comes with the place of its pair.
+def _tally(world: World, users: Numbers, votes: Iterable[tuple[int, Vote]]) -> Predictions:
+    """Each vote's weighted mean.
 
     The expected error is the mean of two guesses: the voters' disagreement, and how far the user's other ratings lie
     from the prediction. It grows when few voters carry the weight.
@@ -50,9 +59,9 @@ def tally(world: World, users: Numbers, votes: Iterable[tuple[int, Vote]]) -> Pr
     return Predictions.on_scale(world.scale, values, (among_voters + (squares + prior) / (counts + PRIOR_RATINGS)) / 2)
 
 
-def histories(world: World, users: Array, count: int = MAX_HISTORY) -> Groups:
+def histories(world: World, users: Array) -> Groups:
     """Each user's latest ratings in the order of the items, with their values clipped, and `centred` on their mean."""
-    rated = latest(world.ratings.by("user", users), count)
+    rated = latest(world.ratings.by("user", users), MAX_HISTORY)
     rated = Groups(rated.starts, Rows(item=rated.rows.item, value=clipped(world.scale, rated.rows.value)))
     return Groups(rated.starts, rated.rows.replace(centred=rated.rows.value - means(rated)[rated.owners]))
 

@@ -10,6 +10,7 @@ from app.models.ratings import trust
 from app.models.ratings.evaluation import evaluate
 from app.models.ratings.registry import MODELS
 from tests.models.ratings.examples import ask, camps_world, errors, fit, ratings, rmse, ties, two_camps, value
+from tests.models.test_contract import reloaded
 from tests.worlds import make_world, write
 
 each_model = pytest.mark.parametrize("name", MODELS)
@@ -168,3 +169,10 @@ def test_evaluation_scores_every_model_for_all_and_for_cold_users():
     assert scores["auto", "cold"].metrics["coverage"] == 1 > scores["katz", "cold"].metrics["coverage"]
     assert scores["trustwalker", "all"].metrics["rmse"] > 0.5  # It would be 0 if it could see the hidden ratings.
     assert evaluate(make_world(), Training()) == []
+
+
+@each_model
+def test_a_saved_model_gives_the_same_answers(name, tmp_path):
+    world, hidden = camps_world(), two_camps()[1][:20]
+    model = fit(name, world)
+    np.testing.assert_array_equal(errors(reloaded(model, tmp_path), world, hidden), errors(model, world, hidden))
