@@ -29,7 +29,7 @@ def measure(task: str, model: str, lists: NDArray[np.int32], answers: Sparse, co
     for group, chosen in (("all", counts > 0), ("cold", (counts > 0) & cold)):
         if chosen.any():
             coverage = len(np.setdiff1d(lists[chosen], [NOBODY])) / max(size, 1)
-            figures = {"ndcg@10": gains[chosen].mean(), "recall@10": recalls[chosen].mean(), "coverage": coverage}
+            figures = {"ndcg": gains[chosen].mean(), "recall": recalls[chosen].mean(), "coverage": coverage}
             scores.append(Score(task, model, group, int(chosen.sum()), {k: float(v) for k, v in figures.items()}))
     return scores
 

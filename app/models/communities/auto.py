@@ -35,6 +35,10 @@ class Communities(Catalogue):
     def documents_without(self, world: World, fold: Fold) -> None:
         """Members add nothing to a description."""
 
+    def without(self, world: World, fold: Fold) -> World:
+        joined = world.memberships.rows
+        return world.with_tables(memberships=world.memberships.where(~fold.hides(joined.user, joined.community)))
+
 
 def fit_auto(world: World, training: Training) -> Auto:
     return fit_catalogue(Communities(), world, training)

@@ -5,6 +5,7 @@ A history is in the order of the items' numbers, and has these columns:
     item
     strength  how much the feedback speaks for the item: 1 for a top rating, a tag or one plain event, growing with the
               logarithm of events' weights; 0 if it is disliked or was only shown
+    intent    the weight of its weightiest kind of event, whatever the amount; 1 for other feedback; 0 without strength
     rating    the rating's place on the scale, from 0 to 1, or UNRATED
     at        the time of the latest feedback; an impression counts only where there is nothing else
     seen      anything but impressions, so that the item is never recommended again
@@ -34,7 +35,7 @@ MOST_DOUBLINGS = 16.0  # of an event's weight that still add strength
 COMMENT_STRENGTH = 0.5
 RATING, TAG, COMMENT, PICK = range(-4, 0)
 """What a record is, if not an event: an event goes by the number of its kind."""
-_COLUMNS = {"item": "i4", "strength": "f4", "rating": "f4", "at": "f8", "ignored": "f4"}
+_COLUMNS = {"item": "i4", "strength": "f4", "intent": "f4", "rating": "f4", "at": "f8", "ignored": "f4"}
 _FLAGS = ("seen", "liked", "disliked", "used", "tagged")
 
 
@@ -58,7 +59,7 @@ def histories(world: World, users: Array, worth: Worth = EQUAL_WORTH, liked: Arr
     parts = [] if liked is None or not len(liked) else [_picks(len(users), liked, world.now)]
     for name, column in _SOURCES.items():
         table = getattr(world, name)
-        if len(table) or table.version:
+        if not table.empty:
             found = table.by(column, users)
             if len(found.rows):
                 parts.append(_records(world, name, found.owners, found.rows))
@@ -123,18 +124,19 @@ def _picks(count: int, liked: Array, now: float) -> Rows:
 
 @numba.njit(
     "void(i8[::1], i8[::1], f8[::1], i4[::1], f4[::1], f4[::1], f4[::1], f8,"
-    " i8[::1], i4[::1], f4[::1], f4[::1], f8[::1], f4[::1], b1[:, ::1])",
+    " i8[::1], i4[::1], f4[::1], f4[::1], f4[::1], f8[::1], f4[::1], b1[:, ::1])",
     cache=True,
     nogil=True,
 )
 def _merge(
     order: Array, pairs: Array, times: Array, whats: Array, amounts: Array, weights: Array, units: Array, top: float,
-    starts: Array, item: Array, strength: Array, rating: Array, at: Array, ignored: Array, flags: Array,
+    starts: Array, item: Array, strength: Array, intent: Array, rating: Array, at: Array, ignored: Array, flags: Array,
 ) -> None:  # fmt: skip
     """Fill the arrays from `starts` on. In `order`, a pair's records are together, and so are its events of a kind."""
     k = size = 0
     while k < len(order):
         pair, place, events, amount, other, shown = pairs[order[k]], UNRATED, 0.0, 0.0, 0.0, 0
+        heaviest = 0.0
         seen = refused = tagged = picked = False
         seen_at = shown_at = rated_at = refused_at = UNKNOWN_TIME
         while k < len(order) and pairs[order[k]] == pair:
@@ -156,6 +158,7 @@ def _merge(
                 if k == len(order) or pairs[order[k]] != pair or whats[order[k]] != what:
                     weight, unit = (weights[what], units[what]) if what < len(weights) else (1.0, 1.0)
                     events, amount = events + weight * min(math.log2(1 + amount / unit), MOST_DOUBLINGS), 0.0
+                    heaviest = max(heaviest, weight)
         if pair < 0:
             continue
         if picked:
@@ -164,6 +167,7 @@ def _merge(
         disliked = (rated and place < 0.5) or (refused and not (rated and rated_at > refused_at))
         item[size], rating[size], at[size] = pair & 0xFFFFFFFF, place, seen_at if seen else shown_at
         strength[size] = 0.0 if disliked else events + place * place if rated else max(events, other)
+        intent[size] = 0.0 if strength[size] == 0 else 1.0 if rated else max(heaviest, other)
         ignored[size] = 0 if seen else shown
         flags[0, size], flags[1, size] = seen, seen and not disliked and (not rated or place >= LIKED_FROM * top)
         flags[2, size], flags[3, size], flags[4, size] = disliked, rated or events > 0, tagged

@@ -43,7 +43,7 @@ def test_the_network_learns_which_signal_suits_which_query():
 
     assert blend.method == "network"
     assert accuracy(blend, examples(300, truth, seed=1)) > 0.7
-    figures = {score.model: score.metrics["ndcg@10"] for score in blend.scores if score.group == "all"}
+    figures = {score.model: score.metrics["ndcg"] for score in blend.scores if score.group == "all"}
     assert figures["auto"] > 2 * figures["popular"]
 
 
@@ -54,7 +54,7 @@ def test_a_single_signal_is_followed_where_it_wins():
 def test_hold_out_scores_do_not_reward_memorising():
     blend = fit(examples(400, lambda a, **_: np.random.default_rng(5).random(a.shape)))
 
-    assert blend.scores[0].metrics["recall@10"] == pytest.approx(0.5, abs=0.08)
+    assert blend.scores[0].metrics["recall"] == pytest.approx(0.5, abs=0.08)
 
 
 def test_a_signal_that_no_example_had_keeps_its_prior():
@@ -71,6 +71,6 @@ def test_metrics_match_a_worked_example():
     everyone, cold = measure("toys", "m", lists, answers, np.array([False, True]), 6)
 
     second = 1 / np.log2(3)
-    expected = {"ndcg@10": (second / (1 + second) + 1) / 2, "recall@10": 0.75, "coverage": 0.5}
+    expected = {"ndcg": (second / (1 + second) + 1) / 2, "recall": 0.75, "coverage": 0.5}
     assert everyone.metrics == pytest.approx(expected)
-    assert (cold.group, cold.cases, cold.metrics["ndcg@10"]) == ("cold", 1, 1)
+    assert (cold.group, cold.cases, cold.metrics["ndcg"]) == ("cold", 1, 1)

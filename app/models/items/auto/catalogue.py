@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from app.data.rows import Array, Groups
-from app.data.tables import Register
+from app.data.tables import Register, Table
 from app.data.world import World
 from app.models.items.auto.folds import Fold
 from app.models.items.feedback import EQUAL_WORTH, Worth, all_histories, histories
@@ -34,3 +34,11 @@ class Catalogue:
         if not (hidden := fold.hides(tags.user, tags.item)).any():
             return None
         return self.documents(world.with_tables(tags=world.tags.where(~hidden)), world.items.rows.n)
+
+    def without(self, world: World, fold: Fold) -> World:
+        """The world less every record behind the fold's hidden feedback."""
+        tables: dict[str, Table] = {}
+        for table in (world.ratings, world.events, world.tags):
+            tables[table.kind.name] = table.where(~fold.hides(table.rows.user, table.rows.item))
+        comments = world.comments.rows
+        return world.with_tables(**tables, comments=world.comments.where(~fold.hides(comments.author, comments.item)))

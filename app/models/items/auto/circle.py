@@ -28,7 +28,7 @@ class Ties(NamedTuple):
 
     @classmethod
     def of(cls, world: World, users: Array) -> "Ties":
-        if not (len(world.edges) or world.edges.version):
+        if world.edges.empty:
             nobody = Sparse.build(np.zeros(len(users) + 1), users[:0])
             return cls(nobody, nobody)
         found = own_ties(world, users)

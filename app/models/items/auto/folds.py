@@ -28,27 +28,35 @@ class Fold:
 
     def answers(self, users: Array) -> Sparse:
         own = of_users(Groups(self.histories.starts, self.histories.rows.replace(asked=self.asked)), users)
-        return Sparse.build(own.starts, own.rows.item).where(own.rows.asked & own.rows.liked)
+        return Sparse.build(own.starts, own.rows.item, own.rows.intent).where(
+            own.rows.asked & own.rows.liked & (own.rows.intent > 0)
+        )
 
     def hides(self, users: Array, items: Array) -> Array:
         """Which of these pairs are hidden."""
         places = np.flatnonzero(self.hidden)
         owners = self.histories.starts.searchsorted(places, "right") - 1
-        return np.isin(users.astype(np.int64) << 32 | items, owners << 32 | self.histories.rows.item[places])
+        hidden = np.append(owners << 32 | self.histories.rows.item[places], 2**62)
+        pairs = users.astype(np.int64) << 32 | items
+        return hidden[hidden.searchsorted(pairs)] == pairs
 
 
 def latest_folds(histories: Groups, rng: np.random.Generator) -> Iterator[Fold]:
     """Each hides the latest fifth of some users' feedback, a random fifth without times. Where users are few, more
     folds step back by another fifth."""
-    askable = _askable(histories)
-    users = rng.permutation(np.flatnonzero(_count(histories, askable) >= 2))
+    users, records = rng.permutation(testable(histories)), len(histories.rows)
     half = (len(users) + 1) // 2
-    groups = [users[: min(half, USERS)]] if len(askable) > LARGE else [users[:half][:USERS], users[half:][:USERS]]
-    for step in range(2 if len(askable) <= SMALL else 1):
+    groups = [users[: min(half, USERS)]] if records > LARGE else [users[:half][:USERS], users[half:][:USERS]]
+    for step in range(2 if records <= SMALL else 1):
         for group in groups:
             fold = hide_latest(histories, np.sort(group), rng, step)
             if len(fold.users):
                 yield fold
+
+
+def testable(histories: Groups) -> Array:
+    """The users who have something to hide and something to keep."""
+    return np.flatnonzero(_count(histories, _askable(histories)) >= 2)
 
 
 def hide_latest(histories: Groups, users: Array, rng: np.random.Generator, step: int = 0) -> Fold:

@@ -77,9 +77,8 @@ class Taste:
     @cached_property
     def plain(self) -> Sparse:
         """What the user chose. Even a poor rating tells what they go for, but it never outweighs what they liked."""
-        rated, disliked = self.rows.rating != UNRATED, self.rows.disliked
-        weights = np.where(rated, ~disliked, np.minimum(self.rows.strength, 1) ** 0.5)
-        if (let_down := rated & disliked).any():
+        weights = self.rows.intent
+        if (let_down := self.rows.disliked & (self.rows.rating != UNRATED)).any():
             share = np.minimum(DISLIKED_SHARE * self.mean(weights) / (self.mean(let_down) + 1e-9), 1)
             weights = np.where(let_down, share[self.latest.owners], weights)
         return self.latest.with_values(weights)
