@@ -15,7 +15,8 @@ from app.models.friends.holdout import HoldOut, hold_outs
 from app.models.friends.signals import Signals
 from app.models.friends.taste import INTERESTS, fit_tastes
 
-ENOUGH_EXAMPLES = 6_000
+MOST_USERS = 6_000  # of one fold
+ENOUGH_EXAMPLES, ENOUGH_PER_USER = 4_800, 2.5  # whichever is less
 PRIOR = (
     {"adamic_adar": 2.0, "resource": 1.0, "spread": 1.0, "follows_you": 2.0, "popular": 0.5}
     | {"wrote_to": 1.0, "heard_from": 0.5}
@@ -45,9 +46,9 @@ class Auto(BlendedRecommender):
 def fit_auto(world: World, training: Training) -> Auto:
     signals = Signals.build(world, fit_tastes(world))
     examples: list[Examples] = []
-    for fold in hold_outs(world, np.random.default_rng(training.seed), ENOUGH_EXAMPLES):
+    for fold in hold_outs(world, np.random.default_rng(training.seed), MOST_USERS):
         examples += _examples(fold, signals)
-        if sum(len(part.queries) for part in examples) >= 0.8 * ENOUGH_EXAMPLES:
+        if sum(len(part.queries) for part in examples) >= min(ENOUGH_EXAMPLES, ENOUGH_PER_USER * len(world.users)):
             break
     blend = fit_blend(examples, PRIOR, training, task="friends", size=len(world.users))
     loners = sum(int(_loners(part.slate).sum()) for part in examples)
