@@ -18,6 +18,7 @@ from app.serving.runtime import Runtime
 
 router = scoped_router("admin", "Network", "/v1/network")
 GRAPHML = "application/graphml+xml"
+GRAPHML_REPLY = {"schema": {"type": "string"}, "example": '<graphml><graph><node id="ana"/></graph></graphml>'}
 CHUNK_BYTES = 2**18
 
 
@@ -103,7 +104,7 @@ async def find_path(query: Annotated[schemas.PathQuery, Query()], runtime: Runti
     return json_response({"path": None if path is None else users.names(path)})
 
 
-@router.get("/export", response_class=Response, responses={200: {"content": {GRAPHML: {"schema": {"type": "string"}}}}})
+@router.get("/export", response_class=Response, responses={200: {"content": {GRAPHML: GRAPHML_REPLY}}})
 async def export_network(query: Annotated[schemas.ExportQuery, Query()], runtime: RuntimeDep) -> Response:
     """The graph as GraphML, for Gephi or networkx."""
     state = runtime.state

@@ -96,7 +96,7 @@ def stored_schemas(kind: Kind) -> tuple[type[BaseModel], type[BaseModel]]:
     page = create_model(
         _title(kind, "Page"),
         __config__=example({"results": [sample], "next": None}),
-        results=(list[record], ...),  # type: ignore[valid-type]
+        results=(list[record], ...),
         next=(str | None, ...),
     )
     return record, page

@@ -21,14 +21,14 @@ def own_ties(world: World, users: Array) -> Groups:
     record. Users may use their own ties though private. Ties to CLOSED, blocked, blocking and muted users are left out.
     """
     sides, owners = [], []
-    for column, other, forwards in (("source", "target", True), ("target", "source", False)):
+    for column, far_end, forwards in (("source", "target", True), ("target", "source", False)):
         found = world.edges.by(column, users)
         edges, tied = found.rows, found.rows.kind <= TRUST
         one_way, both_ways = tied, edges.kind == FRIEND
         owners.append(found.owners)
         sides.append(
             Rows(
-                other=vars(edges)[other],
+                other=vars(edges)[far_end],
                 weight=edges.weight,
                 at=edges.at,
                 outgoing=one_way if forwards else both_ways,

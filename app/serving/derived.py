@@ -31,8 +31,8 @@ class Derived:
         self._results: OrderedDict[Path, asyncio.Task[Any]] = OrderedDict()
 
     async def __call__(self, state: State, function: Callable[..., Any], *arguments: Any) -> Any:
-        """`function(world, *arguments)` on the generation's snapshot, or before there is one, on the stored records."""
-        call = pickle.dumps((function, arguments, state.world.now, None if state.manifest else state.clock))
+        """Before the first generation, the function gets the stored records, and any write outdates its result."""
+        call = pickle.dumps((function, arguments, state.world.now, 0 if state.manifest else state.clock))
         path = self._shelf.derived_folder(state.generation) / hashlib.sha256(call).hexdigest()
         if path not in self._results:
             self._make_room(path.parent)

@@ -24,7 +24,7 @@ def rank_feed(
         scored = model.recommend(world, seeker, among)
     else:
         scored = Scored(among, state.popularity["items"].ranking(len(world.items)).scores[among])
-    scores = dict(zip(scored.ids.tolist(), scored.scores.tolist(), strict=True))
-    lowest = min([0.0, *scores.values()])
+    scores: dict[int, float] = dict(zip(scored.ids.tolist(), scored.scores.tolist(), strict=True))
+    lowest: float = min([0.0, *scores.values()])
     order = sorted(np.flatnonzero(kept), key=lambda k: -scores.get(int(numbers[k]), -np.inf))
     return [(names[k], scores.get(int(numbers[k]), lowest)) for k in order]

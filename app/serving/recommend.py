@@ -11,7 +11,7 @@ from app.data.tables import Register
 from app.models.base import NOTHING, Reason, Recipe, Scored, Seeker
 from app.models.communities import reasons as community_reasons
 from app.models.friends import reasons as friend_reasons
-item_reasons = friend_reasons  # TEMP
+from app.models.items import reasons as item_reasons
 from app.models.registry import TASKS
 from app.serving.lists import COMMUNITIES, ITEMS, PEOPLE, Page, Wish, known_page, recommended_page, scored_page
 from app.serving.runtime import Runtime

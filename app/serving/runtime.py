@@ -37,7 +37,7 @@ class Runtime:
         """`await compute(function, *arguments)`, for work of more than a millisecond or so."""
         self.isolate = InSubprocesses(SUBPROCESSES)
         """The same in another process, for work that holds the interpreter for long."""
-        self.derive = Derived(source, shelf, self.isolate)
+        self._derived = Derived(source, shelf, self.isolate)
         self._wait = OnThreads(DATABASE_THREADS, "database")
         self._follower = Follower(source, shelf)
         self._writer = Writer(database, self._follower.absorb)
@@ -102,7 +102,8 @@ class Runtime:
 
     async def catch_up(self) -> None:
         """Apply what another process has committed on this one's behalf, before that is acknowledged."""
-        self._acknowledge(await self._wait(self._follower.catch_up))
+        await self._wait(self._follower.catch_up)
+        self._acknowledge(None)
 
     async def swap_to(self, generation: int) -> None:
         await self._wait(self._follower.swap, generation)
@@ -116,6 +117,13 @@ class Runtime:
                 return function(db, *arguments)
 
         return await self._wait(run)
+
+    async def derive(self, state: State, function: Callable[..., Result], *arguments: Any) -> Result:
+        """`function(world, *arguments)` in a subprocess, on the generation's snapshot, kept for that generation."""
+        result = await self._derived(state, function, *arguments)
+        if state.manifest is None:  # It ran on the stored records, which may be ahead of the state.
+            await self.catch_up()
+        return result
 
     async def model(self, state: State, recipe: Recipe) -> Any:
         """The fitted model, or None before the first refresh. Once a named model is used, refreshes fit it too."""

@@ -36,4 +36,5 @@ def _count(db: Connection, kind: Kind) -> Count:
         return Count(0, exact=True)
     step = math.ceil(pages / PAGES_READ)
     query = sa.text(_ROWS_PER_PAGE.format(table=kind.name, stored="present" if kind.numbered else "true"))
-    return Count(round(pages * db.execute(query, {"last": pages - 1, "step": step}).scalar_one()), exact=step == 1)
+    records = round(pages * db.execute(query, {"last": pages - 1, "step": step}).scalar_one())
+    return Count(records, exact=True) if step == 1 else Count(round(float(f"{records:.3g}")), exact=False)

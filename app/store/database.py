@@ -38,6 +38,7 @@ class Database:
             self._parameters: dict[str, Any] = CONNECTION_DEFAULTS | psycopg.conninfo.conninfo_to_dict(self.url)
         except psycopg.ProgrammingError:  # Its message would repeat the password.
             raise InvalidInput("KITH_DATABASE_URL should look like postgresql://user:password@host/name.") from None
+        self._parameters["client_encoding"] = "utf8"
         self._engine = sa.create_engine(
             "postgresql+psycopg://", creator=self._open, pool_pre_ping=True, pool_timeout=10, hide_parameters=True
         )
@@ -73,7 +74,7 @@ class Database:
         self._engine.dispose()
 
     def _open(self) -> psycopg.Connection:
-        connection = psycopg.connect(**self._parameters | {"client_encoding": "utf8"})
+        connection = psycopg.connect(**self._parameters)
         connection.adapters.register_dumper(np.ndarray, ArrayDumper)
         connection.execute(SESSION_SETTINGS)
         connection.commit()

@@ -32,7 +32,7 @@ class EmbeddedPostgres:
         self._cluster = self._home / "data"
         self._log = data_dir / "postgres.log"
         self._binaries = binaries
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: subprocess.Popen[Any] | None = None
         self._socket_dir = self._home
         if len(os.fsencode(self._home)) > SOCKET_FOLDER_CHARACTERS or {",", '"'} & set(str(self._home)):
             self._socket_dir = Path("/tmp") / f"kith-{hashlib.sha256(os.fsencode(self._home)).hexdigest()[:16]}"
@@ -65,7 +65,7 @@ class EmbeddedPostgres:
             for stale in (self._cluster / "postmaster.pid", self._socket_dir / ".s.PGSQL.5432.lock"):
                 stale.unlink(missing_ok=True)
             settings = SETTINGS | {"unix_socket_directories": f'"{self._socket_dir}"', "port": "5432"}
-            command = [binaries / "postgres", "-D", self._cluster, *(f"--{k}={v}" for k, v in settings.items())]
+            command = [f"{binaries}/postgres", f"-D{self._cluster}", *(f"--{k}={v}" for k, v in settings.items())]
             self._process = subprocess.Popen(
                 ["/bin/sh", "-c", END_WITH_PIPE, "sh", *command],
                 stdin=subprocess.PIPE,
