@@ -85,7 +85,7 @@ def _by_ties(world: World, user: int, ids: Array) -> Found:
     people = _affordable(world, ties.other[ties.outgoing], RECORDS_OF_TIES)
     fond, mutual = _likes(world, people, ids)[1], ties.other[ties.incoming]
     for place in np.flatnonzero(fond.any(axis=1)).tolist():
-        who = people[fond[place]]
+        who = np.sort(people[fond[place]])
         one, many = ("friend", "friends") if np.isin(who, mutual).all() else ("person you follow", "people you follow")
         text = f"{len(who)} {one if len(who) == 1 else many} liked this"
         yield place, Reason("friends_liked", text, world.users.names(who[:LISTED]))

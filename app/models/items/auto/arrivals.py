@@ -17,7 +17,7 @@ from app.models.items.auto.words import Words
 
 BLOCK, BLOCKS = 32, 32  # The newest items are read in blocks, so that one more item costs one block.
 PER_LIST = 12
-SPACING = 3
+SPACING = 2  # other items between two new ones
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,8 +84,8 @@ class Arrivals:
             return matches
         ahead = (wanted.dots(self.words.items, ids)[:, None] > 1.001 * matches[..., None]).sum(axis=2)
         ranked = -np.sort(np.where(ids >= 0, -scores, np.inf), axis=1)
-        places = np.minimum(ahead + SPACING * (turns.astype(int) + 1) - 2, (ids >= 0).sum(axis=1, keepdims=True) - 1)
-        return np.nan_to_num(np.take_along_axis(ranked, places, axis=1), neginf=0) - 1e-4 * (turns + 1)
+        places = np.minimum(ahead + SPACING * turns.astype(int) + 1, (ids >= 0).sum(axis=1, keepdims=True) - 1)
+        return np.nan_to_num(np.take_along_axis(ranked, places, axis=1), neginf=0) - 1e-5 * (turns + 1)
 
     def _block(self, world: World, start: int, end: int) -> Sparse:
         stamp = world.now, self.catalogue.register(world).rows.place[start:end].tobytes()  # An edit moves the place.

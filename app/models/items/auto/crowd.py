@@ -38,7 +38,7 @@ class Crowd:
     def fit(cls, taste: Taste, timeline: Timeline, graph: Sparse, words: Words, seed: int) -> "Crowd":
         size, rank = len(words.items), RANK_IF_LARGE if len(taste.rows) > LARGE else RANK
         facts, present = Facts.fit(taste, size, graph.lengths > 0), Present.build(timeline, size)
-        return cls(facts, present, Circle.fit(taste, graph), LowRank.fit(taste.latest, size, rank, seed), words)
+        return cls(facts, present, Circle.fit(taste, graph), LowRank.fit(taste.plain, size, rank, seed), words)
 
     def slate(self, world: World, users: Array, taste: Taste, among: Array | None = None) -> tuple[Slate, Sparse]:
         """The newcomers' slate, and the words of what their ties like."""

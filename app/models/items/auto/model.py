@@ -17,7 +17,7 @@ from app.models.blend.sparse import Sparse, diagonal
 from app.models.items.auto.arrivals import Arrivals
 from app.models.items.auto.catalogue import Catalogue
 from app.models.items.auto.crowd import CANDIDATES, VOTES
-from app.models.items.auto.fit import OBJECTIONS, Learner
+from app.models.items.auto.fit import OBJECTIONS, PRIOR, Learner
 from app.models.items.auto.signals import Signals
 from app.models.items.auto.taste import Taste, look_up, of_users
 from app.models.items.auto.worth import learn_worth
@@ -25,6 +25,7 @@ from app.models.items.auto.worth import learn_worth
 STRANGER_PRIOR = {"popular": 2.0, "trending": 2.0, "liked_share": 2.0, **OBJECTIONS}
 STRANGER_BLEND = fixed_blend(STRANGER_PRIOR, ("popular", "trending", *OBJECTIONS), ("liked_share",))
 """For a user with neither a history nor ties."""
+UNLEARNED_BLEND = fixed_blend(PRIOR, tuple(PRIOR))
 FATIGUE = 0.6
 """What an item loses, times the logarithm of its ignored impressions (Lee et al., 2014). A hold-out cannot teach this:
 hiding a user's feedback on an item hides the impressions that led to it."""
@@ -89,7 +90,11 @@ class Auto(BlendedRecommender):
     def _regulars(self, world: World, users: Array, taste: Taste, among: Array | None) -> tuple[Array, Array, Sparse]:
         wanted = self._arrivals.words_of(world, taste.profiles["valued"])
         slate = self.signals.slate(world, users, taste, wanted, self.signals.crowd.present, among)
-        return slate.ids, self.blend.score(slate), wanted
+        scores = self.blend.score(slate)
+        if taste.latest.width > self.first_new:  # No hold-out shows a user whose items are all new.
+            settled = taste.plain.where(taste.plain.ids < self.first_new).sums[:, None] > 0
+            scores = np.where(settled, scores, UNLEARNED_BLEND.score(slate))
+        return slate.ids, scores, wanted
 
     def _newcomers(self, world: World, users: Array, taste: Taste, among: Array | None) -> tuple[Array, Array, Sparse]:
         slate, wanted = self.signals.crowd.slate(world, users, taste, among)

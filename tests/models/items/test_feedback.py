@@ -1,0 +1,92 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from app.models.base import Seeker
+from app.models.items.feedback import Worth, all_histories, histories, history, strength_matrix
+from tests.worlds import make_world, write
+
+
+def event(item, kind, **fields):
+    return {"user": "ana", "item": item, "kind": kind, **fields}
+
+
+def rating(item, value, **fields):
+    return {"user": "ana", "item": item, "value": value, **fields}
+
+
+def column(world, name, **options):
+    rows = history(world, Seeker(world.users.number("ana")), **options)
+    return dict(zip(world.items.names(rows.item), vars(rows)[name].tolist(), strict=True))
+
+
+def test_a_rating_is_liked_near_the_top_and_disliked_under_the_midpoint():
+    world = make_world(ratings=[rating(str(stars), stars) for stars in (2, 3, 4, 5)])
+
+    assert column(world, "liked") == {"2": False, "3": False, "4": True, "5": True}
+    assert column(world, "disliked") == {"2": True, "3": False, "4": False, "5": False}
+    assert column(world, "strength") == {"2": 0, "3": 0.25, "4": 0.5625, "5": 1}
+
+
+def test_a_dislike_stands_until_a_later_rating():
+    world = make_world(
+        events=[event("a", "dislike", at=2), event("a", "play", at=3), event("b", "dislike", at=2)],
+        ratings=[rating("a", 5, at=1), rating("b", 5, at=3)],
+    )
+
+    assert column(world, "disliked") == {"a": True, "b": False}
+
+
+def test_impressions_count_as_ignored_only_until_the_item_is_opened():
+    shown = [event(item, "impression", at=at) for item in "ab" for at in (1, 2, 9)]
+    world = make_world(events=[*shown, event("b", "click", at=3)])
+
+    assert column(world, "ignored") == {"a": 3, "b": 0}
+    assert column(world, "seen") == {"a": False, "b": True}
+    assert column(world, "at") == {"a": 9, "b": 3}
+
+
+def test_weights_add_up_within_a_kind_and_count_by_their_logarithm():
+    plays = [event("a", "play", weight=3, at=1), event("a", "play", weight=4, at=2), event("b", "play", weight=1e15)]
+    world = make_world(events=plays)
+    worth = Worth(np.array([1, 1, 0.5], np.float32), np.array([1, 1, 7], np.float32))
+
+    assert column(world, "strength") == {"a": 3, "b": 16}
+    assert column(world, "strength", worth=worth)["a"] == column(world, "intent", worth=worth)["a"] == 0.5
+
+
+def test_a_named_item_is_liked_whatever_its_rating():
+    world = make_world(ratings=[rating("a", 1)], items=[{"id": "b"}])
+
+    assert history(world, Seeker(0, world.items.numbers("ab"))).liked.tolist() == [True, True]
+
+
+def test_a_comment_on_no_item_is_no_feedback():
+    world = make_world(comments=[{"id": "1", "author": "ana"}, {"id": "2", "author": "ana", "item": "a"}, {"id": "3"}])
+
+    assert column(world, "strength") == {"a": 0.5}
+    assert strength_matrix(world).toarray().tolist() == [[0.5]]
+
+
+pairs = {"user": st.sampled_from("uvw"), "item": st.sampled_from("abcd"), "at": st.integers(0, 3)}
+kinds = st.sampled_from(["play", "buy", "dislike", "impression"])
+
+
+@settings(derandomize=True, deadline=None, max_examples=30)
+@given(
+    st.lists(st.fixed_dictionaries(pairs | {"value": st.integers(2, 5)}), min_size=1, max_size=8),
+    st.lists(st.fixed_dictionaries(pairs | {"kind": kinds}), min_size=1, max_size=8),
+)
+def test_writes_since_the_snapshot_give_the_histories_that_a_new_snapshot_would(ratings, events):
+    named = {"users": [{"id": user} for user in "uvw"], "items": [{"id": item} for item in "abcd"]}
+    named["terms"] = [{"id": "play"}, {"id": "buy"}]
+    live = make_world(**named)
+    write(live, "ratings", *ratings)
+    write(live, "events", *events)
+
+    found, expected = histories(live, np.arange(3)), all_histories(make_world(**named, ratings=ratings, events=events))
+
+    assert found.starts.tolist() == expected.starts.tolist()
+    for name, values in vars(expected.rows).items():
+        assert vars(found.rows)[name].tolist() == pytest.approx(values.tolist())
