@@ -29,4 +29,4 @@ async def show_ranking(request: Request, runtime: RuntimeDep, topic: str = "", m
 
 
 def _query(topic: str, model: str) -> ExpertQuery:
-    return ExpertQuery(topic=topic or None, model=model, n=SHOWN_EXPERTS)
+    return ExpertQuery(topic=topic or None, model=model, n=SHOWN_EXPERTS, exclude=[])

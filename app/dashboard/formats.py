@@ -18,6 +18,11 @@ def number(value: float | None) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
+def score(value: float, best: float) -> str:
+    """With as many decimals as the best of its list needs, so that the column lines up."""
+    return f"{value:,.{0 if abs(best) >= 100 else 2 if abs(best) >= 1 else 4}f}"
+
+
 def percent(share: float | None) -> str:
     return MISSING if share is None else f"{share:.0%}"
 
@@ -42,4 +47,6 @@ def prose(message: str) -> Markup:
     return Markup().join(parts)
 
 
-FILTERS: dict[str, Callable[..., Any]] = {each.__name__: each for each in (number, percent, duration, ago, prose)}
+FILTERS: dict[str, Callable[..., Any]] = {
+    each.__name__: each for each in (number, score, percent, duration, ago, prose)
+}

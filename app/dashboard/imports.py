@@ -32,7 +32,7 @@ async def show_import(request: Request, kind: str = "ratings") -> Response:
 async def receive_file(
     request: Request,
     runtime: RuntimeDep,
-    kind: ImportKind,  # type: ignore[valid-type]
+    kind: ImportKind,
     given: Annotated[Options, Query()],
 ) -> Response:
     """The body is the file itself. The browser keeps it between the check and the import, so the server need not."""

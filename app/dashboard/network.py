@@ -1,6 +1,7 @@
 """The network as a picture."""
 
 from functools import partial
+from typing import Any
 
 from fastapi import Request, Response
 
@@ -25,5 +26,5 @@ async def show_picture(request: Request, runtime: RuntimeDep, graph: GraphName =
     query = GraphQuery(graph=graph)
     summary, state = await json_of(summarise_network(query, runtime)), runtime.state
     picture = await runtime.derive(state, draw, query.selection(state)) if summary["links"] else None
-    naming = {"ids": state.world.users.names, "titles": partial(titles, state.world.users)}
+    naming: dict[str, Any] = {"ids": state.world.users.names, "titles": partial(titles, state.world.users)}
     return await runtime.compute(partial(render, request, "parts/picture", summary=summary, picture=picture, **naming))

@@ -14,6 +14,7 @@ DRAWN_USERS = 1_000
 DRAWN_LINKS = 5_000
 COLOURS = 12
 """The stylesheet has this many, for the largest clusters. The others share one more."""
+RESOLUTION = 1.0  # The estimated one often gives far more clusters than there are colours.
 NAMED_MEMBERS = 3
 WIDTH, HEIGHT, MARGIN = 1000, 760, 24
 ROUNDS = 150
@@ -36,7 +37,7 @@ class Picture:
 
 def draw(world: World, selection: Selection) -> Picture:
     """The clusters are those of the whole graph, as /v1/network/clusters gives them, also where a sample is drawn."""
-    found = cluster_by_leiden(world, selection, None)
+    found = cluster_by_leiden(world, selection, RESOLUTION)
     sizes, cluster_of = np.diff(found.starts), np.zeros(len(world.users), np.int64)
     cluster_of[found.members] = np.repeat(np.arange(len(sizes)), sizes)
     graph = sample_graph(selection.graph(world), DRAWN_USERS).undirected().unweighted()

@@ -7,7 +7,7 @@ from app.api.operations import Models
 from app.models.base import Score
 from app.models.registry import TASKS
 
-HEADLINES = {"ndcg": "NDCG@10", "ndcg@10": "NDCG@10", "rmse": "RMSE", "f1": "F1"}
+HEADLINES = {"ndcg": "NDCG@10", "rmse": "RMSE", "f1": "F1"}
 """A task is charted by the first of these that it measures."""
 
 

@@ -19,7 +19,7 @@ from app.store.batch import Batch, batches_of
 from app.store.deletes import delete_keys
 
 router = page_router(SPAM.scope)
-PAGE_ACCOUNTS = 10
+PAGE_ACCOUNTS = 12
 SHOWN_TEXTS = 4
 WRITTEN_KINDS = ("messages", "comments", "questions", "answers")
 VIEWS: dict[str, dict[str, Any]] = {

@@ -12,6 +12,8 @@ from app.data.rows import Array
 WINDOW_SECONDS = 60
 SHORTEST_WINDOW_SECONDS = 4
 BUSIEST_ROUTES = 6
+CHORES = ("/v1/models", "/v1/import", "/v1/export")
+"""These take as long as their job or their file does, which says nothing of the latency that an app sees."""
 
 
 class Load(NamedTuple):
@@ -59,11 +61,11 @@ class Traffic:
 
 
 def read_routes() -> dict[str, Array]:
-    """A Load's counts for each route under /v1."""
+    """A Load's counts for each route under /v1, CHORES aside."""
     routes: dict[str, Array] = {}
     for sample in (sample for metric in request_metrics() for sample in metric.samples):
         labels = sample.labels
-        if "le" in labels and labels["route"].startswith("/v1/"):
+        if "le" in labels and labels["route"].startswith("/v1/") and not labels["route"].startswith(CHORES):
             counts = routes.setdefault(f"{labels['method']} {labels['route']}", np.zeros(len(BUCKET_SECONDS) + 2))
             counts[np.searchsorted(BUCKET_SECONDS, float(labels["le"]))] += sample.value
             if labels["le"] == "+Inf" and int(labels["status"]) >= 500:
