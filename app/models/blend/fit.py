@@ -26,6 +26,7 @@ FOLDS = 4
 LINEAR_FROM, NETWORK_FROM = 30, 200  # queries with a right answer among their candidates
 PLACES = 64  # of a query's candidates that are trained on
 ALONE, TIE_BREAK = 5.0, 0.25  # the weight of a signal that is followed, and of the whole prior beside it
+CLEAR_LEAD = 2.0  # standard errors
 RULED_OUT = -1e4
 
 
@@ -105,7 +106,7 @@ class _Pool:
 
     @property
     def useful(self) -> Array:
-        return self.gains.any(axis=1)
+        return self.gains.sum(axis=1) > 0
 
     def ndcg(self, scores: Array) -> Array:
         return ndcg(self.answers.at(best(self.ids, scores, TOP)[0]) > 0, self.answers.lengths)
@@ -172,14 +173,14 @@ def _average(rankers: list[Blend]) -> Blend:
 
 
 def _follow_winner(pool: _Pool, fixed: Blend, learned: Blend, scores: Array) -> tuple[Blend, Array]:
-    """The best single signal instead of the learned blend, if it leads by more than a standard error."""
+    """The best single signal instead of the learned blend, if it leads by more than luck would give one of many."""
     to_beat, lead, winner = pool.ndcg(scores), 0.0, (learned, scores)
     tie_break = fixed.linear * TIE_BREAK / max(float(np.abs(fixed.linear).sum()), 1)
     rest = tie_break @ pool.table
     for row, name in enumerate(fixed.signals):
         own = ALONE * pool.table[:, row] + rest
         gains = pool.ndcg(own) - to_beat
-        if (margin := gains.mean() - gains.std() / np.sqrt(len(gains))) > lead:
+        if (margin := gains.mean() - CLEAR_LEAD * gains.std() / np.sqrt(len(gains))) > lead:
             linear = tie_break + np.float32(ALONE) * (np.arange(len(tie_break)) == row)
             lead, winner = margin, (replace(fixed, linear=linear, method=name), own)
     return winner

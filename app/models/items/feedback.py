@@ -27,6 +27,7 @@ from app.data.fields import UNKNOWN_TIME
 from app.data.kinds import DISLIKE, IMPRESSION
 from app.data.rows import Array, Groups, Rows, concatenate
 from app.data.world import World
+from app.models.arrays import pair_keys
 from app.models.base import Seeker
 
 UNRATED = -1.0
@@ -90,7 +91,7 @@ def strength_matrix(world: World, worth: Worth = EQUAL_WORTH) -> csr_array:
 def records(owners: Array, items: Array, at: Array, what: Array | int, amounts: Array | float = 1.0) -> Rows:
     """Feedback in the form that `merge` takes. An amount is an event's weight, or a rating's place on the scale."""
     size = len(items)
-    pair = owners.astype(np.int64) << 32 | items  # Negative if either is NOBODY.
+    pair = pair_keys(owners, items)  # Negative if either is NOBODY.
     return Rows(pair=pair, at=at, what=np.full(size, what, np.int32), amount=np.full(size, amounts, np.float32))
 
 
@@ -101,7 +102,8 @@ def merge(parts: list[Rows], count: int, worth: Worth = EQUAL_WORTH) -> Groups:
     starts = np.zeros(count + 1, np.int64)
     columns = {name: np.empty(len(order), dtype) for name, dtype in _COLUMNS.items()}
     flags = np.empty((len(_FLAGS), len(order)), bool)
-    _merge(order, *vars(rows).values(), worth.weights, worth.units, worth.top_rating, starts, *columns.values(), flags)
+    given = [order, *vars(rows).values(), worth.weights, worth.units, worth.top_rating]
+    _merge(*given, starts, *columns.values(), flags)
     return Groups(starts, Rows(**columns, **dict(zip(_FLAGS, flags, strict=True)))[: starts[-1]])
 
 

@@ -17,6 +17,7 @@ from app.data.world import CLOSED, ERASED, SPAMMER, World
 from app.models.base import Reason, Seeker
 from app.models.blend.sparse import Sparse
 from app.models.items.feedback import histories, history
+from app.models.phrases import counted_ties, listed, titles
 from app.models.text.tfidf import split_words
 
 NAMED, LISTED = 2, 10
@@ -86,8 +87,7 @@ def _by_ties(world: World, user: int, ids: Array) -> Found:
     fond, mutual = _likes(world, people, ids)[1], ties.other[ties.incoming]
     for place in np.flatnonzero(fond.any(axis=1)).tolist():
         who = np.sort(people[fond[place]])
-        one, many = ("friend", "friends") if np.isin(who, mutual).all() else ("person you follow", "people you follow")
-        text = f"{len(who)} {one if len(who) == 1 else many} liked this"
+        text = f"{counted_ties(len(who), mutual=bool(np.isin(who, mutual).all()))} liked this"
         yield place, Reason("friends_liked", text, world.users.names(who[:LISTED]))
 
 
@@ -101,9 +101,7 @@ def _for_anyone(world: World, ids: Array) -> Found:
 
 
 def _naming(world: World, code: str, text: str, items: Array) -> Reason:
-    names = world.items.names(items)
-    titles = [title or name for title, name in zip(world.items.text("title", items), names, strict=True)]
-    return Reason(code, text.format(" and ".join(titles)), names)
+    return Reason(code, text.format(listed(titles(world.items, "title", items))), world.items.names(items))
 
 
 def _likes(world: World, users: Array, ids: Array) -> tuple[Sparse, Array]:

@@ -4,6 +4,7 @@ A new item takes the place in a list that its words would earn it if the list we
 spread out, so that they fill at most every third place.
 """
 
+import weakref
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -28,7 +29,7 @@ class Arrivals:
     words: Words
     first: int
     """No item from this number on had feedback at the fit."""
-    _blocks: dict[int, tuple[tuple[float, bytes], Sparse]] = field(default_factory=dict)
+    _blocks: dict[int, tuple[object, Sparse]] = field(default_factory=dict)
 
     def newest(self, world: World) -> tuple[int, Sparse] | None:
         """The number at which the newest items start, and their words; None if they have none."""
@@ -88,7 +89,8 @@ class Arrivals:
         return np.nan_to_num(np.take_along_axis(ranked, places, axis=1), neginf=0) - 1e-5 * (turns + 1)
 
     def _block(self, world: World, start: int, end: int) -> Sparse:
-        stamp = world.now, self.catalogue.register(world).rows.place[start:end].tobytes()  # An edit moves the place.
+        register = self.catalogue.register(world)
+        stamp = weakref.ref(register), register.rows.place[start:end].tobytes()  # An edit moves the place.
         held = self._blocks.get(start)
         if held is None or held[0] != stamp:
             held = self._blocks[start] = stamp, self.read(world, np.arange(start, end, dtype=np.int32))

@@ -14,6 +14,7 @@ from app.models.items.auto.low_rank import BROAD, COARSE, FINE, LowRank
 from app.models.items.auto.taste import LARGE, Taste
 from app.models.items.auto.trends import Past, Present, Timeline
 from app.models.items.auto.words import Words
+from app.models.items.feedback import UNRATED
 
 CANDIDATES = 200
 VOTES = 100  # of one signal
@@ -38,7 +39,8 @@ class Crowd:
     def fit(cls, taste: Taste, timeline: Timeline, graph: Sparse, words: Words, seed: int) -> "Crowd":
         size, rank = len(words.items), RANK_IF_LARGE if len(taste.rows) > LARGE else RANK
         facts, present = Facts.fit(taste, size, graph.lengths > 0), Present.build(timeline, size)
-        return cls(facts, present, Circle.fit(taste, graph), LowRank.fit(taste.plain, size, rank, seed), words)
+        chosen = taste.plain.with_values(np.maximum(taste.plain.values, taste.rows.rating != UNRATED))
+        return cls(facts, present, Circle.fit(taste, graph), LowRank.fit(chosen, size, rank, seed), words)
 
     def slate(self, world: World, users: Array, taste: Taste, among: Array | None = None) -> tuple[Slate, Sparse]:
         """The newcomers' slate, and the words of what their ties like."""

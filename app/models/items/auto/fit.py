@@ -22,31 +22,13 @@ from app.models.items.auto.trends import Past, Timeline
 from app.models.items.auto.words import Words
 
 BATCH = 256
-OBJECTIONS = {"walk_disliked": -1.5, "walk_refused": -3.0}
-PRIOR = {
-    "walk_plain": 1.0,
-    "walk_valued": 1.5,
-    "walk_recent": 0.5,
-    "next": 0.3,
-    "fine_valued": 0.5,
-    "broad": 1.0,
-    "friends": 0.7,
-    "words": 1.0,
-    "popular": 0.5,
-    "trending": 0.3,
-    "fine_refused": -1.0,
-    **OBJECTIONS,
-}
-NEWCOMER_PRIOR = {
-    "friends": 2.0,
-    "few_friends": 1.0,
-    "everyone": 0.5,
-    "second_hand": 0.5,
-    "broad": 0.5,
-    "popular": 1.0,
-    "trending": 0.3,
-    **OBJECTIONS,
-}
+OBJECTIONS = {"walk_disliked": -4.0, "walk_refused": -4.0}
+"""For a user who has told nothing but dislikes."""
+PRIOR = {"walk_plain": 1.0, "walk_valued": 1.5, "walk_recent": 0.5, "next": 0.3, "fine_valued": 0.5, "broad": 1.0}
+PRIOR |= {"friends": 0.7, "words": 1.0, "popular": 0.5, "trending": 0.3}
+PRIOR |= {"walk_disliked": -1.5, "walk_refused": -3.0, "fine_refused": -1.0}
+NEWCOMER_PRIOR = {"friends": 2.0, "few_friends": 1.0, "everyone": 0.5, "second_hand": 0.5, "broad": 0.5}
+NEWCOMER_PRIOR |= {"popular": 1.0, "trending": 0.3, **OBJECTIONS}
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +67,9 @@ class Learner:
         for users in _batches(fold.users[everyone.telling[fold.users]]):
             taste = Taste(of_users(everyone.histories, users))
             wanted = taste.profiles["valued"].times(crowd.words.items)
-            slate = signals.slate(self.world, users, taste, wanted, Past(timeline, taste))
+            slate = signals.slate(
+                self.world, users, taste, wanted, Past(timeline, taste) if timeline.flows else crowd.present
+            )
             yield Examples(slate, fold.answers(users), users, taste.latest.lengths < COLD_UNDER)
 
     def _newcomers(self, fold: Fold) -> Iterator[Examples]:

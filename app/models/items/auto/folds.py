@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.data.rows import Array, Groups
+from app.data.rows import Array, Groups, Rows
+from app.models.arrays import pair_keys
 from app.models.blend.sparse import Sparse
 from app.models.items.auto.taste import LARGE, of_users
 
@@ -23,8 +24,11 @@ class Fold:
     asked: Array  # those of the hidden rows that are right answers, if liked
 
     def known(self) -> Groups:
-        kept = np.flatnonzero(~self.hidden)
-        return Groups(kept.searchsorted(self.histories.starts), self.histories.rows[kept])
+        """The histories, in which what is hidden is neither seen nor liked, and so is in no Taste."""
+        rows = self.histories.rows
+        return Groups(
+            self.histories.starts, rows.replace(seen=rows.seen & ~self.hidden, liked=rows.liked & ~self.hidden)
+        )
 
     def answers(self, users: Array) -> Sparse:
         own = of_users(Groups(self.histories.starts, self.histories.rows.replace(asked=self.asked)), users)
@@ -36,8 +40,8 @@ class Fold:
         """Which of these pairs are hidden."""
         places = np.flatnonzero(self.hidden)
         owners = self.histories.starts.searchsorted(places, "right") - 1
-        hidden = np.append(owners << 32 | self.histories.rows.item[places], 2**62)
-        pairs = users.astype(np.int64) << 32 | items
+        hidden = np.append(pair_keys(owners, self.histories.rows.item[places]), 2**62)
+        pairs = pair_keys(users, items)
         return hidden[hidden.searchsorted(pairs)] == pairs
 
 
@@ -47,7 +51,10 @@ def latest_folds(histories: Groups, rng: np.random.Generator) -> Iterator[Fold]:
     users, records = rng.permutation(testable(histories)), len(histories.rows)
     half = (len(users) + 1) // 2
     groups = [users[: min(half, USERS)]] if records > LARGE else [users[:half][:USERS], users[half:][:USERS]]
-    for step in range(2 if records <= SMALL else 1):
+    steps = 2 if records <= SMALL else 1
+    if records <= SMALL // 3 and len(users) < USERS and not np.isfinite(histories.rows.at).any():
+        steps = 4  # Without times, a step back costs no history.
+    for step in range(steps):
         for group in groups:
             fold = hide_latest(histories, np.sort(group), rng, step)
             if len(fold.users):
@@ -61,7 +68,7 @@ def testable(histories: Groups) -> Array:
 
 def hide_latest(histories: Groups, users: Array, rng: np.random.Generator, step: int = 0) -> Fold:
     """Never all of a history. With a `step`, that many later fifths are hidden as well, and not asked for."""
-    numbered = histories.rows.replace(place=np.arange(len(histories.rows)), askable=_askable(histories))
+    numbered = Rows(place=np.arange(len(histories.rows)), at=histories.rows.at, askable=_askable(histories))
     own = of_users(Groups(histories.starts, numbered), users)
     rows, owners = own.rows[own.rows.askable], own.owners[own.rows.askable]
     rows = rows[np.lexsort((rng.random(len(rows)), -rows.at, owners))]

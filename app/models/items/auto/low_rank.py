@@ -25,14 +25,13 @@ class LowRank:
 
         counts = np.bincount(baskets.ids, minlength=size + 1)
         user_scale, scale = ((np.float32(2) + n.astype(np.float32)) ** -0.25 for n in (baskets.lengths, counts))
-        matrix = baskets.with_values(baskets.values * user_scale[baskets.owners] * scale[baskets.ids]).to_scipy(
-            size + 1
-        )
+        matrix = baskets.with_values(baskets.values * scale[baskets.ids]).scaled(user_scale).to_scipy(size + 1)
         users, items = np.flatnonzero(baskets.lengths), np.flatnonzero(counts)
         rank = max(1, min(rank, len(users) // 3, len(items) // 3))
         vectors, energy = np.zeros((size + 1, rank), np.float32), np.zeros(rank, np.float32)
         if baskets.values.any():
-            _, singular, right = randomized_svd(matrix[users][:, items], rank, n_iter=3, random_state=seed)
+            matrix = matrix[users][:, items]
+            _, singular, right = randomized_svd(matrix, rank, n_iter=3, random_state=seed)
             vectors[items], energy = right.T, singular**2
         broad, fine = (energy / (energy + ridge + 1e-6) for ridge in (2 * energy[:5][-1], energy[rank // 4]))
         filters = np.array([broad, fine, np.arange(rank) < COARSE_RANK], np.float32)

@@ -9,7 +9,7 @@ from app.models.items.auto.taste import Taste
 
 FANS = 2000  # of an item, that its neighbours are found from
 STEPS, STEP_DECAY = 20, 0.88
-BLOCK = 1024  # items that are worked on together
+BLOCK = 128  # items that are worked on together: 300 MB if all have that many fans
 
 
 def fans_of(taste: Taste, size: int) -> Sparse:

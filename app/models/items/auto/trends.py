@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from app.data.rows import Array
+from app.models.arrays import pair_keys
 from app.models.blend.sparse import Sparse
 from app.models.items.auto.taste import Taste, look_up
 
@@ -13,6 +14,7 @@ WINDOW = 1500  # the latest records, or up to ten times as many in a large store
 SHARES = {"lately": 0.01, "this_season": 0.08}  # of all records
 STATISTICS = (*SHARES, "age")
 BALLOT = 200
+FEWEST_MOMENTS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +31,13 @@ class Timeline:
         return cls(taste.rows.at[places], taste.rows.item[places])
 
     @cached_property
+    def flows(self) -> bool:
+        """Whether these are real times, and not the stamps of a few imports, which would tell users' batches apart."""
+        return bool(np.count_nonzero(np.diff(self.at)) >= FEWEST_MOMENTS)
+
+    @cached_property
     def _keys(self) -> Array:
-        return np.append(np.sort(self.items.astype(np.int64) << 32 | np.arange(len(self.items))), 2**62)
+        return np.append(np.sort(pair_keys(self.items, np.arange(len(self.items)))), 2**62)
 
     def hot(self, ends: Array) -> Sparse:
         """The items in the window before each place, the later the heavier."""

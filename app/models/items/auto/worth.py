@@ -5,58 +5,53 @@ item fits the rest of the user's history better. A kind's weight is the product 
 """
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from app.data.kinds import BUILT_IN_TERMS
 from app.data.rows import Array, Rows
 from app.data.world import World
+from app.models.arrays import link_matrix
+from app.models.blend.sparse import Sparse
+from app.models.items.auto.low_rank import LowRank
 from app.models.items.feedback import Worth
 
-SAMPLE = 200_000  # events, of whole users
-TRIALS = 4000  # of one kind
-KINDS = 32  # the most frequent, which are measured; the others count as the most frequent does
-PSEUDO_TRIALS = 30
+SAMPLE = 500_000  # events, of whole users
+RANK = 16
+PSEUDO_EVENTS = 30
 MOST_RARITY = 3.0
-LEAST_WEIGHT = 0.02
+LEAST_WEIGHT = 0.05
 
 
 def learn_worth(world: World, seed: int) -> Worth:
-    ratings, events, rng = world.ratings.rows.value, world.events.rows, np.random.default_rng(seed)
-    top = np.quantile(ratings, 0.995, method="higher") if len(ratings) else world.scale.high
-    top_rating = float(np.clip((top - world.scale.low) / (world.scale.high - world.scale.low), 0, 1))
+    events, rng = world.events.rows, np.random.default_rng(seed)
     acts = (events.kind >= len(BUILT_IN_TERMS)) & (events.weight > 0)
     chosen = rng.random(len(world.users)) * np.count_nonzero(acts) < SAMPLE
     events = events[acts & chosen[events.user]]
     counts = np.bincount(events.kind)
-    kinds = np.argsort(-counts, kind="stable")[: min(KINDS, np.count_nonzero(counts))]
-    weights, units = np.ones((2, len(counts)), np.float32)
-    units[kinds] = [np.median(events.weight[events.kind == kind]) for kind in kinds]
+    units = np.exp(np.bincount(events.kind, np.log(events.weight.clip(1e-6))) / np.maximum(counts, 1))
+    weights, kinds = np.ones(len(counts), np.float32), np.flatnonzero(counts)
     if len(kinds) > 1:
-        worth = np.minimum((counts.max() / counts[kinds]) ** 0.5, MOST_RARITY) * _coherence(events, kinds, rng)
-        worth = np.maximum(worth / worth.max(), LEAST_WEIGHT)
-        weights[counts > 0], weights[kinds] = worth[0], worth
-    return Worth(weights, units, top_rating)
+        worth = np.minimum((counts.max() / counts[kinds]) ** 0.5, MOST_RARITY) * _coherence(events, rng, seed)[kinds]
+        weights[kinds] = np.maximum(worth / worth.max(), LEAST_WEIGHT)
+    return Worth(weights, units.astype(np.float32), _top_rating(world))
 
 
-def _coherence(events: Rows, kinds: Array, rng: np.random.Generator) -> Array:
-    """For each kind, how much more its items resemble another item of the same user than one of anybody's."""
-    fans = csr_array((np.ones(len(events), bool), (events.item, events.user))).astype(np.float32)
-    sizes = fans.sum(axis=1)
+def _top_rating(world: World) -> float:
+    values, scale = world.ratings.rows.value, world.scale
+    top = np.quantile(values, 0.995, method="higher") if len(values) else scale.high
+    return float(np.clip((top - scale.low) / (scale.high - scale.low), 0, 1))
 
-    def likeness(first: Array, second: Array) -> Array:
-        """The cosine of two events' items, without the first one's user if they are the same."""
-        one, other = events[first], events[second]
-        shared = fans[one.item].multiply(fans[other.item]).sum(axis=1) - (one.user == other.user)
-        return shared / np.sqrt(sizes[one.item] * sizes[other.item])
 
-    lifts, trials = np.zeros((2, len(kinds)))
-    for place, kind in enumerate(kinds):
-        own = rng.choice(np.flatnonzero(events.kind == kind), TRIALS)
-        first, end = (events.user.searchsorted(events.user[own], side) for side in ("left", "right"))
-        near, far = rng.integers(first, end), rng.integers(len(events), size=TRIALS)
-        fair = (events.item[near] != events.item[own]) & (events.item[far] != events.item[own])
-        if fair.any():
-            lifts[place] = max(np.mean(likeness(own[fair], near[fair]) - likeness(own[fair], far[fair])), 0)
-            trials[place] = len(np.unique(own[fair]))
-    usual = lifts @ trials / max(trials.sum(), 1)
-    return (lifts * trials + usual * PSEUDO_TRIALS) / (trials + PSEUDO_TRIALS) + 0.1 * usual + 0.002
+def _coherence(events: Rows, rng: np.random.Generator, seed: int) -> Array:
+    """For each kind, how well its items fit the same user's other items, in a space that other users' events span."""
+    baskets = Sparse.from_scipy(link_matrix(events.user, events.item, (events.user.max() + 1, events.item.max() + 1)))
+    tried = rng.random(len(baskets)) < 0.5
+    vectors = LowRank.fit(baskets.where(~tried[baskets.owners]), baskets.width, RANK, seed).vectors
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12
+    vectors -= vectors[baskets.ids].mean(axis=0)
+    trials, size = events[(tried & (baskets.lengths > 1))[events.user]], events.kind.max() + 1
+    own, others = vectors[trials.item], baskets.lengths[trials.user] - 1
+    fits = np.einsum("ij,ij->i", own, baskets.embed(vectors)[trials.user] - own) / others
+    usual = max(fits.sum() / max(len(fits), 1), 0)
+    totals, counts = np.bincount(trials.kind, fits, size), np.bincount(trials.kind, minlength=size)
+    noise = np.sqrt(fits @ fits) / max(len(fits), 1) + 1e-6  # A smaller fit cannot be told from none.
+    return np.maximum((totals + usual * PSEUDO_EVENTS) / (counts + PSEUDO_EVENTS), noise)
