@@ -6,7 +6,10 @@ from app.data.kinds import ANSWERS, COMMENTS, COMMUNITIES, EDGES, ITEMS, MEMBERS
 from app.synthetic import words
 from app.synthetic.books import opinions
 from app.synthetic.growth import Network, Numbers, draw_in_groups
-from app.synthetic.town import DAY, TASTES, Records, Times, Town, distinct, fill, numbered, same, slugs, topics
+from app.synthetic.town import DAY, HISTORY, TASTES, Records, Times, Town, distinct, fill, numbered, same, slugs, topics
+
+POSTED, BEFRIENDED = 0.3, 0.6
+"""How far into a round of growth its posts are written, and its friendships made. Its comments follow."""
 
 
 def profiles(town: Town) -> Records:
@@ -22,7 +25,7 @@ def ties(town: Town, network: Network) -> Records:
         yield EDGES, ends | {"kind": same(kind, len(at)), "at": at}
 
     seekers, friends, rounds = network.friendships.T
-    made = town.in_round(rounds, 0.3, 0.6)
+    made = town.in_round(rounds, POSTED, BEFRIENDED)
     yield from edges("friend", seekers, friends, made)
     close = town.chance(0.4, len(made)) & (town.tastes[seekers] == town.tastes[friends])
     yield from edges("trust", seekers[close], friends[close], town.after(made[close]))
@@ -44,24 +47,26 @@ def posts(town: Town, network: Network) -> Records:
     ids, subjects = numbered("post", len(authors)), town.subjects(town.tastes[authors])
     items = {"id": ids, "title": town.write(words.POSTS, subjects), "categories": topics(subjects)}
     unlisted = np.zeros(len(ids), bool)
-    yield ITEMS, items | {"author": town.ids[authors], "listed": unlisted, "at": town.in_round(rounds, 0, 0.3)}
+    yield ITEMS, items | {"author": town.ids[authors], "listed": unlisted, "at": town.in_round(rounds, 0, POSTED)}
 
     readers, read, rounds = network.comments.T
     texts = opinions(town, subjects[read], np.rint(town.rng.normal(3.7, 1, len(read))))
     named = np.flatnonzero(town.chance(0.1, len(read)))
     texts[named] += " What do you think, " + town.names[authors[read[named]]] + "?"
     comments = {"id": numbered("comment", len(read)), "author": town.ids[readers], "item": ids[read]}
-    yield COMMENTS, comments | {"text": texts, "at": town.in_round(rounds, 0.6, 1)}
+    yield COMMENTS, comments | {"text": texts, "at": town.in_round(rounds, BEFRIENDED, 1)}
 
 
 def messages(town: Town, network: Network) -> Records:
-    """Friends write to each other and mostly get a reply. A few write to strangers, who reply less often."""
-    curious = town.people(0.3)
-    senders = np.concatenate([network.friendships[:, 0], network.friendships[::2, 1], curious])
-    recipients = np.concatenate([network.friendships[:, 1], network.friendships[::2, 0], town.anyone(len(curious))])
-    odds = np.where(np.arange(len(senders)) < len(senders) - len(curious), 0.8, 0.45)
-    senders, recipients, odds = (column[senders != recipients] for column in (senders, recipients, odds))
-    sent, subjects = town.times(len(senders)), town.subjects(town.tastes[senders])
+    """Friends write once they are friends, and mostly get a reply. A few write to strangers, who reply less often."""
+    (seekers, friends, rounds), curious = network.friendships.T, town.people(0.3)
+    senders = np.concatenate([seekers, friends[::2], curious])
+    recipients = np.concatenate([friends, seekers[::2], town.anyone(len(curious))])
+    made = town.after_rounds(np.append(rounds, rounds[::2]) + BEFRIENDED)
+    since = np.append(made, np.full(len(curious), town.now - HISTORY))
+    odds = np.repeat([0.8, 0.45], [len(made), len(curious)])
+    senders, recipients, since, odds = (column[senders != recipients] for column in (senders, recipients, since, odds))
+    sent, subjects = town.after(since), town.subjects(town.tastes[senders])
     ends = town.ids[senders], town.ids[recipients]
     yield MESSAGES, {"sender": ends[0], "recipient": ends[1], "text": town.write(words.MESSAGES, subjects), "at": sent}
     replied = town.chance(odds, len(senders))

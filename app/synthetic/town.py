@@ -103,8 +103,12 @@ class Town:
         return np.floor(times + self.rng.random(len(times)) * np.minimum(within, self.now - times))
 
     def in_round(self, rounds: Numbers, start: float, end: float) -> Times:
-        """Times within a part of each round of growth. The last round ends now."""
-        return np.floor(self.now - HISTORY * (1 - (rounds + self.rng.uniform(start, end, len(rounds))) / ROUNDS))
+        """Times within a part of each round of growth."""
+        return self.after_rounds(rounds + self.rng.uniform(start, end, len(rounds)))
+
+    def after_rounds(self, rounds: NDArray) -> Times:
+        """When so many rounds of growth, whole or not, have passed. The last round ends now."""
+        return np.floor(self.now - HISTORY * (1 - rounds / ROUNDS))
 
 
 def fill(templates: list[str]) -> Names:

@@ -70,6 +70,17 @@ def test_judged_spammers_write_to_many_and_hear_from_few(world):
         assert len(world["messages"].filter(sender=spammer)) > 8 * len(world["messages"].filter(recipient=spammer))
 
 
+def test_friends_write_to_each_other_only_once_they_are_friends(world):
+    friendships = world["edges"].filter(kind="friend").select("source", "target", made="at")
+    letters = pl.concat(
+        world["messages"].join(friendships, left_on=ends, right_on=["source", "target"])
+        for ends in (["sender", "recipient"], ["recipient", "sender"])
+    )
+
+    assert len(letters) > len(friendships)
+    assert (letters["at"] < letters["made"]).mean() < 0.001  # A stranger who was written to may become a friend.
+
+
 def test_too_small_a_world_is_refused():
     with pytest.raises(InvalidInput, match="at least 20"):
         frames(5)
