@@ -21,13 +21,13 @@ def read_labels(cells: pl.Series, lines: pl.Series, spelling: Spelling) -> pl.Se
     counts = [bare.str.count_matches(SEPARATORS[way], literal=True) for way in BETWEEN_LABELS.ways]
     spelling.choose(BETWEEN_LABELS, [counts[0], *(count.set(piped, None) for count in counts[1:])], cells, lines)
     separator = SEPARATORS[spelling.way(BETWEEN_LABELS) or "pipe"]
-    lists = {cell: split_labels(cell, separator) for cell in cells.drop_nulls().unique()}
+    lists = {cell: parse_labels(cell, separator) for cell in cells.drop_nulls().unique()}
     known = pl.Series([*lists.values(), []], dtype=pl.List(pl.String))
     place_of = {cell: place for place, cell in enumerate(lists)}
     return known.gather([place_of.get(cell, len(lists)) for cell in cells])
 
 
-def split_labels(cell: str, separator: str = "|") -> list[str] | None:
+def parse_labels(cell: str, separator: str = "|") -> list[str] | None:
     if not re.match(_BRACKETED, cell):
         return [label for part in cell.split(separator) if (label := part.strip())]
     if cell[0] == "<":

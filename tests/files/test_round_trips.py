@@ -17,7 +17,7 @@ from app.errors import InvalidInput
 from app.files import text
 from app.files.batches import as_frame
 from app.files.cells import Dialect
-from app.files.labels import split_labels
+from app.files.labels import parse_labels
 from app.files.options import SEPARATORS
 from app.files.writing import write_header, write_records, write_rows
 from tests.files.samples import as_records, column, read
@@ -107,7 +107,7 @@ def test_the_size_of_a_block_changes_nothing(texts, size):
 def test_postgres_arrays_come_apart(labels):
     quoted = ['"' + label.replace("\\", "\\\\").replace('"', '\\"') + '"' for label in labels]
 
-    assert split_labels("{" + ",".join(quoted) + "}") == labels
+    assert parse_labels("{" + ",".join(quoted) + "}") == labels
 
 
 @examples(150)
