@@ -5,7 +5,6 @@ Over ties alone this is sKatz. Over users, items, tags and communities together 
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numba
 import numpy as np
@@ -15,9 +14,11 @@ from scipy.sparse import csr_array
 from app.data.rows import Array
 from app.data.ties import own_ties, public_ties
 from app.data.world import CLOSED, World
+from app.models.arrays import link_matrix, within
 from app.models.base import NOTHING, Scored
 
-MODES = USERS, ITEMS, TAGS, COMMUNITIES = range(4)
+USERS, ITEMS, TAGS, COMMUNITIES = range(4)
+"""The modes, or kinds of node."""
 Blocks = dict[tuple[int, int], csr_array]
 """Links by the modes that they run from and to."""
 Hop = dict[int, Scored]
@@ -42,12 +43,6 @@ class Graph:
         """A block between two modes runs both ways. A link is divided by its two ends' degrees to the `balance`."""
         mirrored = {(target, source): links.T.tocsr() for (source, target), links in blocks.items()}
         return cls(tuple(_balanced(*modes, links, balance) for modes, links in (mirrored | blocks).items()), balance)
-
-    def katz(self, user: int, first_hop: Hop, target: int = USERS, **options: Any) -> Scored:
-        """The nodes that `walks` reaches, with their scores."""
-        total = self.walks(user, first_hop, target, **options)
-        reached = np.flatnonzero(total > 0).astype(np.int32)
-        return Scored(reached, total[reached])
 
     def walks(
         self,
@@ -87,14 +82,8 @@ class Graph:
 
     def _own_links(self, block: Block, first_hop: Hop) -> Scored:
         links = first_hop.get(block.target, NOTHING)
-        links = links.where((links.ids >= 0) & (links.ids < len(block.arrival)))
+        links = links.where(within(links.ids, len(block.arrival)))
         return Scored(links.ids, links.scores * block.arrival[links.ids] / max(len(links.ids), 1) ** self.balance)
-
-
-def link_matrix(sources: Array, targets: Array, shape: tuple[int, int]) -> csr_array:
-    """1 where a pair occurs, however often."""
-    pairs = sources.astype(np.int32, copy=False), targets.astype(np.int32, copy=False)
-    return csr_array((np.ones(len(sources), bool), pairs), shape).astype(np.float32)
 
 
 def tie_blocks(world: World) -> Blocks:

@@ -1,17 +1,12 @@
 """From a score for everything to the candidates that a named model hands on."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from app.data.rows import Array
+from app.models.arrays import within
 from app.models.base import NOTHING, Scored
 
 CANDIDATES = 2_000
-
-
-def within(numbers: Array, size: int) -> NDArray[np.bool_]:
-    """Which numbers have a place in a fitted array of this size: neither NOBODY nor newer than the fit."""
-    return (numbers >= 0) & (numbers < size)
 
 
 def shortlist(scores: Array, among: Array | None = None, own: Array = NOTHING.ids) -> Scored:
@@ -19,10 +14,18 @@ def shortlist(scores: Array, among: Array | None = None, own: Array = NOTHING.id
     if among is not None:
         among = among[within(among, len(scores))]
         return Scored(among, scores[among]).where(scores[among] != 0)
-    open_ = scores > 0
-    open_[own[within(own, len(scores))]] = False
-    ids = np.flatnonzero(open_).astype(np.int32)
-    return Scored(ids, scores[ids]).best(CANDIDATES)
+    return best_of(scores, scores > 0, own)
+
+
+def best_of(scores: Array, eligible: Array, own: Array) -> Scored:
+    """The best scores in the mask `eligible`, from which `own` is struck out in place."""
+    eligible[own[within(own, len(scores))]] = False
+    return _marked(scores, eligible).best(CANDIDATES)
+
+
+def positive(scores: Array) -> Scored:
+    """All the scores above 0."""
+    return _marked(scores, scores > 0)
 
 
 def all_but(number: int, scores: Array) -> Scored:
@@ -37,3 +40,8 @@ def lengths(vectors: Array) -> Array:
 
 def cosines(vectors: Array, row_lengths: Array, vector: Array) -> Array:
     return vectors @ (vector / (np.linalg.norm(vector) + 1e-12)).astype(vectors.dtype) / row_lengths
+
+
+def _marked(scores: Array, mask: Array) -> Scored:
+    ids = np.flatnonzero(mask).astype(np.int32)
+    return Scored(ids, scores[ids])

@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.models import katz
+from app.models.shortlist import positive
 from tests.worlds import make_world, write
 
 
@@ -20,7 +21,8 @@ def graph_of(world, balance=0.0):
 def row(world, name, target=katz.USERS, graph=None, **options):
     user = world.users.number(name)
     hop = katz.first_hop(world, user, world.events.of("user", user).item)
-    found = (graph or graph_of(world)).katz(user, hop, target, closed=katz.closed_users(world), beta=0.1, **options)
+    walks = (graph or graph_of(world)).walks(user, hop, target, closed=katz.closed_users(world), beta=0.1, **options)
+    found = positive(walks)
     register = world.users if target == katz.USERS else world.items
     return dict(zip(register.names(found.ids), found.scores, strict=True))
 

@@ -13,6 +13,7 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from app.data.rows import Array
+from app.models.arrays import entry_rows
 from app.models.base import Workers
 
 FLOOR = 1e-12  # A probability of 0 would stay 0.
@@ -125,7 +126,7 @@ def _add_triples(
 
 def fold_in(counts: csr_array, chances: Array, prior: Array | float, steps: int = 12) -> Array:
     """The topic mixtures of new documents, with each word's `chances` by topic held fixed."""
-    owners = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
+    owners = entry_rows(counts)
     add_up = csr_array((counts.data, np.arange(counts.nnz), counts.indptr), (counts.shape[0], counts.nnz))
     chances = normalised(chances[counts.indices].astype(np.float64))
     mixtures = np.ones((counts.shape[0], chances.shape[1]))

@@ -7,11 +7,11 @@ from scipy.sparse import csr_array
 
 from app.data.rows import Array
 from app.data.world import World
+from app.models.arrays import within
 from app.models.base import Training
 from app.models.communities.em import fold_in, normalised
 from app.models.communities.gibbs import sample_topics
 from app.models.communities.topics import Topics, member_matrix, topic_count
-from app.models.shortlist import within
 from app.models.text.tfidf import Vocabulary
 
 ALPHA, BETA = 0.1, 0.1

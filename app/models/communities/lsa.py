@@ -11,9 +11,10 @@ from scipy.sparse import csr_array
 
 from app.data.rows import Array
 from app.data.world import World
+from app.models.arrays import within
 from app.models.base import NOTHING, Scored, Seeker, Training
 from app.models.communities.topics import member_matrix, topic_count
-from app.models.shortlist import all_but, cosines, lengths, shortlist, within
+from app.models.shortlist import all_but, cosines, lengths, shortlist
 
 RANK_SHARE = 0.25
 

@@ -8,6 +8,7 @@ from app.data.rows import Array
 from app.data.world import UNSUGGESTED, World
 from app.models.base import NOTHING, Scored
 from app.models.communities.topics import Topics
+from app.models.shortlist import positive
 
 MAX_TEXT_WORDS = 32
 """Of a longer text, the heaviest words count."""
@@ -16,14 +17,14 @@ ROWS_AT_ONCE = 50_000
 
 def interests(world: World, topics: Topics, user: int) -> Scored:
     """Columns of the vocabulary, by P(d|u) = Σ_z P(d|z) P(z|u)."""
-    return _positive(topics.words @ topics.current_tastes(world, np.array([user]))[0])
+    return positive(topics.words @ topics.current_tastes(world, np.array([user]))[0])
 
 
 def audience(world: World, topics: Topics, text: str) -> Scored:
     """The users who may be suggested, by the geometric mean of P(d|u) over the text's known words."""
     if (appeal := _appeal(topics, text)) is None:
         return NOTHING
-    found = _positive(topics.score_users(world, appeal))
+    found = positive(topics.score_users(world, appeal))
     return found.where(world.flags[found.ids] & UNSUGGESTED == 0)
 
 
@@ -31,7 +32,7 @@ def audience_communities(world: World, topics: Topics, text: str) -> Scored:
     """The communities that are not hidden, by the same mean of P(d|c)."""
     if (appeal := _appeal(topics, text)) is None:
         return NOTHING
-    found = _positive(appeal(topics.current_mixtures(world)))
+    found = positive(appeal(topics.current_mixtures(world)))
     rows = world.communities.rows
     return found.where(rows.present[found.ids] & ~rows.hidden[found.ids])
 
@@ -50,8 +51,3 @@ def _appeal(topics: Topics, text: str) -> Callable[[Array], Array] | None:
             return np.concatenate([np.exp((np.log(part @ chances) * shares).sum(axis=1)) for part in parts])
 
     return score
-
-
-def _positive(scores: Array) -> Scored:
-    ids = np.flatnonzero(scores > 0).astype(np.int32)
-    return Scored(ids, scores[ids])

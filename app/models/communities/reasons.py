@@ -4,10 +4,12 @@ import numpy as np
 
 from app.data.rows import Array
 from app.data.ties import own_ties
-from app.data.world import World
+from app.data.world import CLOSED, World
+from app.models.arrays import within
 from app.models.base import Reason, Seeker
 from app.models.communities.topics import Topics
-from app.models.shortlist import lengths, within
+from app.models.phrases import counted, counted_ties, listed, titles
+from app.models.shortlist import lengths
 
 NAMED = 3
 MIN_LIKENESS = 0.7
@@ -38,15 +40,19 @@ def _topic(topics: Topics, mixtures: Array, ids: Array) -> dict[int, Reason]:
 
 
 def _friends(world: World, user: int, ids: Array) -> dict[int, Reason]:
+    """No tie of a CLOSED user is a reason, not even the seeker's own."""
+    if user < 0 or world.flags[user] & CLOSED:
+        return {}
     ties = own_ties(world, np.array([user], np.int32)).rows
     ties = ties[ties.outgoing]
     friends = ties.other[np.argsort(-ties.at, kind="stable")[:MAX_TIES]]
     joined = world.memberships.by("user", friends).rows
     joined = joined[np.isin(joined.community, ids)]
-    reasons = {}
+    reasons, returned = {}, set(ties.other[ties.incoming].tolist())
     for place, community in enumerate(ids.tolist()):
         if len(members := joined.user[joined.community == community]):
-            text = "1 friend has joined" if len(members) == 1 else f"{len(members)} friends have joined"
+            who = counted_ties(len(members), mutual=set(members.tolist()) <= returned)
+            text = f"{who} {'has' if len(members) == 1 else 'have'} joined"
             reasons[place] = Reason("friends_joined", text, world.users.names(members[:NAMED]))
     return reasons
 
@@ -60,12 +66,11 @@ def _related(world: World, mixtures: Array, user: int, ids: Array) -> dict[int, 
     for place, likeness in zip(places.tolist(), shown @ held.T / np.outer(lengths(shown), lengths(held)), strict=True):
         nearest = np.argsort(-likeness, kind="stable")[:NAMED]
         if len(related := own[nearest[likeness[nearest] >= MIN_LIKENESS]]):
-            names = world.communities.names(related)
-            titles = [title or name for title, name in zip(world.communities.text("name", related), names, strict=True)]
-            reasons[place] = Reason("related", f"Because you joined {', '.join(titles)}", names)
+            text = f"Because you joined {listed(titles(world.communities, 'name', related))}"
+            reasons[place] = Reason("related", text, world.communities.names(related))
     return reasons
 
 
 def _size(world: World, community: int) -> list[Reason]:
     members = len(world.memberships.of("community", community))
-    return [Reason("popular", f"{members:,} member{'s' * (members > 1)}", [])] if members else []
+    return [Reason("popular", counted(members, "member"), [])] if members else []

@@ -15,11 +15,11 @@ from scipy.sparse import csr_array
 
 from app.data.rows import Array
 from app.data.world import World
+from app.models.arrays import link_matrix, within
 from app.models.base import NOTHING, Scored, Seeker
 from app.models.communities.em import fold_in, normalised
-from app.models.katz import link_matrix
 from app.models.latecomers import Latecomers
-from app.models.shortlist import all_but, cosines, lengths, shortlist, within
+from app.models.shortlist import all_but, cosines, lengths, shortlist
 from app.models.text.tfidf import Vocabulary, community_documents
 
 MAX_TOPICS = 48
@@ -47,6 +47,7 @@ class Topics:
     tastes: NDArray[np.float32]  # (users, topics): P(z|u); 0 for one who had joined nothing
     vocabulary: Vocabulary
     words: NDArray[np.float32]  # (words, topics): P(d|z)
+    joined: NDArray[np.int32]  # (users,): how many communities each had joined
 
     @classmethod
     def build(cls, mixtures: Array, members: csr_array, vocabulary: Vocabulary, word_shares: csr_array) -> Self:
@@ -55,7 +56,8 @@ class Topics:
         mixtures = (mixtures * (sizes + np.diff(word_shares.indptr) > 0)[:, None]).astype(np.float32)
         sizes = (sizes + HEAD_START * (np.median(sizes[sizes > 0]) if sizes.any() else 1)).astype(np.float32)
         words = normalised(word_shares.T @ (mixtures * sizes[:, None]), axis=0)
-        return cls(mixtures, sizes, _shares(members.T @ mixtures), vocabulary, words.astype(np.float32))
+        joined = np.bincount(members.indices, minlength=members.shape[1]).astype(np.int32)
+        return cls(mixtures, sizes, _shares(members.T @ mixtures), vocabulary, words.astype(np.float32), joined)
 
     def recommend(self, world: World, seeker: Seeker, among: NDArray[np.int32] | None = None) -> Scored:
         """P(c|u) = Σ_z P(c|z) P(z|u)."""
@@ -89,8 +91,10 @@ class Topics:
 
     def score_users(self, world: World, score: Callable[[Array], Array]) -> Array:
         """`score` of every user's taste, with those who are new, or have lately joined or left, folded in."""
-        changed = world.memberships.recent.user
-        changed = np.union1d(changed, np.arange(len(self.tastes), len(world.users)))
+        # The fit may be older than the snapshot, so the recent writes alone would not tell.
+        recounted = np.flatnonzero(world.memberships.counts("user", len(self.joined)) != self.joined)
+        new = np.arange(len(self.tastes), len(world.users))
+        changed = np.unique(np.concatenate([world.memberships.recent.user, recounted, new]))
         scores = np.zeros(max(len(self.tastes), changed.max(initial=-1) + 1), np.float32)
         scores[: len(self.tastes)] = score(self.tastes)
         scores[changed] = score(self.current_tastes(world, changed))

@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 
 from app.data.rows import Array
 from app.data.world import World
+from app.models.arrays import pair_keys, split_keys, unit_length
 from app.models.base import Training
 from app.models.experts.history import History
 from app.models.experts.standings import Authorities, Standings
@@ -19,8 +20,8 @@ def fit_best_answers(world: World, training: Training) -> Standings:
     history = History.gather(world)
     authorities = Authorities.fit(history)
     won = authorities.best_answers
-    lengths = np.sqrt(np.bincount(won.owners, won.values.astype(np.float64) ** 2))
-    return Standings(history.topics, won.with_values(won.values / lengths[won.owners]), authorities)
+    table = won.with_values(unit_length(won.owners, won.values.astype(np.float64)))
+    return Standings(history.topics, table, authorities)
 
 
 def fit_pagerank(world: World, training: Training) -> Standings:
@@ -39,10 +40,10 @@ def _fit_by_links(world: World, score: Callable[[csr_array, Array], Array]) -> S
     """Score every topic's graph at once, as the separate parts of one graph whose nodes are (topic, user) pairs."""
     history = History.gather(world)
     won, asked = history.won, history.won.asker >= 0
-    ends = np.append(won.topic << 32 | won.author, (won.topic << 32 | won.asker)[asked])
+    ends = np.append(pair_keys(won.topic, won.author), pair_keys(won.topic, won.asker)[asked])
     nodes, node = np.unique(ends, return_inverse=True)
     authors, askers = np.split(node, [len(won)])
     links = csr_array((np.ones(len(askers)), (askers, authors[asked])), (len(nodes), len(nodes)))
-    scores, experts = score(links, nodes >> 32), np.unique(authors)
-    table = history.tally(nodes[experts] >> 32, nodes[experts] & 0xFFFFFFFF, scores[experts])
+    (topics, users), experts = split_keys(nodes), np.unique(authors)
+    table = history.tally(topics[experts], users[experts], score(links, topics)[experts])
     return Standings(history.topics, table, Authorities.fit(history))

@@ -81,8 +81,8 @@ class Evidence:
             **{f"accepted_{name}": np.log(accepted[..., k] + 0.3) for k, name in enumerate(HALF_LIVES) if k >= LATELY},
             "acceptance": np.log((accepted[..., EVER] + 1) / (answered[..., EVER] + 4)),
             "idle": np.log1p(idle),
-            "topic_fit": _lift(topic_sums, counts, (_totals(alike) + _totals(fresh_alike)) / max(size + len(fresh), 1)),
-            "text_fit": _lift(text_sums, counts, _totals(worded) / max(size, 1)),
+            "topic_fit": _lift(topic_sums, counts, (alike.sums + fresh_alike.sums) / max(size + len(fresh), 1)),
+            "text_fit": _lift(text_sums, counts, worded.sums / max(size, 1)),
         }
         signals = {"topic": since * on_topic.at(ids) + fresh_on_topic.at(ids), "text": on_text.at(ids)}
         return Slate(ids, signals, statistics)
@@ -93,10 +93,7 @@ def _credits(answers: Rows, history: int) -> tuple[Sparse, Sparse]:
     return authors, authors.with_values(authors.values * worth(answers))
 
 
-def _totals(likeness: Sparse) -> Array:
-    return np.bincount(likeness.owners, likeness.values, len(likeness))[:, None]
-
-
-def _lift(sums: Array, counts: Array, mean: Array) -> Array:
-    """How much more like the question a user's answers are than the `mean` answer, with two ordinary ones added."""
+def _lift(sums: Array, counts: Array, means: Array) -> Array:
+    """How much more like the question a user's answers are than the mean answer, with two ordinary ones added."""
+    mean = means[:, None]
     return np.log((sums / np.maximum(mean, 1e-12) + 2) / (counts + 2)) * (mean > 0)

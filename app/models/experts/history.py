@@ -7,6 +7,7 @@ import numpy as np
 
 from app.data.rows import Array, Rows, last_of_each
 from app.data.world import ERASED, SPAMMER, World
+from app.models.arrays import pair_keys, split_keys
 from app.models.blend.sparse import Sparse
 from app.models.experts.topics import OVERALL, Topics, question_topics
 from app.models.network.extraction import answers_to_others
@@ -60,8 +61,7 @@ class History:
 
     def tally(self, topics: Array, users: Array, values: Array) -> Sparse:
         """A row for each topic, with each user's sum of `values`, largest first."""
-        pairs, pair = np.unique(topics.astype(np.int64) << 32 | users, return_inverse=True)
-        sums = np.bincount(pair, values).astype(np.float32)
-        order = np.lexsort((-sums, pairs >> 32))
-        starts = np.searchsorted(pairs >> 32, np.arange(len(self.topics) + 1))
-        return Sparse.build(starts, pairs[order] & 0xFFFFFFFF, sums[order])
+        pairs, pair = np.unique(pair_keys(topics, users), return_inverse=True)
+        (topics, users), sums = split_keys(pairs), np.bincount(pair, values).astype(np.float32)
+        order = np.lexsort((-sums, topics))
+        return Sparse.build(np.searchsorted(topics, np.arange(len(self.topics) + 1)), users[order], sums[order])

@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 from app.data.rows import Array
 from app.data.texts import Texts, split_labels
 from app.data.world import World
+from app.models.arrays import unit_length
 from app.models.blend.sparse import Sparse
+from app.models.text.tfidf import rarity
 
 OVERALL = 0
 """The number of the nameless topic that every question is in."""
@@ -37,8 +39,7 @@ class Topics:
         counts: Counter[str] = Counter()
         for label in sorted(uses, key=lambda label: (-uses[label], label)):
             counts[spellings.setdefault(label.casefold(), label)] += uses[label]
-        idf = np.log((1 + len(labelled)) / (1 + np.array([len(labelled), *counts.values(), 0]))) + 1
-        return cls(Texts.pack(["", *counts]), idf.astype(np.float32))
+        return cls(Texts.pack(["", *counts]), rarity(np.array([len(labelled), *counts.values(), 0]), len(labelled)))
 
     def __len__(self) -> int:
         return len(self.names)
@@ -55,8 +56,7 @@ class Topics:
             for labels in labelled
         ]
         found = Sparse.build(np.cumsum([0, *map(len, rows)]), np.array([topic for row in rows for topic in row]))
-        weights = self.idf[np.minimum(found.ids, len(self))]
-        return found.with_values(weights / np.sqrt(np.bincount(found.owners, weights**2))[found.owners])
+        return found.with_values(unit_length(found.owners, self.idf[np.minimum(found.ids, len(self))]))
 
     @cached_property
     def _numbers(self) -> dict[str, int]:

@@ -11,10 +11,10 @@ from app.data.kinds import FRIEND, REQUEST, TRUST
 from app.data.rows import Array, Rows
 from app.data.ties import own_ties, public_ties
 from app.data.world import UNSUGGESTED, World
+from app.models.arrays import link_matrix, pair_keys
 from app.models.blend.metrics import COLD_UNDER
 from app.models.blend.sparse import Sparse
 from app.models.friends.graph import calendar_of
-from app.models.katz import link_matrix
 
 FOLDS = 6
 HIDDEN_SHARE = 0.1
@@ -72,8 +72,7 @@ def _with_edges(world: World, kept: Array) -> World:
 def _pairs(edges: Rows) -> NDArray[np.int64]:
     """One number for all the records of a tie. A follow and its return are two ties; a friendship is one."""
     turned = (edges.kind == FRIEND) & (edges.source > edges.target)
-    first, second = np.where(turned, edges.target, edges.source), np.where(turned, edges.source, edges.target)
-    return first.astype(np.int64) << 32 | second
+    return pair_keys(np.where(turned, edges.target, edges.source), np.where(turned, edges.source, edges.target))
 
 
 def _links(ties: Rows, world: World) -> csr_array:

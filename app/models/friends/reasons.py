@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from app.data.fields import NOBODY
 from app.data.kinds import FOLLOW
 from app.data.rows import Array, Groups, Rows
 from app.data.tables import Register
@@ -12,6 +13,7 @@ from app.data.ties import own_ties
 from app.data.world import CLOSED, World
 from app.models.base import Reason, Seeker
 from app.models.items.feedback import histories
+from app.models.phrases import listed, titles
 
 NAMED, LISTED = 3, 10
 """How many a reason's text names, and how many its `ids` hold."""
@@ -33,7 +35,7 @@ def explain(world: World, seeker: Seeker, ids: NDArray[np.int32]) -> list[list[R
 def _ties(world: World, people: Array) -> Found:
     if world.flags[people[0]] & CLOSED:
         return
-    ties = own_ties(world, np.where(world.flags[people] & CLOSED, -1, people).astype(np.int32))
+    ties = own_ties(world, np.where(world.flags[people] & CLOSED, NOBODY, people).astype(np.int32))
     own = ties.rows[: ties.starts[1]]
     for place in np.flatnonzero(np.isin(people[1:], own.other[own.incoming & ~own.outgoing])).tolist():
         follower, edges = people[1 + place], world.edges.of("source", people[1 + place])
@@ -80,7 +82,7 @@ def _shared(found: Groups, column: str, usable: Array | bool = True) -> Iterator
 
 
 def _reason(code: str, opening: str, register: Register, label: str, numbers: Array) -> Reason:
-    ids = register.names(numbers[:LISTED])
-    names = [text or id_ for text, id_ in zip(register.text(label, numbers[:NAMED]), ids, strict=False)]
-    *first, last = names + ([f"{len(numbers) - NAMED} more"] if len(numbers) > NAMED else [])
-    return Reason(code, f"{opening} {', '.join(first)} and {last}" if first else f"{opening} {last}", ids)
+    names = titles(register, label, numbers[:NAMED])
+    if len(numbers) > NAMED:
+        names.append(f"{len(numbers) - NAMED} more")
+    return Reason(code, f"{opening} {listed(names)}", register.names(numbers[:LISTED]))

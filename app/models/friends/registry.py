@@ -10,14 +10,14 @@ from app.models.friends.rwr import fit_rwr
 
 TIES = ("edges", "users", "decisions")
 """Users and decisions say whose ties are closed."""
-INTERESTS = ("ratings", "events", "tags", "comments", "memberships")
+ACTIVITY = ("ratings", "events", "tags", "comments", "memberships")
 
 MODELS: dict[str, Recipe] = {
-    "auto": Recipe(fit_auto, (*TIES, *INTERESTS, "messages"), eager=True),
+    "auto": Recipe(fit_auto, (*TIES, *ACTIVITY, "messages"), eager=True),
     "foaf": Recipe(partial(fit_overlap, FOAF), TIES),
     "jaccard": Recipe(partial(fit_overlap, JACCARD), TIES),
     "adamic_adar": Recipe(partial(fit_overlap, ADAMIC_ADAR), TIES),
     "katz": Recipe(partial(fit_overlap, KATZ), TIES),
-    "ckatz": Recipe(fit_ckatz, (*TIES, *INTERESTS)),
+    "ckatz": Recipe(fit_ckatz, (*TIES, *ACTIVITY)),
     "rwr": Recipe(fit_rwr, TIES),
 }

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from app.data.rows import Array
 from app.data.world import CLOSED, World
+from app.models.arrays import within
 from app.models.blend.slate import Slate
 from app.models.blend.sparse import Sparse
 from app.models.friends import overlap, paths
@@ -15,7 +16,6 @@ from app.models.friends.candidates import CANDIDATES, NEAREST, Leads, circle, le
 from app.models.friends.graph import INCOMING, OUTGOING, Surroundings, TieGraph
 from app.models.friends.habits import DIRECTED, MESSAGE_HABITS, TIE_HABITS, TIMED, message_habits, tie_habits
 from app.models.friends.taste import INTERESTS, Taste, weighed
-from app.models.shortlist import within
 
 ONLY_DIRECTED = (*DIRECTED, "out_out", "out_in", "in_out", "in_in", "followed_by_alike")
 ONLY_TIMED = (*TIMED, "recent", "recent_3")

@@ -1,6 +1,6 @@
 """How alike two users are in their items, their tags or their communities: the cosine of IDF-weighted profiles."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 
 from app.data.rows import Array
 from app.data.world import World
+from app.models.arrays import unit_length
 from app.models.blend.sparse import Sparse
 from app.models.items.feedback import histories
 
 PROFILE_SIZE = 100
 MOST_FANS = 150
-ROWS_AT_ONCE = 20_000
+USERS_AT_ONCE = 20_000
 FAVOURITISM = 1.3
 """How much more an item counts for each step of strength, which is a doubling of its plays."""
 
@@ -22,7 +23,7 @@ FAVOURITISM = 1.3
 def _items(world: World, users: Array) -> Sparse:
     found = histories(world, users)
     liked = Sparse.build(found.starts, found.rows.item, found.rows.strength).where(found.rows.strength > 0)
-    usual = np.bincount(liked.owners, liked.values, len(liked)) / np.maximum(liked.lengths, 1)
+    usual = liked.sums / np.maximum(liked.lengths, 1)
     return liked.with_values(FAVOURITISM ** np.clip(liked.values - usual[liked.owners], -6, 6))
 
 
@@ -59,25 +60,18 @@ class Taste:
 
 def fit_tastes(world: World) -> dict[str, Taste]:
     """A Taste for each of the INTERESTS that anybody has."""
-    tastes = {}
+    tastes, batches = {}, np.array_split(world.users.rows.n, len(world.users) // USERS_AT_ONCE + 1)
     for name, read in INTERESTS.items():
-        parts = [read(world, np.arange(*bounds, dtype=np.int32)) for bounds in _chunks(len(world.users))]
+        parts = [read(world, users) for users in batches]
         counts = np.bincount(np.concatenate([part.ids for part in parts]))
         if len(counts):
             rarity = np.log1p(len(world.users) / np.maximum(np.append(counts, 1), 1)).astype(np.float32)
             profiles = Sparse.stack([weighed(part, rarity) for part in parts])
-            fans = Sparse.from_scipy(profiles.to_scipy(len(counts)).T)
-            fans = Sparse.stack([fans.between(*bounds).top(MOST_FANS) for bounds in _chunks(len(fans))])
-            tastes[name] = Taste(rarity, profiles, fans)
+            tastes[name] = Taste(rarity, profiles, profiles.transposed(len(counts)).top(MOST_FANS))
     return tastes
 
 
 def weighed(interests: Sparse, rarity: Array) -> Sparse:
     """Each user's most telling interests, as a vector of length 1."""
     kept = interests.with_values(interests.values * rarity.take(interests.ids, mode="clip")).top(PROFILE_SIZE)
-    lengths = np.sqrt(np.bincount(kept.owners, np.square(kept.values, dtype=float)))
-    return kept.with_values(kept.values / lengths[kept.owners])
-
-
-def _chunks(size: int) -> Iterator[tuple[int, int]]:
-    return ((first, min(first + ROWS_AT_ONCE, size)) for first in range(0, max(size, 1), ROWS_AT_ONCE))
+    return kept.with_values(unit_length(kept.owners, kept.values.astype(np.float64)))

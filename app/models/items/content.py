@@ -12,10 +12,11 @@ from scipy.sparse import csr_array
 
 from app.data.rows import Array
 from app.data.world import World
+from app.models.arrays import within
 from app.models.base import Scored, Seeker, Training
 from app.models.items.profile import Profile, add_rows
 from app.models.latecomers import Latecomers
-from app.models.shortlist import shortlist, within
+from app.models.shortlist import shortlist
 from app.models.text.lsh import Signatures
 from app.models.text.tfidf import Vocabulary, item_documents
 

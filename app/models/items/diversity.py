@@ -7,8 +7,8 @@ from app.data.index import Index
 from app.data.rows import Array
 from app.data.texts import split_labels
 from app.data.world import World
+from app.models.arrays import link_matrix
 from app.models.base import Scored
-from app.models.katz import link_matrix
 from app.models.text.tfidf import count_labels, item_documents, split_words
 
 SPARE = 200

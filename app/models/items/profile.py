@@ -8,9 +8,9 @@ from scipy.sparse import csr_array
 
 from app.data.rows import Array
 from app.data.world import World
+from app.models.arrays import within
 from app.models.base import Seeker
 from app.models.items.feedback import history
-from app.models.shortlist import within
 
 DISLIKE_WEIGHT = -0.5
 MAX_ITEMS = 2_000

@@ -10,11 +10,10 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 
 from app.data.rows import Array
-from app.data.world import World
+from app.data.world import CLOSED, World
 from app.models.base import Scored, Seeker, Training
 from app.models.items.feedback import strength_matrix
 from app.models.items.profile import Profile, add_rows, relative_strengths
-from app.models.katz import closed_users
 from app.models.shortlist import all_but, shortlist
 
 NEIGHBOURS = 100
@@ -29,7 +28,7 @@ class UserNeighbours:
     def recommend(self, world: World, seeker: Seeker, among: NDArray[np.int32] | None = None) -> Scored:
         profile = Profile.of(world, seeker, self.fans.shape[0])
         nearness = self._nearness(profile)
-        nearness[closed_users(world)[: len(nearness)]] = 0
+        nearness[world.flags[: len(nearness)] & CLOSED > 0] = 0
         neighbours = all_but(seeker.user, nearness).where(slice(NEIGHBOURS))
         return shortlist(add_rows(self.likes, neighbours.ids, neighbours.scores**2), among, profile.seen)
 

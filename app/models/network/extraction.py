@@ -9,6 +9,7 @@ from app.data.kinds import FRIEND
 from app.data.rows import Array, Rows, concatenate, last_of_each
 from app.data.ties import public_ties
 from app.data.world import CLOSED, World
+from app.models.arrays import pair_keys
 from app.models.network.graph import Links
 from app.models.network.mentions import find_mentions
 
@@ -33,7 +34,7 @@ def extract_links(world: World, name: GraphName, left_out: Sequence[int] | Array
     rows = rows[(rows.source >= 0) & (rows.target >= 0) & (rows.source != rows.target) & (rows.weight > 0)]
     back = rows[rows.mutual]
     arcs = concatenate([rows, back.replace(source=back.target, target=back.source)])
-    order = np.argsort(arcs.source.astype(np.int64) << 32 | arcs.target)
+    order = np.argsort(pair_keys(arcs.source, arcs.target))
     return Links(users, arcs[order], not rows.mutual.all(), np.maximum if name == "ties" else np.add)
 
 

@@ -3,7 +3,6 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
@@ -98,7 +97,7 @@ def group_comments(world: World, inquiry: Inquiry) -> Opinions:
         *subjects, other = _by_kmeans(vectors, judge(None, dict(enumerate(texts))).polarities, inquiry.groups)
     subjects.sort(key=lambda subject: -len(subject.polarities))
     subjects += [other] if other.polarities else []
-    groups = [_describe(subject, comments, vectors, vocabulary.words, inquiry.period) for subject in subjects]
+    groups = [_describe(subject, comments, texts, vectors, vocabulary, inquiry.period) for subject in subjects]
     return Opinions(groups, total, len(texts))
 
 
@@ -154,12 +153,20 @@ def _by_kmeans(vectors: csr_array, polarities: dict[int, float | None], count: i
 
 
 def _describe(
-    subject: Subject, comments: Rows, vectors: csr_array, spell: Callable[[Array], list[str]], period: Period | None
+    subject: Subject,
+    comments: Rows,
+    texts: list[str],
+    vectors: csr_array,
+    vocabulary: Vocabulary,
+    period: Period | None,
 ) -> Group:
     places, polarities = np.array(list(subject.polarities), np.int64), list(subject.polarities.values())
     members, centre = comments[places], vectors[places].sum(axis=0)
-    words = spell(np.argsort(-centre, kind="stable")[: min(NAMING_WORDS, np.count_nonzero(centre))])
-    typical = np.argsort(-(vectors[places] @ centre), kind="stable")[:EXAMPLES]
+    words = vocabulary.words(np.argsort(-centre, kind="stable")[: min(NAMING_WORDS, np.count_nonzero(centre))])
+    by_text: dict[str, int] = {}
+    for member in np.argsort(-(vectors[places] @ centre), kind="stable").tolist():
+        by_text.setdefault(texts[places[member]], member)
+    typical = list(by_text.values())[:EXAMPLES]
     by_period = defaultdict(list)
     if period:
         dated = np.flatnonzero(np.isfinite(members.at))

@@ -10,7 +10,8 @@ import numpy as np
 from app.data.rows import Array, Groups, last_of_each
 from app.data.scale import infer_scale
 from app.data.world import World
-from app.models.ratings.predictions import Numbers, Predictions, clipped, honest, sums
+from app.models.ratings.predictions import Numbers, Predictions
+from app.models.ratings.reading import clipped, honest, sums
 
 SAMPLE = 10_000
 SHRINKAGE = 4  # in ratings

@@ -12,13 +12,15 @@ from app.data.fields import NOBODY
 from app.data.rows import Array
 from app.data.scale import Scale
 from app.data.world import World
+from app.models.arrays import fitted
 from app.models.base import Training
 from app.models.ratings.baseline import Baseline
 from app.models.ratings.features import describe, log_count
 from app.models.ratings.gibbs import Side, run_chain
 from app.models.ratings.kalman import forecast
 from app.models.ratings.levels import Levels
-from app.models.ratings.predictions import Numbers, Predictions, fitted, honest, latest, sums
+from app.models.ratings.predictions import Numbers, Predictions
+from app.models.ratings.reading import honest, latest, sums
 from app.models.ratings.samples import Samples
 from app.models.ratings.trust import trusted
 

@@ -4,8 +4,7 @@ import numpy as np
 
 from app.data.rows import Array, Groups, Rows
 from app.data.world import World
-from app.models.ratings.predictions import clipped, honest, latest
-from app.models.ratings.votes import histories, means
+from app.models.ratings.reading import centred_ratings, clipped, honest, latest, means
 
 MAX_RATERS = 500  # of one item, the latest
 
@@ -13,11 +12,11 @@ MAX_RATERS = 500  # of one item, the latest
 def audience(world: World, item: int) -> tuple[Rows, Groups]:
     """An item's latest ratings, `centred` on their users' means, and those users' histories."""
     verdicts = latest(honest(world, world.ratings.by("item", np.array([item]))), MAX_RATERS).rows
-    rated = histories(world, verdicts.user)
+    rated = centred_ratings(world, verdicts.user)
     return verdicts.replace(centred=clipped(world.scale, verdicts.value) - means(rated)), rated
 
 
-def cosines(pairs: Array, left: Array, right: Array, size: int) -> tuple[Array, Array]:
+def pair_cosines(pairs: Array, left: Array, right: Array, size: int) -> tuple[Array, Array]:
     """For each of `size` pairs, the cosine over the values that `pairs` assigns to it, and how many those are."""
     norms = np.sqrt(np.bincount(pairs, left**2, size) * np.bincount(pairs, right**2, size))
     correlations = np.bincount(pairs, left * right, size) / np.where(norms > 0, norms, np.inf)
@@ -33,11 +32,11 @@ def item_correlations(world: World, item: int) -> Rows:
     """The other items that share raters with this one, ascending, with their `correlation` and the `overlap`."""
     verdicts, rated = audience(world, item)
     others, which = np.unique(rated.rows.item, return_inverse=True)
-    correlations, overlaps = cosines(which, verdicts.centred[rated.owners], rated.rows.centred, len(others))
+    correlations, overlaps = pair_cosines(which, verdicts.centred[rated.owners], rated.rows.centred, len(others))
     return Rows(item=others, correlation=correlations, overlap=overlaps)[others != item]
 
 
-def look_up(keys: Array, values: Array, wanted: Array) -> Array:
+def values_at(keys: Array, values: Array, wanted: Array) -> Array:
     """The value of each wanted key among the ascending `keys`, or 0."""
     found, known = np.zeros(len(wanted)), np.isin(wanted, keys, kind="table")
     found[known] = values[np.searchsorted(keys, wanted[known])]

@@ -5,7 +5,7 @@ import numpy as np
 from app.data.rows import Array
 from app.data.world import World
 from app.models.base import Score, Training
-from app.models.ratings.predictions import clipped
+from app.models.ratings.reading import clipped
 from app.models.ratings.registry import MODELS
 
 MIN_RATINGS = 50

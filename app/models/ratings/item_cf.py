@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from app.data.world import World
-from app.models.ratings.correlation import item_correlations, look_up, shrunk
+from app.models.ratings.correlation import item_correlations, shrunk, values_at
 from app.models.ratings.predictions import Numbers, each_key
-from app.models.ratings.votes import Vote, Voting, histories
+from app.models.ratings.reading import centred_ratings
+from app.models.ratings.votes import Vote, Voting
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,7 +16,7 @@ class ItemCF(Voting):
 
     def votes(self, world: World, users: Numbers, items: Numbers) -> Iterator[tuple[int, Vote]]:
         for item, places in each_key(items):
-            alike, rated = item_correlations(world, item), histories(world, users[places])
-            weights = look_up(alike.item, shrunk(alike.correlation, alike.overlap, self.shrinkage), rated.rows.item)
+            alike, rated = item_correlations(world, item), centred_ratings(world, users[places])
+            weights = values_at(alike.item, shrunk(alike.correlation, alike.overlap, self.shrinkage), rated.rows.item)
             for place, first, end in zip(places, rated.starts[:-1], rated.starts[1:], strict=True):
                 yield place, Vote(rated.rows.value[first:end], weights[first:end]).strongest()

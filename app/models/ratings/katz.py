@@ -8,6 +8,7 @@ from app.models.base import Training
 from app.models.katz import Graph, closed_users, first_hop, tie_blocks
 from app.models.ratings.predictions import Numbers, each_key
 from app.models.ratings.votes import Vote, Voting, by_proximity
+from app.models.shortlist import positive
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +20,8 @@ class Katz(Voting):
     def votes(self, world: World, users: Numbers, items: Numbers) -> Iterator[tuple[int, Vote]]:
         closed = closed_users(world)
         for user, places in each_key(users):
-            near = self.graph.katz(user, first_hop(world, user), closed=closed, beta=self.beta, length=self.length)
+            walks = self.graph.walks(user, first_hop(world, user), closed=closed, beta=self.beta, length=self.length)
+            near = positive(walks)
             yield from ((place, by_proximity(world, items[place], near)) for place in places)
 
 

@@ -11,7 +11,7 @@ from scipy.special import ndtr, ndtri
 
 from app.data.rows import Array
 from app.data.scale import Scale
-from app.models.ratings.predictions import clipped
+from app.models.ratings.reading import clipped
 
 MAX_LEVELS = 32
 FAR = 50.0  # stands for infinity

@@ -8,9 +8,10 @@ import numpy as np
 from app.data.rows import Array
 from app.data.world import World
 from app.models.base import Scored, Training
-from app.models.ratings.predictions import Numbers, clipped, each_key
+from app.models.ratings.predictions import Numbers, each_key
+from app.models.ratings.reading import centred_ratings, clipped, means
 from app.models.ratings.trust import Circle, TrustGraph
-from app.models.ratings.votes import Vote, Voting, histories, means, ratings_among
+from app.models.ratings.votes import Vote, Voting, ratings_among
 
 MAX_VOTERS = 500
 
@@ -25,7 +26,7 @@ class MoleTrust(Voting):
 
     def votes(self, world: World, users: Numbers, items: Numbers) -> Iterator[tuple[int, Vote]]:
         for user, places in each_key(users):
-            circle, own = self.graph.circle(world, user, self.horizon), histories(world, np.array([user])).rows
+            circle, own = self.graph.circle(world, user, self.horizon), centred_ratings(world, np.array([user])).rows
             trust, mean = propagate(circle, self.threshold), own.value.mean() if len(own) else self.mean
             weights = trust * (1 - self.decay * (circle.levels - 1) / self.horizon)
             near = Scored(circle.users, weights).where((circle.levels > 0) & (trust >= self.threshold))
@@ -33,7 +34,8 @@ class MoleTrust(Voting):
             for place in places:
                 if len(rated := ratings_among(world, items[place], near)):
                     rated = rated[np.argsort(rated.place)[:MAX_VOTERS]]
-                    yield place, Vote(mean + rated.value - means(histories(world, near.ids[rated.place])), rated.score)
+                    usual = means(centred_ratings(world, near.ids[rated.place]))
+                    yield place, Vote(mean + rated.value - usual, rated.score)
 
 
 def propagate(circle: Circle, threshold: float) -> Array:

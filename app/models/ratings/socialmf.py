@@ -15,17 +15,19 @@ from scipy.special import logit
 from app.data.rows import Array, Groups, Rows
 from app.data.scale import Scale
 from app.data.world import World
+from app.models.arrays import fitted
 from app.models.base import NOTHING, Recipe, Scored, Seeker, Training
 from app.models.items.feedback import all_histories, history
-from app.models.ratings.predictions import Numbers, Predictions, clipped, fitted, only, sums
+from app.models.ratings.predictions import Numbers, Predictions
+from app.models.ratings.reading import clipped, only, sums
 from app.models.ratings.social_factors import Factors, Objective, fit_factors
 from app.models.ratings.trust import TrustGraph, trusted
+from app.models.shortlist import all_but, best_of, cosines, lengths
 
 RATINGS = Objective(rank=8, ridge=0.6, trust=0.5, logistic=True)
 TASTES = Objective(rank=32, ridge=20.0, trust=20.0, logistic=False, weight=6.0)
 USUAL_VARIANCE = 0.07  # of ratings as shares of the scale. RATINGS suits this; noisier ratings weigh less.
 SMALL = 300_000  # Fewer records get more sweeps, and the ratings' weight is tuned.
-CANDIDATES = 2_000
 PRIOR_RATINGS = 8  # A user's own errors outweigh everybody's once they have rated this many items.
 
 
@@ -57,16 +59,17 @@ class SocialMF:
         if not vector.any():
             return NOTHING
         if among is not None:
-            among = among[fitted(self._item_lengths, among) > 0]
+            among = among[fitted(self._placed, among)]
             return Scored(among, self.tastes.items[among] @ vector)
-        return _best(self.tastes.items @ vector, self._item_lengths > 0, seen)
+        return best_of(self.tastes.items @ vector, self._placed.copy(), seen)
 
     def similar(self, world: World, number: int) -> Scored:
         vector = fitted(self.tastes.items, np.array([number]))[0]
-        return _nearest(self.tastes.items, self._item_lengths, vector, number)
+        return all_but(number, cosines(self.tastes.items, self._item_lengths, vector))
 
     def similar_users(self, world: World, user: int) -> Scored:
-        return _nearest(self.tastes.users, self._user_lengths, self._taste(world, Seeker(user))[0], user)
+        vector, _ = self._taste(world, Seeker(user))
+        return all_but(user, cosines(self.tastes.users, self._user_lengths, vector))
 
     def _rate(self, vectors: Array, items: Array) -> Array:
         shares = self.ratings.shares(vectors, fitted(self.ratings.items, items))
@@ -75,7 +78,7 @@ class SocialMF:
     def _taste(self, world: World, seeker: Seeker) -> tuple[Array, Array]:
         """The seeker's vector as of now, and the items behind it."""
         own = history(world, seeker)
-        own = own[own.seen & (fitted(self._item_lengths, own.item) > 0)]
+        own = own[own.seen & fitted(self._placed, own.item)]
         observed = _likes(Groups(np.array([0, len(own)]), own), len(self.tastes.items))
         return self._vectors(self.tastes, world, np.array([seeker.user], np.int32), observed)[0], own.item
 
@@ -90,12 +93,17 @@ class SocialMF:
         return factors.fold_in(start, observed, anchors, totals > 0)
 
     @cached_property
+    def _placed(self) -> Array:
+        """Which items the fit found a vector for."""
+        return np.asarray(self.tastes.items.any(axis=1))
+
+    @cached_property
     def _item_lengths(self) -> Array:
-        return np.linalg.norm(self.tastes.items, axis=1)
+        return lengths(self.tastes.items)
 
     @cached_property
     def _user_lengths(self) -> Array:
-        return np.linalg.norm(self.tastes.users, axis=1)
+        return lengths(self.tastes.users)
 
 
 def fit_socialmf(world: World, training: Training) -> SocialMF:
@@ -156,16 +164,3 @@ def _likes(seen: Groups, items: int) -> csr_array:
     """1 for each item in these histories, or a stored 0 if it is disliked."""
     parts = (~seen.rows.disliked).astype(np.float32), seen.rows.item, seen.starts.astype(np.int32)
     return csr_array(parts, (len(seen.starts) - 1, items))
-
-
-def _nearest(vectors: Array, lengths: Array, vector: Array, number: int) -> Scored:
-    if not vector.any():
-        return NOTHING
-    cosines = vectors @ vector / np.maximum(lengths * np.linalg.norm(vector), 1e-12)
-    return _best(cosines, cosines > 0, np.array([number] if 0 <= number < len(vectors) else [], np.int32))
-
-
-def _best(scores: Array, eligible: Array, without: Array) -> Scored:
-    eligible[without] = False
-    numbers = np.flatnonzero(eligible).astype(np.int32)
-    return Scored(numbers, scores[numbers]).best(CANDIDATES)

@@ -10,7 +10,8 @@ from app.data.kinds import FRIEND
 from app.data.rows import Array, Groups
 from app.data.ties import own_ties, public_ties
 from app.data.world import CLOSED, World
-from app.models.ratings.predictions import only
+from app.models.arrays import pair_keys
+from app.models.ratings.reading import only
 
 MAX_TIES = 300  # of a user who is passed through: the strongest
 CIRCLE_USERS = 5_000
@@ -47,11 +48,12 @@ class TrustGraph:
         ties = public_ties(world)
         ties = ties[ties.weight > 0]
         full_weight = max(1.0, float(np.median(ties.weight))) if len(ties) else 1.0
+        ties = ties[ties.weight / full_weight > 0]  # A weight far under the usual rounds to no trust at all.
         mutual = ties[ties.kind == FRIEND]
         sources, targets = np.concatenate([ties.source, mutual.target]), np.concatenate([ties.target, mutual.source])
         weights = np.minimum(np.concatenate([ties.weight, mutual.weight]) / full_weight, 1)
         strongest_first = np.argsort(-weights, kind="stable")
-        kept = strongest_first[_firsts((sources.astype(np.int64) << 32 | targets)[strongest_first])]
+        kept = strongest_first[_firsts(pair_keys(sources, targets)[strongest_first])]
         kept = kept[np.argsort(sources[kept], kind="stable")]
         starts = np.searchsorted(sources[kept], np.arange(len(world.users) + 1))
         kept = kept[np.arange(len(kept)) - starts[sources[kept]] < MAX_TIES]

@@ -13,10 +13,11 @@ from scipy.special import expit
 from app.data.rows import Array, Groups
 from app.data.world import World
 from app.models.base import Scored
-from app.models.ratings.correlation import item_correlations, look_up
-from app.models.ratings.predictions import Numbers, each_key, sums
+from app.models.ratings.correlation import item_correlations, values_at
+from app.models.ratings.predictions import Numbers, each_key
+from app.models.ratings.reading import centred_ratings, sums
 from app.models.ratings.trust import Circle, TrustGraph
-from app.models.ratings.votes import Vote, Voting, histories, ratings_among
+from app.models.ratings.votes import Vote, Voting, ratings_among
 
 MIN_SUCCESS = 1e-4  # The paper gives up after 10,000 failed walks.
 MAX_RATINGS = 500_000  # of the whole circle
@@ -40,7 +41,7 @@ class TrustWalker(Voting):
 def walk(world: World, circle: Circle, rated: Groups, item: int, depth: int) -> Vote:
     """Each rating that a walk can return, with the chance that it does. `rated` has the first places' histories."""
     size, alike, owners = len(circle.users), item_correlations(world, item), rated.owners
-    similarity = look_up(alike.item, alike.correlation.clip(0) * expit(alike.overlap / 2), rated.rows.item)
+    similarity = values_at(alike.item, alike.correlation.clip(0) * expit(alike.overlap / 2), rated.rows.item)
     best, settled, arrived, here = np.zeros((4, size))
     np.maximum.at(best, owners, similarity)
     direct = ratings_among(world, item, Scored(circle.users, circle.levels))
@@ -58,4 +59,4 @@ def walk(world: World, circle: Circle, rated: Groups, item: int, depth: int) -> 
 
 def _nearest_histories(world: World, circle: Circle) -> Groups:
     counts: Array = world.ratings.counts("user", len(world.users))[circle.users[1:]]
-    return histories(world, circle.users[: 1 + np.searchsorted(np.cumsum(counts), MAX_RATINGS)])
+    return centred_ratings(world, circle.users[: 1 + np.searchsorted(np.cumsum(counts), MAX_RATINGS)])

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.data.rows import Array, Groups, Rows
+from app.data.rows import Array, Rows
 from app.data.world import World
 from app.models.base import Scored
-from app.models.ratings.predictions import Numbers, Predictions, clipped, latest, sums
+from app.models.ratings.predictions import Numbers, Predictions
+from app.models.ratings.reading import centred_ratings, clipped, means, sums
 
 NEIGHBOURS = 50
-MAX_HISTORY = 1_000  # ratings of one user, the latest
 PRIOR_RATINGS = 3
 
 
@@ -51,24 +51,12 @@ def _tally(world: World, users: Numbers, votes: Iterable[tuple[int, Vote]]) -> P
             values[place] = shares @ vote.values
             spreads[place], voters[place] = shares @ (vote.values - values[place]) ** 2, 1 / (shares @ shares)
     people, person = np.unique(users, return_inverse=True)
-    own = histories(world, people)
+    own = centred_ratings(world, people)
     counts, offsets = np.diff(own.starts)[person], means(own)[person] - values
     squares = sums(own, own.rows.centred**2)[person] + counts * offsets**2
     prior = PRIOR_RATINGS * ((world.scale.high - world.scale.low) / 4) ** 2
     among_voters = (spreads * voters + prior) / (voters - 1 + PRIOR_RATINGS) * (1 + 1 / voters)
     return Predictions.on_scale(world.scale, values, (among_voters + (squares + prior) / (counts + PRIOR_RATINGS)) / 2)
-
-
-def histories(world: World, users: Array) -> Groups:
-    """Each user's latest ratings in the order of the items, with their values clipped, and `centred` on their mean."""
-    rated = latest(world.ratings.by("user", users), MAX_HISTORY)
-    rated = Groups(rated.starts, Rows(item=rated.rows.item, value=clipped(world.scale, rated.rows.value)))
-    return Groups(rated.starts, rated.rows.replace(centred=rated.rows.value - means(rated)[rated.owners]))
-
-
-def means(rated: Groups) -> Array:
-    """Each key's mean rating, or 0 if it has none."""
-    return sums(rated, rated.rows.value) / np.diff(rated.starts).clip(1)
 
 
 def ratings_among(world: World, item: int, near: Scored) -> Rows:

@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 from app.data.fields import NOBODY
 from app.data.rows import Array, Rows
 from app.data.world import ERASED, World
+from app.models.arrays import fitted
 from app.models.base import Reason, Training
+from app.models.phrases import counted
 from app.models.spam.conduct import COPIES, STRANGERS, conduct_of, conduct_reasons, copies_before, judge_conduct
 from app.models.spam.contacts import all_contacts
 from app.models.spam.learned import Learned, fit_learned
@@ -25,11 +27,9 @@ from app.models.spam.verdict import (
     SUSPECT,
     UNKNOWN,
     VERDICTS,
-    counted,
     decided_verdicts,
+    fitted_verdicts,
     graver,
-    padded,
-    padded_rows,
     unjudged,
 )
 
@@ -64,8 +64,8 @@ class AutoJudge:
         return {user: (VERDICTS[code], line) for user, code, line in zip(users.tolist(), verdicts, lines, strict=True)}
 
     def judge(self, world: World, users: Array, now: float) -> Rows:
-        fitted = graver(padded_rows(self.replies.users, users), padded_rows(self.learned.users, users))
-        judged = graver(fitted, judge_conduct(self._conduct(world, users)))
+        refreshed = graver(fitted_verdicts(self.replies.users, users), fitted_verdicts(self.learned.users, users))
+        judged = graver(refreshed, judge_conduct(self._conduct(world, users, now)))
         return with_reports(judged, open_reports(world, users, now))
 
     def judge_text(self, world: World, author: int, text: str) -> tuple[Rows, list[Reason]]:
@@ -89,7 +89,7 @@ class AutoJudge:
         return judged, reasons
 
     def reasons(self, world: World, users: Array, now: float) -> list[list[Reason]]:
-        conduct, reports = self._conduct(world, users), open_reports(world, users, now)
+        conduct, reports = self._conduct(world, users, now), open_reports(world, users, now)
         return [
             self.replies.reasons(user)
             + self.learned.reasons(user)
@@ -98,13 +98,13 @@ class AutoJudge:
             for k, user in enumerate(users.tolist())
         ]
 
-    def _conduct(self, world: World, users: Array) -> Rows:
+    def _conduct(self, world: World, users: Array, now: float) -> Rows:
         if len(users) <= FEW_USERS:
-            return conduct_of(world, users, self.flood)
-        conduct = Rows(strangers=padded(self.conduct.strangers, users), copies=padded(self.conduct.copies, users))
+            return conduct_of(world, users, self.flood, now)
+        conduct = Rows(strangers=fitted(self.conduct.strangers, users), copies=fitted(self.conduct.copies, users))
         records = _records(world)[users]
-        changed = np.flatnonzero(records != padded(self.conduct.records, users))
-        current = conduct_of(world, users[changed], self.flood)
+        changed = np.flatnonzero(records != fitted(self.conduct.records, users))
+        current = conduct_of(world, users[changed], self.flood, now)
         conduct.strangers[changed], conduct.copies[changed] = current.strangers, current.copies
         return conduct
 
@@ -119,7 +119,7 @@ def fit_auto(world: World, training: Training) -> AutoJudge:
     records = _records(world)
     conduct = Rows(strangers=np.zeros(len(everyone), np.int32), copies=np.zeros(len(everyone), np.int32))
     busy = np.flatnonzero(records)
-    found = conduct_of(world, busy, flood)
+    found = conduct_of(world, busy, flood, world.now)
     conduct.strangers[busy], conduct.copies[busy] = found.strangers, found.copies
     learned = fit_learned(world, contacts, decided, training.seed)
     return AutoJudge(replies, learned, flood, conduct.replace(records=records), _spam_texts(world, decided))

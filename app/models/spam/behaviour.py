@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from app.data.kinds import BLOCK, MUTE, TRUST
 from app.data.rows import Array, Rows
 from app.data.world import World
+from app.models.arrays import pair_keys, split_keys
 from app.models.spam.posts import LINK, fingerprints
 
 Features = dict[str, Array]
@@ -63,7 +64,7 @@ def social_features(world: World, contacts: Rows) -> Features:
 def post_features(posts: Rows, texts: list[str], size: int) -> Features:
     """For the `size` owners of these posts."""
     starts = np.searchsorted(posts.owner, np.arange(size + 1))
-    distinct = np.unique(posts.owner << 32 | fingerprints(texts).fingerprint) >> 32
+    distinct, _ = split_keys(np.unique(pair_keys(posts.owner, fingerprints(texts).fingerprint)))
     return {
         "texts written": np.diff(starts),
         "texts that repeat another": np.diff(starts) - np.bincount(distinct, minlength=size),

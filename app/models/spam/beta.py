@@ -15,7 +15,7 @@ from app.data.world import World
 from app.models.base import Reason, Training
 from app.models.mixtures import Mixture, fit_mixture
 from app.models.spam.contacts import all_contacts, reply_counts
-from app.models.spam.verdict import OK, SPAM, padded_rows, unjudged
+from app.models.spam.verdict import OK, SPAM, fitted_verdicts, unjudged
 
 MOST_COMPONENTS = 5
 EDGE = 0.001  # Exact 0 and 1 have no finite density.
@@ -81,7 +81,7 @@ class BetaMixture:
         return self.best is not None and _accuses(self.best)
 
     def judge(self, world: World, users: Array, now: float) -> Rows:
-        return padded_rows(self.users, users)
+        return fitted_verdicts(self.users, users)
 
     def reasons(self, world: World, users: Array, now: float) -> list[list[Reason]]:
         if self.best is None:

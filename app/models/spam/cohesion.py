@@ -5,8 +5,8 @@ import numpy as np
 from scipy.special import expit, gammaln
 
 from app.data.rows import Array, Rows
+from app.models.arrays import pair_keys
 from app.models.spam.company import tempered
-from app.models.spam.contacts import pair_keys
 
 RECIPIENTS = 40
 CHANCE_SHAPE = 15.0

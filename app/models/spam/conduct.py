@@ -5,23 +5,25 @@ import numpy as np
 from app.data.fields import NOBODY
 from app.data.rows import Array, Rows, concatenate, last_of_each
 from app.data.world import World
+from app.models.arrays import pair_keys
 from app.models.base import Reason
-from app.models.spam.contacts import contacts_of, pair_keys
+from app.models.phrases import counted
+from app.models.spam.contacts import contacts_of
 from app.models.spam.posts import batches, fingerprints, posts_of
-from app.models.spam.verdict import SUSPECT, UNKNOWN, counted
+from app.models.spam.verdict import SUSPECT, UNKNOWN
 
 STRANGERS = 50
 HEARD_SHARE = 0.15  # A flood draws fewer writers than this for each stranger.
-DAY = 86_400
+DAY_SECONDS = 86_400
 COPIES, SHORT_COPIES, SHORT_SHARE = 8, 20, 0.8
 
 
-def conduct_of(world: World, users: Array, flood: int) -> Rows:
+def conduct_of(world: World, users: Array, flood: int, now: float) -> Rows:
     """For each user, the `strangers` in a flood of at least `flood` and the `copies` of a repeated text, or zero."""
     parts = [Rows(strangers=np.empty(0, np.int32), copies=np.empty(0, np.int32))]
     for batch in batches(users):
         contacts, received = contacts_of(world, batch)
-        strangers = _flooded(batch, contacts, received, flood)
+        strangers = _flooded(batch, contacts, received, flood, now)
         parts.append(Rows(strangers=strangers, copies=_most_copies(_copies(world, batch, contacts), len(batch))))
     return concatenate(parts)
 
@@ -47,14 +49,14 @@ def conduct_reasons(strangers: int, copies: int) -> list[Reason]:
     return [reason for reason, count in ((flood, strangers), (repeats, copies)) if count]
 
 
-def _flooded(users: Array, contacts: Rows, received: Rows, flood: int) -> Array:
+def _flooded(users: Array, contacts: Rows, received: Rows, flood: int, now: float) -> Array:
     """Over an account's whole life, or in its last day of writing: a hijacked account has an honest past."""
     cold = contacts[contacts.cold]
     senders, hearers = np.searchsorted(users, cold.sender), np.searchsorted(users, received.recipient)
     latest = np.full(len(users), -np.inf)
     np.maximum.at(latest, senders, cold.at)
     most = np.zeros(len(users), np.int32)
-    for since in (np.full(len(users), -np.inf), latest - DAY):
+    for since in (np.full(len(users), -np.inf), np.minimum(latest, now) - DAY_SECONDS):
         strangers = np.bincount(senders[cold.at >= since[senders]], minlength=len(users))
         heard = np.bincount(hearers[received.at >= since[hearers]], minlength=len(users))
         np.maximum(most, strangers * ((strangers >= flood) & (heard <= HEARD_SHARE * strangers)), out=most)
@@ -72,7 +74,7 @@ def _copies(world: World, users: Array, contacts: Rows) -> Rows:
 
 def _most_copies(posts: Rows, size: int, among: Array | bool = True) -> Array:
     """A short text counts only if the account writes little else."""
-    _, texts, counts = np.unique(posts.owner << 32 | posts.fingerprint, return_inverse=True, return_counts=True)
+    _, texts, counts = np.unique(pair_keys(posts.owner, posts.fingerprint), return_inverse=True, return_counts=True)
     copies, written = counts[texts], np.bincount(posts.owner, minlength=size)[posts.owner]
     needed = np.where(posts.distinctive, COPIES, np.maximum(SHORT_COPIES, SHORT_SHARE * written))
     most = np.zeros(size, np.int32)

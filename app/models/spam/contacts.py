@@ -5,6 +5,7 @@ import numpy as np
 from app.data.kinds import FRIEND, TRUST
 from app.data.rows import Array, Rows, concatenate
 from app.data.world import World
+from app.models.arrays import pair_keys
 
 
 def all_contacts(world: World) -> Rows:
@@ -34,10 +35,6 @@ def reply_counts(contacts: Rows, users: Array) -> Rows:
     senders = np.searchsorted(users, contacts.sender)
     written, replied = (np.bincount(each, minlength=len(users)) for each in (senders, senders[contacts.mutual]))
     return Rows(written=written, replied=replied)
-
-
-def pair_keys(first: Array, second: Array) -> Array:
-    return first.astype(np.int64) << 32 | second
 
 
 def _first_messages(messages: Rows, latest: float) -> Rows:

@@ -8,6 +8,7 @@ from scipy.special import expit
 from app.data.rows import Array, Rows
 from app.data.world import World
 from app.models.base import Reason
+from app.models.phrases import counted
 from app.models.spam.behaviour import (
     ACTIVITIES,
     Features,
@@ -20,7 +21,7 @@ from app.models.spam.calibration import LEAST_TO_LEARN, Calibration, calibrate, 
 from app.models.spam.ensemble import score_accounts
 from app.models.spam.posts import OPENING, batches, post_counts, posts_of
 from app.models.spam.propagation import item_links, propagate
-from app.models.spam.verdict import OK, SPAM, SUSPECT, UNKNOWN, counted, unjudged
+from app.models.spam.verdict import OK, SPAM, SUSPECT, UNKNOWN, unjudged
 from app.models.spam.wording import Wording, fit_wording
 
 MOST_EXAMPLES = 2_500  # of each class

@@ -10,6 +10,8 @@ from app.data.fields import NOBODY
 from app.data.kinds import IMPRESSION
 from app.data.rows import Array
 from app.data.world import World
+from app.models.arrays import link_matrix
+from app.models.phrases import counted
 
 STEPS = (1, 2, 3, 6)
 
@@ -20,9 +22,7 @@ def item_links(world: World) -> csr_array:
     acted, about = events.kind != IMPRESSION, (comments.author != NOBODY) & (comments.item != NOBODY)
     users = np.concatenate([world.ratings.rows.user, world.tags.rows.user, events.user[acted], comments.author[about]])
     items = np.concatenate([world.ratings.rows.item, world.tags.rows.item, events.item[acted], comments.item[about]])
-    links = csr_array((np.ones(len(users), np.float32), (users, items)), shape=(len(world.users), len(world.items)))
-    links.data[:] = 1
-    return links
+    return link_matrix(users, items, (len(world.users), len(world.items)))
 
 
 def propagate(links: csr_array, examples: Array, spam: Array, folds: Array) -> dict[str, Array]:
@@ -54,7 +54,7 @@ def _spread(links: csr_array, examples: Array, spam: Array, users: Array | slice
     for step in range(1, STEPS[-1] + 1):
         reached = (links @ (mass * per_item)) * per_user
         if step in STEPS:
-            name = f"share of spammers among decided accounts {step} shared item{'s' * (step > 1)} away"
+            name = f"share of spammers among decided accounts {counted(step, 'shared item')} away"
             features[name] = (reached[users, 0] + prior * 1e-6) / (reached[users].sum(axis=1) + 1e-6)
         mass = links.T @ reached
     return features

@@ -11,11 +11,12 @@ from scipy.special import expit, logit
 
 from app.data.rows import Array, Rows
 from app.models.base import Reason
+from app.models.phrases import counted
 from app.models.spam.cohesion import scatter_evidence, ties_among_recipients
 from app.models.spam.company import list_evidence, ring_evidence
 from app.models.spam.counts import Classes
 from app.models.spam.standing import standing
-from app.models.spam.verdict import OK, SPAM, SUSPECT, UNKNOWN, counted, unjudged
+from app.models.spam.verdict import OK, SPAM, SUSPECT, UNKNOWN, unjudged
 
 ROUNDS, ROUNDS_ON_STANDING, REFITS = 6, 3, 2
 TELLING_CONTACTS = 5  # A sender with fewer says nothing about the network.

@@ -6,7 +6,8 @@ from app.data.kinds import DECIDED_SPAM
 from app.data.rows import Array, Rows
 from app.data.world import ERASED, SPAMMER, World
 from app.models.base import Reason
-from app.models.spam.verdict import SUSPECT, UNKNOWN, counted
+from app.models.phrases import counted
+from app.models.spam.verdict import SUSPECT, UNKNOWN
 
 PRIOR_UPHELD, PRIOR_DECIDED = 1, 3  # Someone with no record is taken to be right one time in three.
 SUSPECT_WEIGHT = 0.8  # three such reporters, or one who has been right seven times out of seven
@@ -24,19 +25,16 @@ def open_reports(world: World, users: Array, now: float) -> Rows:
     at = reports.at[decisions.owners]
     counts[decisions.owners] &= (at > decisions.rows.at) & (at <= now + 60)  # One dated 2099 could never be closed.
     reporters, places = np.unique(reports.reporter[counts], return_inverse=True)
-    weight = np.bincount(owners[counts], _records(world, reporters)[places], len(users))
+    weight = np.bincount(owners[counts], _credibility(world, reporters)[places], len(users))
     return Rows(count=np.bincount(owners[counts], minlength=len(users)), weight=weight)
 
 
 def with_reports(judged: Rows, reports: Rows) -> Rows:
     """The same verdicts, raised by the reports."""
     share = MOST_PROBABILITY * reports.weight / (reports.weight + SUSPECT_WEIGHT * 0.7)
-    return Rows(
-        verdict=np.maximum(judged.verdict, np.where(reports.weight >= SUSPECT_WEIGHT, SUSPECT, UNKNOWN)).astype(
-            np.int8
-        ),
-        probability=(judged.probability + (1 - judged.probability) * share).astype(np.float32),
-    )
+    verdict = np.maximum(judged.verdict, np.where(reports.weight >= SUSPECT_WEIGHT, SUSPECT, UNKNOWN))
+    probability = judged.probability + (1 - judged.probability) * share
+    return Rows(verdict=verdict.astype(np.int8), probability=probability.astype(np.float32))
 
 
 def report_reasons(count: int, weight: float) -> list[Reason]:
@@ -46,7 +44,7 @@ def report_reasons(count: int, weight: float) -> list[Reason]:
     return [Reason("reports", text, [])]
 
 
-def _records(world: World, reporters: Array) -> Array:
+def _credibility(world: World, reporters: Array) -> Array:
     """How often moderators agreed with each reporter. Reporting a known spammer afterwards earns nothing."""
     filed = world.reports.by("reporter", reporters)
     decisions = world.decisions.by("user", filed.rows.user)

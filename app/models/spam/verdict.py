@@ -1,4 +1,4 @@
-"""The four verdicts, what a spam model answers, and the words that reasons are made of."""
+"""The four verdicts, and what a spam model answers."""
 
 from typing import Protocol
 
@@ -7,7 +7,9 @@ import numpy as np
 from app.data.kinds import DECIDED_SPAM
 from app.data.rows import Array, Rows
 from app.data.world import World
+from app.models.arrays import fitted
 from app.models.base import Reason
+from app.models.phrases import counted as counted
 
 VERDICTS = ("unknown", "ok", "suspect", "spam")
 UNKNOWN, OK, SUSPECT, SPAM = range(len(VERDICTS))
@@ -42,19 +44,6 @@ def decided_verdicts(world: World, users: Array, now: float) -> Array:
     return decided
 
 
-def padded(column: Array, users: Array) -> Array:
-    """The values of these users, and zero for those who are new since the column was made."""
-    values = np.zeros(len(users), column.dtype)
-    known = (users >= 0) & (users < len(column))
-    values[known] = column[users[known]]
-    return values
-
-
-def padded_rows(judged: Rows, users: Array) -> Rows:
-    return Rows(verdict=padded(judged.verdict, users), probability=padded(judged.probability, users))
-
-
-def counted(count: float, one: str, many: str = "") -> str:
-    """`counted(3, "person", "people")` is "3 people"."""
-    whole = round(float(count))
-    return f"{whole:,} {one if whole == 1 else many or one + 's'}"
+def fitted_verdicts(judged: Rows, users: Array) -> Rows:
+    """Those who are new since the fit are UNKNOWN."""
+    return Rows(verdict=fitted(judged.verdict, users), probability=fitted(judged.probability, users))

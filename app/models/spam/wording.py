@@ -13,6 +13,8 @@ from scipy.sparse import csr_array, vstack
 from scipy.special import expit
 
 from app.data.rows import Array
+from app.models.arrays import entry_rows, unit_length
+from app.models.text.tfidf import rarity
 
 BITS = 18
 LONGEST_GRAM = 5
@@ -37,7 +39,7 @@ def fit_wording(texts: list[str], spam: Array, folds: Array, undecided: list[str
     counts = count_grams(texts + undecided)
     spread = np.bincount(counts.indices, minlength=2**BITS)
     seen = np.flatnonzero(spread)
-    idf = np.where(spread > 0, np.log((1 + counts.shape[0]) / (1 + spread)) + 1, 0).astype(np.float32)
+    idf = rarity(spread, counts.shape[0]) * (spread > 0)
     vectors = _weigh(counts, idf)[:, seen]
     known, pool = vectors[: len(texts)], vectors[len(texts) :]
     held_out = np.zeros(len(texts))
@@ -67,10 +69,8 @@ def count_grams(texts: list[str]) -> csr_array:
 
 
 def _weigh(counts: csr_array, idf: Array) -> csr_array:
-    values = (1 + np.log(counts.data)) * idf[counts.indices]
-    owners = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
-    lengths = np.sqrt(np.bincount(owners, values**2))
-    return csr_array((values / np.maximum(lengths, 1e-9)[owners], counts.indices, counts.indptr), shape=counts.shape)
+    values = unit_length(entry_rows(counts), (1 + np.log(counts.data)) * idf[counts.indices])
+    return csr_array((values, counts.indices, counts.indptr), shape=counts.shape)
 
 
 def _self_trained(known: csr_array, spam: Array, pool: csr_array) -> Any:

@@ -16,6 +16,7 @@ from scipy.sparse import csr_array
 from app.data.rows import Array
 from app.data.texts import Texts
 from app.data.world import ERASED, SPAMMER, World
+from app.models.arrays import entry_rows, pair_keys, split_keys, unit_length
 
 MAX_WORDS = 100_000
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
@@ -32,6 +33,11 @@ def split_words(text: str) -> list[str]:
         return _WORD.findall(text)
     pairs = [run[k : k + 2] for run in _UNSPACED_RUN.findall(text) for k in range(max(len(run) - 1, 1))]
     return _WORD.findall(_UNSPACED_RUN.sub(" ", text)) + pairs
+
+
+def rarity(spread: Array, texts: int) -> NDArray[np.float32]:
+    """The inverse document frequency of words that stand in `spread` of so many texts."""
+    return (np.log((1 + texts) / (1 + spread)) + 1).astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +59,7 @@ class Vocabulary:
 
             spread[[columns[word] for word in (*ENGLISH_STOP_WORDS, *skip) if word in columns]] = 0
         kept = np.argsort(-spread, kind="stable")[: min(max_words, int(np.sum(spread >= min_texts)))]
-        idf = np.log((1 + counts.shape[0]) / (1 + spread[kept])) + 1
-        vocabulary = cls(Texts.pack(words[column] for column in kept.tolist()), idf.astype(np.float32))
+        vocabulary = cls(Texts.pack(words[column] for column in kept.tolist()), rarity(spread[kept], counts.shape[0]))
         return vocabulary, counts[:, kept].sorted_indices()
 
     def __len__(self) -> int:
@@ -70,9 +75,7 @@ class Vocabulary:
 
     def weigh(self, counts: csr_array) -> csr_array:
         """Counts as TF-IDF rows of length 1, or 0 for a text without a known word."""
-        weights = counts.data * self.idf[counts.indices]
-        rows = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
-        weights /= np.sqrt(np.bincount(rows, weights**2))[rows]
+        weights = unit_length(entry_rows(counts), counts.data * self.idf[counts.indices]).astype(np.float32)
         return csr_array((weights, counts.indices, counts.indptr), counts.shape)
 
     def transform(self, texts: Iterable[str]) -> csr_array:
@@ -107,9 +110,9 @@ def item_documents(world: World, items: Array) -> list[str]:
     documents = [[text for text in texts if text] for texts in zip(*fields, strict=True)]
     tags = world.tags.by("item", items)
     honest = world.flags[tags.rows.user] & (ERASED | SPAMMER) == 0
-    pairs, times = np.unique((tags.owners << 32 | tags.rows.tag)[honest], return_counts=True)
-    pairs = np.repeat(pairs, 1 + np.log(times).astype(int))
-    for place, tag in zip((pairs >> 32).tolist(), world.terms.names(pairs & 0xFFFFFFFF), strict=True):
+    pairs, times = np.unique(pair_keys(tags.owners, tags.rows.tag)[honest], return_counts=True)
+    places, terms = split_keys(np.repeat(pairs, 1 + np.log(times).astype(int)))
+    for place, tag in zip(places.tolist(), world.terms.names(terms), strict=True):
         documents[place].append(tag)
     return [" ".join(parts) for parts in documents]
 

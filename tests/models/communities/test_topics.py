@@ -32,7 +32,7 @@ def test_the_worked_example_of_the_queries(monkeypatch):
     monkeypatch.setattr(topics, "OPENNESS", 0)
     world = make_world(communities=[{"id": c} for c in "abc"], memberships=[{"user": "u", "community": "c"}])
     mixtures, words = np.array([[0.6, 0.4], [0.4, 0.6], [5 / 7, 2 / 7]]), np.array([[0.7, 0.4], [0.3, 0.6]])
-    model = topics.Topics(mixtures, np.array([2.0, 2, 0]), mixtures[2:], Vocabulary.fit(["p q"])[0], words)
+    model = topics.Topics(mixtures, np.array([2.0, 2, 0]), mixtures[2:], Vocabulary.fit(["p q"])[0], words, np.ones(1))
     assert model.recommend(world, Seeker(0)).scores == pytest.approx((0.542857, 0.457143), abs=1e-6)
     assert interests(world, model, 0).scores == pytest.approx((0.614286, 0.385714), abs=1e-6)
     assert audience(world, model, "p q unknown").scores == pytest.approx([(0.614286 * 0.385714) ** 0.5], abs=1e-6)
@@ -98,3 +98,20 @@ def test_reasons_name_the_topic_the_friends_and_the_related_communities(world):
     assert set(reasons(CCF, world, "ana", "punk-club-0")) == {"topic"}
     assert set(reasons(None, world, "ana", "new")) == {"friends_joined"}
     assert reasons(None, world, "nobody", "new")["popular"].text == "3 members"
+
+
+def test_an_audience_stays_current_when_the_model_outlives_its_snapshot():
+    records = scene_records()
+    for row in records["memberships"]:
+        row["user"] = "jazz-fan-1" if row["user"] == "jazz-fan-0" else row["user"]
+    later = make_world(**records)
+    assert "jazz-fan-0" in ranked(later.users, audience(scene_world(), CCF, "jazz"))
+    assert "jazz-fan-0" not in ranked(later.users, audience(later, CCF, "jazz"))
+
+
+def test_a_private_users_own_ties_are_no_reason(world):
+    write(world, "edges", {"source": "ana", "target": "ben", "kind": "follow"})
+    write(world, "memberships", {"user": "ben", "community": "new"})
+    assert reasons(None, world, "ana", "new")["friends_joined"].text == "1 person you follow has joined"
+    write(world, "users", {"id": "ana", "private_ties": True})
+    assert set(reasons(None, world, "ana", "new")) == {"popular"}

@@ -181,5 +181,5 @@ def test_evaluation_hides_the_latest_questions():
 
     assert list(scores) == list(MODELS)
     assert 10 <= scores["auto"].cases <= 50
-    assert scores["auto"].metrics["ndcg@10"] > scores["best_answers"].metrics["ndcg@10"] + 0.2
+    assert scores["auto"].metrics["ndcg"] > scores["best_answers"].metrics["ndcg"] + 0.2
     assert evaluate(make_world(**records(wins[:20])), Training()) == evaluate(make_world(), Training()) == []

@@ -103,3 +103,9 @@ def test_every_comment_is_in_one_group(texts, count):
 
     assert sum(mood.positive + mood.negative + mood.neutral + mood.unrecognised for mood in moods) == len(texts)
     assert all(mood.size and np.isfinite(mood.polarity or 0) for mood in moods)
+
+
+def test_no_text_is_an_example_twice():
+    (group,) = group_comments(world_of(["good soup"] * 4 + ["cold soup"]), Inquiry(keywords=("soup",))).groups
+
+    assert [number for number, _ in group.examples] == [0, 4]

@@ -127,6 +127,14 @@ def test_one_huge_weight_counts_as_full_trust(name):
     assert value(fit(name, world), world, "ana", "a") == pytest.approx(3, abs=0.01)
 
 
+@each_model
+def test_one_vanishing_weight_counts_as_no_trust(name, tmp_path):
+    rated = ratings({"ana": {"b": 2}, "ben": {"a": 5, "b": 1}, "cat": {"a": 1, "b": 5}})
+    world = make_world(edges=ties("ana ben 1e15, ana cat 1e15, cat ben 1e-36"), ratings=rated)
+    assert np.isfinite(ask(reloaded(fit(name, world), tmp_path), world, ("ana", "a")).confidence).all()
+    assert trust.TrustGraph.build(world).ties.nnz == 2
+
+
 def test_a_full_circle_keeps_the_nearest_users(monkeypatch):
     monkeypatch.setattr(trust, "CIRCLE_USERS", 4)
     world = make_world(edges=ties("s a, s b .5, a c, a d, b e, c f"))

@@ -13,12 +13,12 @@ from app.models.ratings.correlation import item_correlations
 from app.models.ratings.evaluation import measure
 from app.models.ratings.item_cf import ItemCF
 from app.models.ratings.moletrust import propagate
+from app.models.ratings.reading import centred_ratings
 from app.models.ratings.social_factors import Objective, descend, trust_gradient
 from app.models.ratings.tidaltrust import infer_trust, path_strengths
 from app.models.ratings.trust import TrustGraph
 from app.models.ratings.trustwalker import walk
 from app.models.ratings.user_cf import UserCF
-from app.models.ratings.votes import histories
 from tests.models.ratings.examples import TEXTBOOK, WEB_OF_TRUST, fit, ratings, ties, value
 from tests.worlds import make_world
 
@@ -89,7 +89,7 @@ def test_appleseed():
 def test_trustwalker():
     world = make_world(ratings=ratings(TEXTBOOK | {"u5": {"a": 2}}), edges=ties("u1 u2, u1 u5, u5 u3, u5 u6"))
     circle, _ = circle_of(world, "u1")
-    endings = walk(world, circle, histories(world, circle.users), world.items.number("d"), 6)
+    endings = walk(world, circle, centred_ratings(world, circle.users), world.items.number("d"), 6)
     assert endings.weights.sum() == approx(0.871567)
     assert np.average((endings.values - 4.022496) ** 2, weights=endings.weights) == approx(1.641865)
     model = fit("trustwalker", world)

@@ -125,6 +125,15 @@ def test_an_honest_past_does_not_hide_a_flood():
     assert only("suspect", world, model) == {"star"}
 
 
+def test_a_message_in_the_far_future_does_not_hide_a_flood():
+    world, model = fitted(messages=chat() + campaign("star", 60, answering=1))
+
+    write(world, "messages", *messages([("star", f"stranger{k}") for k in range(80)], NOW))
+    write(world, "messages", *messages([("star", "one-more")], 2 * NOW))
+
+    assert only("suspect", world, model) == {"star"}
+
+
 @pytest.mark.parametrize(
     ("texts", "verdict"),
     [

@@ -1,0 +1,47 @@
+"""Arrays that go by the numbers of users, items and communities."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from app.data.rows import Array
+
+
+def within(numbers: Array, size: int) -> NDArray[np.bool_]:
+    """Which numbers have a place in a fitted array of this size: neither NOBODY nor newer than the fit."""
+    return (numbers >= 0) & (numbers < size)
+
+
+def fitted(array: Array, numbers: Array, default: float = 0.0) -> Array:
+    """The rows of a fitted array for these numbers, and `default` for NOBODY and for those newer than the fit."""
+    known = within(numbers, len(array))
+    found = np.full((len(numbers), *array.shape[1:]), default, array.dtype)
+    found[known] = array[numbers[known]]
+    return found
+
+
+def pair_keys(first: Array, second: Array) -> Array:
+    """One number for each pair, which sorts as the pairs do."""
+    return first.astype(np.int64, copy=False) << 32 | second
+
+
+def split_keys(keys: Array) -> tuple[Array, Array]:
+    """The pairs behind `pair_keys`."""
+    return keys >> 32, keys & 0xFFFFFFFF
+
+
+def link_matrix(sources: Array, targets: Array, shape: tuple[int, int]) -> csr_array:
+    """1 where a pair occurs, however often."""
+    pairs = sources.astype(np.int32, copy=False), targets.astype(np.int32, copy=False)
+    return csr_array((np.ones(len(sources), bool), pairs), shape).astype(np.float32)
+
+
+def entry_rows(matrix: csr_array) -> Array:
+    """The row of each stored entry."""
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+
+
+def unit_length(owners: Array, values: Array) -> Array:
+    """The values, scaled so that those of each owner make a vector of length 1, unless they are all 0."""
+    lengths = np.sqrt(np.bincount(owners, values * values))
+    return values / np.where(lengths > 0, lengths, 1)[owners]
