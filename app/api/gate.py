@@ -49,12 +49,13 @@ class Gate:
             if status:  # Too late to say so: the server cuts the connection.
                 raise
             await problem_response(error)(scope, receive, send_noting_status)
-        metrics.observe(scope.get("route"), scope["method"], status, time.perf_counter() - started)
+        finally:
+            metrics.observe(scope.get("route"), scope["method"], status, time.perf_counter() - started)
         return None
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         runtime, path, headers = self.runtime, scope["path"], dict(scope["headers"])
-        if runtime.is_behind():
+        if runtime.is_behind() and not path.startswith("/health/"):
             await runtime.settle()
         if path.startswith(KEYED):
             scheme, _, secret = headers.get(b"authorization", b"").partition(b" ")

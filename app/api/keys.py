@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from app.api.routing import RuntimeDep, scoped_router
+from app.api.routing import RuntimeDep, direct, scoped_router
 from app.api.schemas import Name, Strict, example
 from app.store import keys
 
@@ -36,9 +36,10 @@ class KeyList(BaseModel):
 
 
 @router.post("/keys")
-async def add_key(new: NewKey, runtime: RuntimeDep) -> MadeKey:
+@direct
+async def add_key(body: NewKey, runtime: RuntimeDep) -> MadeKey:
     """Make a key. `admin` includes the other scopes."""
-    made = MadeKey(name=new.name, scopes=list(dict.fromkeys(new.scopes)), key=keys.make_secret())
+    made = MadeKey(name=body.name, scopes=list(dict.fromkeys(body.scopes)), key=keys.make_secret())
     await runtime.write(lambda write: keys.add_key(write, made.name, list(made.scopes), made.key))
     return made
 

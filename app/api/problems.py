@@ -32,10 +32,6 @@ def problem_response(error: Exception) -> Response:
     headers: Mapping[str, str] | None = None
     if isinstance(error, RequestValidationError):
         error = invalid(error.errors(), located=True)
-    if isinstance(error, HTTPException) and error.status_code == 400:  # FastAPI could not read the body.
-        error = (
-            error.__cause__ if isinstance(error.__cause__, KithError) else InvalidInput("The body is not valid JSON.")
-        )
     if isinstance(error, KithError):
         status, code, detail = error.status, error.code, str(error)
     elif isinstance(error, HTTPException):

@@ -57,6 +57,14 @@ def _retry_key(request: Request) -> bytes | None:
     )
 
 
+def _stamped(kind: Kind, records: list[dict[str, Any]], now: float) -> list[Batch]:
+    """Where the time is part of the key, records that give none are a microsecond apart, so that each is kept."""
+    if "at" in kind.key:
+        for place, record in enumerate(records):
+            record.setdefault("at", (round(now * 1e6) + place) / 1e6)
+    return batches_of(kind, records, now)
+
+
 def _add_writing(router: APIRouter, kind: Kind) -> None:
     records, keys = records_schema(kind), keys_schema(kind)
 
@@ -69,7 +77,7 @@ def _add_writing(router: APIRouter, kind: Kind) -> None:
     )
     @direct
     async def write(body: records, request: Request, runtime: RuntimeDep) -> Response:  # type: ignore[valid-type]
-        return json_response(await runtime.save(batches_of(kind, body, time.time()), _retry_key(request)))
+        return json_response(await runtime.save(_stamped(kind, body, time.time()), _retry_key(request)))
 
     @router.post(
         f"/{kind.name}/delete",

@@ -1,7 +1,7 @@
 """Routers whose routes check the key's scope, and the query, before anything of the body is read."""
 
 from collections.abc import Awaitable, Callable, Coroutine
-from typing import Annotated, Any, ClassVar, get_origin, get_type_hints
+from typing import Annotated, Any, ClassVar, TypeVar, get_origin, get_type_hints
 from urllib.parse import parse_qsl
 
 import orjson
@@ -15,6 +15,7 @@ from app.api.problems import MEDIA_TYPE, invalid
 from app.errors import Forbidden, InvalidInput
 from app.serving.runtime import Runtime
 
+Endpoint = TypeVar("Endpoint", bound=Callable[..., Awaitable[Response | BaseModel]])
 PARSED_ON_THE_LOOP_BYTES = 50_000
 PROBLEM = {"content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}}
 
@@ -78,15 +79,14 @@ def scoped_router(scope: str | None, tag: str, prefix: str = "/v1") -> APIRouter
         tags=[tag],
         route_class=type("ScopedRoute", (ScopedRoute,), {"needs": scope}),
         responses={"4XX": {"description": "Refused.", **PROBLEM}, "5XX": {"description": "Failed.", **PROBLEM}},
-        strict_content_type=False,
     )
 
 
-def direct(endpoint: Callable[..., Awaitable[Response]]) -> Callable[..., Awaitable[Response]]:
+def direct(endpoint: Endpoint) -> Endpoint:
     """Have the gate call this endpoint itself, which saves more time than a whole list takes.
 
-    It is still a FastAPI route, documented and validated by its annotations. Its path is fixed, it returns a
-    Response, and its parameters are among `request`, `runtime`, `query` (a model) and `body`.
+    It is still a FastAPI route, documented and validated by its annotations. Its path is fixed, and its
+    parameters are among `request`, `runtime`, `query` (a model) and `body`, which is JSON whatever its Content-Type.
     """
     endpoint.direct = True  # type: ignore[attr-defined]
     return endpoint
@@ -112,7 +112,8 @@ class DirectCall:
                 arguments["body"] = parse(body) if small else await runtime.compute(parse, body)
         except ValidationError as error:
             raise invalid(error) from None
-        return await self.route.endpoint(runtime=runtime, **arguments)
+        reply = await self.route.endpoint(runtime=runtime, **arguments)
+        return reply if isinstance(reply, Response) else json_response(reply.model_dump(mode="json"))
 
 
 def _query_parameters(dependant: Dependant) -> dict[str, bool]:

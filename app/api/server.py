@@ -77,7 +77,6 @@ def create_app(settings: Settings, database: Database) -> Gate:
         lifespan=lifespan,
         redoc_url=None,
         redirect_slashes=False,
-        strict_content_type=False,
         swagger_ui_parameters={"validatorUrl": None, "docExpansion": "list"},
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         generate_unique_id_function=lambda route: route.name,

@@ -7,7 +7,7 @@ from fastapi import Path, Query
 from pydantic import BaseModel, Field
 
 from app.api.cursors import Cursors
-from app.api.routing import RuntimeDep, scoped_router
+from app.api.routing import RuntimeDep, direct, scoped_router
 from app.api.schemas import Id, Name, Paging, Reason, Strict, Text, example, model_names
 from app.models.spam.beta import BINS, BetaMixture
 from app.models.spam.registry import MODELS
@@ -125,17 +125,21 @@ class MixtureReport(BaseModel):
 
 
 @router.get("/spam/verdicts")
+@direct
 async def list_verdicts(query: Annotated[QueueQuery, Query()], runtime: RuntimeDep) -> Queue:
-    """The review queue, most likely spam first. Deciding on one page does not shift the next."""
+    """The review queue, most likely spam first. Paging repeats and skips nobody, whatever is decided meanwhile.
+
+    Past 1,000 results it goes on in a fixed order.
+    """
     state, name = runtime.state, query.model.value
     cursors = Cursors(runtime.secret, "verdicts", name, sorted(set(query.verdict)), query.pending)
-    after = cursors.open(query.cursor) if query.cursor else None
+    place = cursors.open_place(query.cursor)
     model = await spam_model(runtime, state, name)
-    page, last = await runtime.compute(
-        review_queue, state.world, model, time.time(), query.n, query.verdict, query.pending, after
+    page, further = await runtime.compute(
+        review_queue, state.world, model, time.time(), query.n, query.verdict, query.pending, place
     )
     results = [Verdict(**_fields(verdict)) for verdict in page]
-    return Queue(results=results, next=cursors.seal(last) if last else None, model=name, generation=state.generation)
+    return Queue(results=results, next=further and cursors.seal_place(further), model=name, generation=state.generation)
 
 
 @router.get("/spam/verdicts/{user:path}")
@@ -149,6 +153,7 @@ async def get_verdict(
 
 
 @router.post("/spam/check")
+@direct
 async def check_spam(body: Draft, query: Annotated[CheckQuery, Query()], runtime: RuntimeDep) -> TextVerdict:
     """Judge a text before it is posted, by its wording, by repetition and by its author. Nothing is stored."""
     state = runtime.state

@@ -1,6 +1,6 @@
 """What a generation consists of."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from importlib.metadata import version
 
 import numpy as np
@@ -62,5 +62,7 @@ def published(db: Connection) -> list[Manifest]:
         return []
 
 
-def digests_of(manifests: Collection[Manifest]) -> set[str]:
-    return {digest for manifest in manifests for digest in manifest.digests()}
+def needed(manifests: Sequence[Manifest]) -> tuple[set[str], int]:
+    """The digests of these generations' files, and the newest one's number."""
+    digests = {digest for manifest in manifests for digest in manifest.digests()}
+    return digests, manifests[0].number if manifests else 0

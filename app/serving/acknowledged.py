@@ -1,4 +1,4 @@
-"""The last write and generation that any process on this host has acknowledged, so that no other answers from before."""
+"""The last write and generation that a process on this host has acknowledged, so that none answers from before."""
 
 import fcntl
 import mmap

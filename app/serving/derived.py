@@ -11,6 +11,7 @@ from typing import Any
 
 from app.data.world import World
 from app.disk import replacing
+from app.errors import Unavailable
 from app.generations import codec
 from app.generations.manifest import Manifest
 from app.generations.shelf import Shelf
@@ -26,7 +27,9 @@ KEPT_RESULTS = 64
 class Derived:
     """Results are files, so the processes on one host compute each once and share its memory."""
 
-    def __init__(self, source: Source, shelf: Shelf, isolate: Offload) -> None:
+    def __init__(self, source: Source, shelf: Shelf, isolate: Offload, serving: Callable[[], int]) -> None:
+        """`serving` gives the number of the generation that serves now."""
+        self._serving = serving
         self._source, self._shelf, self._isolate = source, shelf, isolate
         self._results: OrderedDict[Path, asyncio.Task[Any]] = OrderedDict()
 
@@ -52,9 +55,14 @@ class Derived:
             if not path.exists():
                 await self._isolate(_derive, path, manifest, self._source, self._shelf, *call)
             return await asyncio.to_thread(codec.load, path)
-        except BaseException:
+        except BaseException as error:
             del self._results[path]
+            if isinstance(error, OSError):
+                raise Unavailable(f"The result could not be kept in the data folder: {error.strerror}.") from None
             raise
+        finally:
+            if path.parent != self._shelf.derived_folder(self._serving()):  # It may hold someone erased meanwhile.
+                path.unlink(missing_ok=True)
 
 
 def _derive(
@@ -65,6 +73,7 @@ def _derive(
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not path.exists():
             result = function(manifest.open_world(shelf) if manifest else World(source.take()[0]), *arguments)
+            shelf.make_folder(path.parent)  # A refresh that ended meanwhile has deleted it.
             with replacing(path) as file:
                 codec.dump(result, file, finite=function is fit_named)
     source.database.close()

@@ -2,12 +2,13 @@
 
 import threading
 import time
+from contextlib import suppress
 
 import structlog
 
 from app.data.world import World
 from app.errors import Unavailable
-from app.generations.manifest import digests_of, published
+from app.generations.manifest import needed, published
 from app.generations.shelf import Shelf
 from app.serving.state import State
 from app.store import jobs, log
@@ -15,6 +16,7 @@ from app.store.keys import Key, list_keys
 from app.store.snapshot import Source
 
 POLL_SECONDS = 0.5
+SWAP_RETRY_SECONDS = 5
 
 logger = structlog.get_logger(__name__)
 
@@ -30,6 +32,7 @@ class Follower:
         self.considered = -1
         """The newest generation that this process has swapped in, or found unreadable."""
         self._keyed = -1
+        self._reported: set[int] = set()
         self._applying, self._loading = threading.RLock(), threading.Lock()
         self._published, self._stopping = threading.Event(), threading.Event()
 
@@ -46,19 +49,22 @@ class Follower:
     def absorb(self, write: log.Write) -> None:
         """Apply what this process has just committed."""
         with self._applying:
-            if write.clock.n != self.state.clock + 1 or write.clock.keyed != self._keyed:
+            clock, state = write.clock, self.state
+            if (clock.n, clock.keyed, clock.incarnation) != (state.clock + 1, self._keyed, state.incarnation):
                 self.catch_up()
                 return
             for change in write.changes or ():
-                self.state.apply(change, time.time())
-            self.state.clock = write.clock.n
+                state.apply(change, time.time())
+            state.clock = clock.n
 
     def catch_up(self, until: int | None = None) -> None:
         """Apply every committed write, unless the one numbered `until` is applied already."""
         with self._applying:
             if until is None or self.state.clock < until:
-                while not self._replay(self.state):
-                    self.state = self._load()
+                state = self.state
+                while not self._replay(state):
+                    state = self._load()
+                self.state = state
 
     def lapse_decisions(self) -> None:
         with self._applying:
@@ -82,14 +88,15 @@ class Follower:
                         self.state = state
                         logger.info("generation_swapped", generation=state.generation)
             with self._database.connect() as db:
-                self._shelf.keep_only(digests_of(published(db)), self.state.generation)
+                self._shelf.keep_only(*needed(published(db)))
             self.considered = newest
 
     def _replay(self, state: State) -> bool:
-        """False if the log no longer reaches back to this state, or the database was restored to an earlier time."""
+        """False if the log no longer reaches back to this state, or the database may have gone back in time."""
         with self._database.frozen() as db:
             clock = log.read_clock(db)
-            if not clock.pruned <= state.clock <= clock.n:
+            state.incarnation = state.incarnation or clock.incarnation
+            if not clock.pruned <= state.clock <= clock.n or clock.incarnation != state.incarnation:
                 return False
             if clock.n > state.clock:
                 for change in log.read_changes(db, state.clock, clock.n):
@@ -105,8 +112,10 @@ class Follower:
     def _load(self) -> State:
         """The newest generation that can be read, or else the records alone."""
         self._keyed = -1
-        if state := self._open_generation(newer_than=0):
-            return state
+        self.considered = -1
+        with suppress(OSError):
+            if state := self._open_generation(newer_than=0):
+                return state
         snapshot, clock = self._source.take()
         return State(World(snapshot), clock.n)
 
@@ -122,13 +131,18 @@ class Follower:
                 raise
             except Exception as error:  # Whatever is wrong with it, the one before may serve.
                 self._report_unreadable(manifest.number, error)
+                if isinstance(error, OSError):  # The fault is this host's, and may pass.
+                    raise
         return None
 
     def _report_unreadable(self, generation: int, error: Exception) -> None:
+        if generation in self._reported:
+            return
+        self._reported.add(generation)
         cause = f"Generation {generation} could not be loaded: {error}"
         logger.error("generation_unreadable", cause=cause)
         with self._database.begin() as db:
-            jobs.record_failure(db, cause)
+            jobs.record_failure(db, cause, retrain=not isinstance(error, OSError))
 
     def _listen(self) -> None:
         while not self._stopping.is_set():
@@ -154,3 +168,4 @@ class Follower:
                 self.swap()
             except Exception as error:  # The listener asks again at its next poll.
                 logger.warning("swap_postponed", cause=str(error))
+                self._stopping.wait(SWAP_RETRY_SECONDS)

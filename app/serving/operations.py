@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from typing import Any
 
 from app.data.values import format_time
@@ -23,7 +24,8 @@ async def find_job(runtime: Runtime, number: int) -> jobs.Job:
         raise NotFound(f"There is no job {number}. Jobs are kept for a day.")
     if job.state == jobs.DONE and job.kind in jobs.REFRESHES:
         generation = job.outcome["generation"]
-        await runtime.swap_to(generation)
+        with suppress(OSError):
+            await runtime.swap_to(generation)
         if runtime.state.generation < generation:
             cause = f"Generation {generation} could not be loaded. See /v1/models."
             return job._replace(state=jobs.FAILED, outcome={"cause": cause})

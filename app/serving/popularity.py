@@ -1,13 +1,13 @@
 """What is popular now. It fills the lists that a model leaves short, and serves before there is any model."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 
 import numpy as np
 
 from app.data.kinds import DISLIKE, FRIEND, IMPRESSION, TRUST
-from app.data.rows import Array, Rows
+from app.data.rows import Array, Rows, concatenate, grown
 from app.data.tables import Relation
 from app.data.world import CLOSED, SPAMMER, World
 from app.models.base import NOTHING, Scored
@@ -40,27 +40,24 @@ def _genuine(world: World, users: Array) -> Array:
     return world.flags[users] & SPAMMER == 0
 
 
-def _written(table: Relation) -> Rows:
-    recent = table.recent
-    return recent[~recent.removed]
-
-
-@dataclass
 class Popularity:
     """Counts are close, not exact: until the next refresh, a record that is rewritten or deleted still counts."""
 
-    world: World
-    votes: Votes
-    _stored: Array | None = None
-    _shortlist: tuple[float, Scored] = field(default=(0.0, NOTHING))
+    def __init__(self, world: World, votes: Votes) -> None:
+        self._world, self._votes = world, votes
+        self._lock = threading.Lock()
+        self._counts = np.zeros(0, np.float32)
+        self._counted: dict[Relation, int] = {}  # how much of each table's log
+        self._shortlist = 0.0, NOTHING
 
     def ranking(self, size: int) -> Scored:
         """Every number under `size`, with its votes."""
-        if self._stored is None:
-            self._stored = self._count(lambda table: table.rows, size)
-        counts = self._count(_written, size)
-        counts[: len(self._stored)] += self._stored[:size]
-        return Scored(np.arange(size, dtype=np.int32), counts)
+        with self._lock:
+            for numbers in self._votes(self._world, self._uncounted):
+                votes = np.bincount(numbers)
+                self._counts = grown(self._counts, max(size, len(votes)))
+                self._counts[: len(votes)] += votes
+            return Scored(np.arange(size, dtype=np.int32), self._counts[:size].copy())
 
     def pools(self, size: int) -> Iterator[Scored]:
         """A shortlist, which nearly always is enough, and then the whole catalogue."""
@@ -70,8 +67,10 @@ class Popularity:
             yield self._shortlist[1]
         yield self.ranking(size)
 
-    def _count(self, rows_of: Callable[[Relation], Rows], size: int) -> Array:
-        counts = np.zeros(size, np.float32)
-        for numbers in self.votes(self.world, rows_of):
-            counts += np.bincount(numbers, minlength=size)[:size]
-        return counts
+    def _uncounted(self, table: Relation) -> Rows:
+        recent, counted = table.recent, self._counted.get(table)
+        self._counted[table] = len(recent)
+        written = recent[counted:][~recent.removed[counted:]]
+        if counted is not None:
+            return written
+        return concatenate([table.rows, written]) if len(written) else table.rows

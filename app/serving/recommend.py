@@ -40,8 +40,10 @@ async def narrow_items(runtime: Runtime, state: State, wish: Wish, categories: l
 
 async def recommend(runtime: Runtime, state: State, wish: Wish, model_name: str) -> Page:
     auto = model_name == "auto"
-    if auto and (page := known_page(state, wish)):
-        return page
+    if auto:
+        hub = wish.seeker.user in state.hubs
+        if page := (await runtime.compute(known_page, state, wish) if hub else known_page(state, wish)):
+            return page
     model = await runtime.model(state, TASKS[wish.catalogue.task][model_name])
     return await runtime.compute(recommended_page, state, wish, model, auto)
 

@@ -37,7 +37,7 @@ class Runtime:
         """`await compute(function, *arguments)`, for work of more than a millisecond or so."""
         self.isolate = InSubprocesses(SUBPROCESSES)
         """The same in another process, for work that holds the interpreter for long."""
-        self._derived = Derived(source, shelf, self.isolate)
+        self._derived = Derived(source, shelf, self.isolate, lambda: self.state.generation)
         self._wait = OnThreads(DATABASE_THREADS, "database")
         self._follower = Follower(source, shelf)
         self._writer = Writer(database, self._follower.absorb)
@@ -85,14 +85,14 @@ class Runtime:
         return (lagging and follower.connected) or time.time() >= follower.state.world.next_expiry
 
     async def settle(self) -> None:
-        with suppress(Unavailable):  # Without the database, the state is served as it is.
-            await self._wait(self._settle, *self._acknowledged.numbers)
+        await self._wait(self._settle, *self._acknowledged.numbers)
 
     def _settle(self, write: int, generation: int) -> None:
         self._follower.lapse_decisions()
-        if generation > self._follower.considered:
-            self._follower.swap(generation)
-        self._follower.catch_up(write)
+        with suppress(Unavailable):  # Without the database, the state is served as it is.
+            self._follower.catch_up(write)
+            if generation > max(self._follower.considered, 0):
+                self._follower.swap(generation)
 
     async def save(self, batches: Sequence[Batch], retry_key: bytes | None = None) -> dict[str, int]:
         return self._acknowledge(await self._writer.save(batches, retry_key))
@@ -130,14 +130,14 @@ class Runtime:
         name = NAMES[recipe]
         if state.manifest is None:
             return None
-        if name not in state.models:
-            model = await self.derive(state, fit_named, name)
-            await self.compute(rehearse, state.world, model)
-            state.models[name] = model
         if not recipe.eager and name not in (noted := self._noted.setdefault(state, set())) and self.connected:
             noted.add(name)
             with suppress(Unavailable):
                 await self.query(generations.note_use, name)
+        if name not in state.models:
+            model = await self.derive(state, fit_named, name)
+            await self.compute(rehearse, state.world, model)
+            state.models[name] = model
         return state.models[name]
 
     def _acknowledge(self, reply: Result) -> Result:

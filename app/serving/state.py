@@ -17,6 +17,7 @@ from app.serving.categories import Categories
 from app.serving.known import KnownLists
 from app.serving.popularity import Popularity, community_votes, item_votes, people_votes
 
+HUB_RECORDS = 10_000
 VOTES = {"items": item_votes, "friends": people_votes, "communities": community_votes}
 
 
@@ -27,6 +28,7 @@ class State:
         self.world = world
         self.clock = clock
         """The last write that it holds."""
+        self.incarnation = ""
         self.manifest = manifest
         self.generation = manifest.number if manifest else 0
         self.closed_since = NOTHING.ids
@@ -41,6 +43,13 @@ class State:
             self.known[task] = KnownLists(ready, recipe.reads)
         self.popularity = {task: Popularity(world, votes) for task, votes in VOTES.items()}
         self.categories = Categories(world.items)
+        tables = (world.ratings, world.events, world.tags, world.comments, world.edges)
+        named = [
+            (table, field.name) for table in tables for field in table.kind.references if field.refers == USERS.name
+        ]
+        records = sum((table.counts(column, len(world.users)) for table, column in named), np.int64(0))
+        self.hubs = set(np.flatnonzero(records > HUB_RECORDS).tolist())
+        """The users with so many records that their rules are too slow for the event loop."""
 
     @classmethod
     def open(cls, manifest: Manifest, shelf: Shelf) -> "State":
@@ -81,7 +90,7 @@ class State:
         within_two_steps = self._with_neighbours(near)
         for task, known in self.known.items():
             known.retract(within_two_steps, near if task == "friends" else NOTHING.ids)
-        self.popularity = {task: Popularity(self.world, votes) for task, votes in VOTES.items()}
+        self.popularity["friends"] = Popularity(self.world, people_votes)
 
     def _with_neighbours(self, users: Array) -> Array:
         edges = self.world.edges

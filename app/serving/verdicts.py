@@ -14,6 +14,7 @@ from app.data.tables import Frame
 from app.data.values import format_time
 from app.data.world import Snapshot, World
 from app.models.base import Reason, Training
+from app.models.phrases import counted
 from app.models.spam.auto import AutoJudge
 from app.models.spam.contacts import contacts_of, reply_counts
 from app.models.spam.registry import MODELS
@@ -25,16 +26,13 @@ from app.models.spam.verdict import (
     UNKNOWN,
     VERDICTS,
     Judge,
-    counted,
     decided_verdicts,
     graver,
     unjudged,
 )
+from app.serving.lists import RANKED_RESULTS, Place
 from app.serving.runtime import Runtime
 from app.serving.state import State
-
-Position = tuple[float, int]
-"""The probability and number of the last user on a page. It keeps its meaning while moderators empty the queue."""
 
 
 @dataclass(frozen=True)
@@ -85,23 +83,27 @@ def review_queue(
     count: int,
     verdicts: Collection[str] = (),
     pending: bool | None = None,
-    after: Position | None = None,
-) -> tuple[list[Verdict], Position | None]:
-    """A page, most likely spam first, and where the next begins. With no `verdicts`: whoever is flagged or reported."""
+    place: Place | None = None,
+) -> tuple[list[Verdict], Place | None]:
+    """A page, most likely spam first, and where the next begins. With no `verdicts`: whoever is flagged or reported.
+
+    A decision moves other accounts in the queue, so a page is the best of the rest, as in any ranked list.
+    """
+    place = place or Place()
     rows = _assess(world, model, np.flatnonzero(world.users.rows.present), now)
     wanted = (rows.verdict >= SUSPECT) | (rows.reports > 0)
     if verdicts:
         wanted = np.isin(rows.verdict, [VERDICTS.index(verdict) for verdict in verdicts])
     if pending is not None:
         wanted &= rows.pending == pending
-    if after is not None:
-        wanted &= (rows.probability < after[0]) | ((rows.probability == after[0]) & (rows.user > after[1]))
-    rows = rows[wanted]
-    order = np.argsort(-rows.probability, kind="stable")[:count]
-    page = sorted(order.tolist())
-    explained = dict(zip(page, _explained(world, model, rows[np.array(page, np.int64)], now), strict=True))
-    last = (float(rows.probability[order[-1]]), int(rows.user[order[-1]])) if len(rows) > count else None
-    return [explained[place] for place in order.tolist()], last
+    rows = rows[wanted & (rows.user > place.last) & ~np.isin(rows.user, place.shown)]
+    ranked = np.argsort(-rows.probability, kind="stable")[: min(count, RANKED_RESULTS - len(place.shown))]
+    in_order = np.delete(np.arange(len(rows)), ranked)[: count - len(ranked)]
+    order = np.concatenate([ranked, in_order])
+    explained = _explained(world, model, rows[np.sort(order)], now)
+    last = int(rows.user[in_order[-1]]) if len(in_order) else place.last
+    further = Place(np.concatenate([place.shown, rows.user[ranked]]), last) if len(rows) > count else None
+    return [explained[k] for k in order.argsort().argsort().tolist()], further
 
 
 def check_text(world: World, model: AutoJudge, author: str | None, text: str, now: float) -> TextVerdict:

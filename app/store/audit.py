@@ -1,6 +1,6 @@
 """The audit feed. Entries are added under the clock, so a reader who follows their ids misses none."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -16,27 +16,12 @@ CLEARED = "cleared"
 """The verdict in an entry that ends a decision or a flag."""
 _ADD = 'INSERT INTO audit ("user", action, verdict, by, why) '
 _VERDICT = f"(ARRAY{list(DECIDED_VERDICTS)})[verdict + 1]"
+RECORD_DECISIONS = f"{_ADD} SELECT \"user\", 'decided', {_VERDICT}, moderator, note FROM done"
+RECORD_WITHDRAWALS = f"{_ADD} SELECT \"user\", 'withdrawn', '{CLEARED}', '', 'The decision was deleted.' FROM done"
 _LAPSED = (
     "FROM decisions WHERE expires <= now() AND 'decided' = "
     '(SELECT action FROM audit WHERE audit."user" = decisions."user" ORDER BY id DESC LIMIT 1)'
 )
-
-
-def record_decisions(write: Write, users: Array) -> None:
-    """Add those of these users' decisions that this write has stored."""
-    write.db.exec_driver_sql(
-        f"{_ADD} SELECT \"user\", 'decided', {_VERDICT}, moderator, note FROM decisions "
-        'WHERE "user" = ANY(%b::int4[]) AND xmin = pg_current_xact_id()::xid',
-        (users,),
-    )
-
-
-def record_withdrawals(write: Write, condition: str, parameters: Sequence[Any]) -> None:
-    write.db.exec_driver_sql(
-        f"{_ADD} SELECT \"user\", 'withdrawn', '{CLEARED}', '', 'The decision was deleted.' "
-        f"FROM decisions WHERE {condition}",
-        tuple(parameters),
-    )
 
 
 def has_unrecorded_lapses(db: Connection) -> bool:

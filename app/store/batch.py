@@ -1,8 +1,9 @@
 """Records on their way in, column by column, and the same as SQL parameters."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, compress
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -39,9 +40,20 @@ class Batch:
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
 
-    def where(self, keep: Array) -> "Batch":
-        kept = {name: list(compress(column, keep)) for name, column in self.columns.items()}
-        return Batch(self.kind, kept, np.broadcast_to(self.default_at, len(self))[keep].tolist())
+    def take(self, places: list[int]) -> "Batch":
+        kept = {name: [column[place] for place in places] for name, column in self.columns.items()}
+        return Batch(self.kind, kept, np.broadcast_to(self.default_at, len(self))[places].tolist())
+
+    def in_rounds(self, name: str) -> list["Batch"]:
+        """The first record with each value of this field, then the second, and so on."""
+        rounds: list[list[int]] = []
+        seen: Counter[Any] = Counter()
+        for place, value in enumerate(self.columns[name]):
+            if seen[value] == len(rounds):
+                rounds.append([])
+            rounds[seen[value]].append(place)
+            seen[value] += 1
+        return [self.take(places) for places in rounds]
 
     def canonical(self) -> "Batch":
         """With each friendship spelled from the lower id to the higher, so that it has one key."""
@@ -58,7 +70,7 @@ def batches_of(kind: Kind, records: Iterable[Mapping[str, Any]], default_at: flo
     latest_with_fields: dict[frozenset[str], int] = {}
     latest_with_key: dict[Any, int] = {}
     for record in records:
-        fields, key = frozenset(record), frozenset(record.get(name) for name in kind.key if name != "at")
+        fields, key = frozenset(record), frozenset(record.get(name) for name in kind.key)
         place = latest_with_fields.get(fields, -1)
         if place < latest_with_key.get(key, 0):
             place = latest_with_fields[fields] = len(groups)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from app.data.fields import NOBODY, Kind
-from app.data.kinds import DECISIONS, KINDS, QUESTIONS, STORED_KINDS, TERMS, USERS
+from app.data.kinds import BUILT_IN_TERMS, DECISIONS, KINDS, QUESTIONS, STORED_KINDS, TERMS, USERS
 from app.errors import InvalidInput
 from app.store import audit
 from app.store.batch import Batch, as_parameter, given_sql
@@ -36,10 +36,9 @@ def delete_before(write: Write, kind: Kind, seconds: float) -> int:
 
 
 def _delete(write: Write, kind: Kind, condition: str, parameters: list[Any]) -> int:
-    if kind is DECISIONS:
-        audit.record_withdrawals(write, condition, parameters)
     if not kind.numbered:
-        return write.logged(kind, f"DELETE FROM {kind.name} WHERE {condition}", parameters, removed=True)
+        also = audit.RECORD_WITHDRAWALS if kind is DECISIONS else ""
+        return write.logged(kind, f"DELETE FROM {kind.name} WHERE {condition}", parameters, also=also)
     found = write.db.exec_driver_sql(f"SELECT n FROM {kind.name} WHERE present AND {condition}", tuple(parameters))
     numbers = np.array(found.scalars().all(), np.int32)
     if len(numbers):
@@ -56,26 +55,24 @@ def _bury(write: Write, kind: Kind, numbers: np.ndarray) -> None:
     emptied += ["present = false"] if kind is QUESTIONS else ["present = false", f"id = {TOMBSTONE}"]
     write.logged(kind, f"UPDATE {kind.name} SET {', '.join(emptied)} WHERE n = ANY(%b::int4[])", [numbers])
     write.mark(deleted=write.clock.n)
+    write.burials += 1
     if kind is QUESTIONS:
         return
-    if kind is USERS:
-        _forget_own_terms(write, numbers)
     for other in KINDS.values():
         for field in other.references:
             if field.refers == kind.name:
                 _delete(write, other, f'"{field.name}" = ANY(%b::int4[])', [numbers])
     if kind is USERS:
         audit.forget(write, numbers)
+        _forget_unused_terms(write)
         write.mark(erased=write.clock.n)
 
 
-def _forget_own_terms(write: Write, users: np.ndarray) -> None:
-    """A tag that nobody else has used is the erased users' own text."""
+def _forget_unused_terms(write: Write) -> None:
+    """A tag that nobody uses any more may be an erased user's own text."""
     write.logged(
         TERMS,
-        "UPDATE terms SET id = chr(1) || n, present = false "
-        'WHERE n IN (SELECT tag FROM tags WHERE "user" = ANY(%b::int4[])) '
-        'AND NOT EXISTS (SELECT FROM tags WHERE tag = n AND "user" <> ALL(%b::int4[])) '
-        "AND id NOT IN ('dislike', 'impression') AND NOT EXISTS (SELECT FROM events WHERE kind = n)",
-        [users, users],
+        f"UPDATE terms SET id = chr(1) || n, present = false WHERE present AND n >= {len(BUILT_IN_TERMS)} "
+        "AND NOT EXISTS (SELECT FROM tags WHERE tag = n) AND NOT EXISTS (SELECT FROM events WHERE kind = n)",
+        [],
     )

@@ -66,3 +66,7 @@ def note_use(db: Connection, model: str) -> None:
 
 def recently_used(db: Connection) -> set[str]:
     return set(db.scalars(sa.select(used_models.c.name).where(used_models.c.at > sa.func.now() - USED_WITHIN)))
+
+
+def forget_use(db: Connection, model: str) -> None:
+    db.execute(sa.delete(used_models).where(used_models.c.name == model))

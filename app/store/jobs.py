@@ -73,9 +73,16 @@ def worker_is_running(db: Connection) -> bool:
     ).scalar_one()
 
 
-def record_failure(db: Connection, cause: str) -> None:
-    """Note that a generation is of no use, and ask for another unless that is what it came from."""
+def record_failure(db: Connection, cause: str, *, retrain: bool) -> None:
+    """Note a failure outside any job. With `retrain`, ask for a full refresh, unless the last one was full."""
     last = latest(db, REFRESHES, [DONE, WAITING, RUNNING])
     db.execute(sa.insert(jobs).values(kind=REFRESH, state=FAILED, outcome={"cause": cause}))
-    if last is None or last.kind != FULL_REFRESH:
+    if retrain and (last is None or last.kind != FULL_REFRESH):
         request(db, FULL_REFRESH)
+
+
+def count_failures(db: Connection) -> int:
+    """How many refreshes have failed since the last that did not."""
+    last = latest(db, REFRESHES, [DONE])
+    failed = jobs.c.kind.in_(REFRESHES), jobs.c.state == FAILED, jobs.c.id > (last.id if last else 0)
+    return db.execute(sa.select(sa.func.count()).where(*failed)).scalar_one()

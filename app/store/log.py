@@ -32,6 +32,11 @@ class Clock(NamedTuple):
     keyed: int
     generation: int
     secret: str
+    incarnation: str = ""
+    """Changes when Postgres restarts, fails over or is restored, after which its past may be another."""
+
+
+_CLOCK = f"{', '.join(Clock._fields[:-1])}, pg_postmaster_start_time()::text || tableoid"
 
 
 @dataclass
@@ -42,13 +47,19 @@ class Write:
     clock: Clock
     changes: list[Change] | None = field(default_factory=list)
     """What it has logged so far; None if the caller has no use for that."""
+    burials: int = 0
+    """How often it has deleted records with ids."""
 
-    def logged(self, kind: Kind, statement: str, parameters: Sequence[Any], *, removed: bool = False) -> int:
-        """Run an INSERT, UPDATE or DELETE, log the rows that it affects, and count them."""
+    def logged(self, kind: Kind, statement: str, parameters: Sequence[Any], *, also: str = "") -> int:
+        """Run an INSERT, UPDATE or DELETE, log the rows that it affects, and count them.
+
+        `also` is a further statement, which can read those rows from `done`.
+        """
+        removed = statement.startswith("DELETE")
         # An insert is as large as its batch. Anything else may need several entries.
         parts = "done HAVING count(*) > 0" if statement.startswith("INSERT") else _IN_PARTS
         entries = self.db.exec_driver_sql(
-            f"WITH done AS ({statement} RETURNING {kind.name}.*) "
+            f"WITH done AS ({statement} RETURNING {kind.name}.*){also and f', also AS ({also})'} "
             "INSERT INTO log (n, kind, removed, count, numbers, texts) "
             f"SELECT %s, '{kind.name}', {removed}, count(*), {pack_sql(kind, with_texts=not removed)} FROM {parts} "
             f"RETURNING count{'' if self.changes is None else ', numbers, texts'}",
@@ -65,7 +76,7 @@ class Write:
 
 
 _IN_PARTS = f"(SELECT *, row_number() OVER () / {ENTRY_ROWS} AS part FROM done) AS parts GROUP BY part"
-_TICK = f"UPDATE clock SET n = n + 1 RETURNING {', '.join(Clock._fields)}, pg_notify('{CHANNEL}', %s)"
+_TICK = f"UPDATE clock SET n = n + 1 RETURNING {_CLOCK}, pg_notify('{CHANNEL}', %s)"
 
 
 def tick(db: Connection, *, keep_changes: bool = False) -> Write:
@@ -81,7 +92,7 @@ def writing(database: Database, *, keep_changes: bool = False) -> Iterator[Write
 
 
 def read_clock(db: Connection) -> Clock:
-    return Clock(*db.exec_driver_sql(f"SELECT {', '.join(Clock._fields)} FROM clock").one())
+    return Clock(*db.exec_driver_sql(f"SELECT {_CLOCK} FROM clock").one())
 
 
 def read_changes(db: Connection, after: int, until: int) -> Iterator[Change]:

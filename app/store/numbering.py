@@ -17,12 +17,18 @@ class Numbering:
     def __init__(self, capacity: int = 2_000_000) -> None:
         self._capacity = capacity
         self._known: dict[str, dict[str, int]] = defaultdict(dict)
-        self._deleted = -1
+        self._stamp: tuple[str, int, int] | None = None
+        self._last_write = 0
 
     def refresh(self, write: Write) -> None:
-        if self._deleted != write.clock.deleted or sum(map(len, self._known.values())) > self._capacity:
+        clock = write.clock
+        stamp, full = (
+            (clock.incarnation, clock.deleted, write.burials),
+            sum(map(len, self._known.values())) > self._capacity,
+        )
+        if stamp != self._stamp or clock.n < self._last_write or full:
             self._known.clear()
-            self._deleted = write.clock.deleted
+        self._stamp, self._last_write = stamp, clock.n
 
     def known(self, kind: Kind) -> dict[str, int]:
         return self._known[kind.name]

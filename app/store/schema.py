@@ -40,7 +40,7 @@ def _record_table(kind: Kind) -> sa.Table:
             nullable=field.type is Type.REFERENCE and not field.required,
             server_default=_default(field),
             unique=field.type is Type.ID,
-            index=field.type is Type.REFERENCE and field.name != key[0] and field.refers != "terms",
+            index=field.type is Type.REFERENCE and field.name != key[0],
             autoincrement=False,
         )
         for field in kind.fields

@@ -27,23 +27,11 @@ def save(write: Write, numbering: Numbering, batch: Batch) -> NDArray[np.bool_]:
     """
     numbering.refresh(write)
     stored = _names_nothing_deleted(write, numbering, batch)
-    if not stored.any():
-        return stored
-    kind, batch = batch.kind, (batch if stored.all() else batch.where(stored)).canonical()
-    columns = dict(batch.columns)
-    for field in kind.references:
-        if field.name in columns:
-            columns[field.name] = _number(write, numbering, STORED_KINDS[field.refers], columns[field.name], batch)
-    if kind.numbered:
-        known = numbering.known(kind)
-        known.update(numbering.look_up(write, kind, columns["id"]))  # Posting a deleted id brings it back.
-        numbering.assign(write, kind, columns["id"])
-        columns |= {"n": [known[name] for name in columns["id"]], "present": np.ones(len(batch), bool)}
-    _upsert(write, kind, columns, batch.default_at)
-    if kind is ANSWERS and {"accepted", "question"} & columns.keys():
-        _withdraw_other_acceptances(write, columns["n"])
-    if kind is DECISIONS:
-        audit.record_decisions(write, columns["user"])
+    if stored.any():
+        kept = (batch if stored.all() else batch.take(np.flatnonzero(stored).tolist())).canonical()
+        # The audit must see every decision, also one that the next in its batch replaces.
+        for part in kept.in_rounds("user") if batch.kind is DECISIONS else [kept]:
+            _store(write, numbering, part)
     return stored
 
 
@@ -55,6 +43,21 @@ def save_all(database: Database, batches: Iterable[Batch]) -> tuple[int, int]:
             stored = int(save(write, numbering, batch).sum())
         written, skipped = written + stored, skipped + len(batch) - stored
     return written, skipped
+
+
+def _store(write: Write, numbering: Numbering, batch: Batch) -> None:
+    kind, columns = batch.kind, dict(batch.columns)
+    for field in kind.references:
+        if field.name in columns:
+            columns[field.name] = _number(write, numbering, STORED_KINDS[field.refers], columns[field.name], batch)
+    if kind.numbered:
+        known = numbering.known(kind)
+        known.update(numbering.look_up(write, kind, columns["id"]))  # Posting a deleted id brings it back.
+        numbering.assign(write, kind, columns["id"])
+        columns |= {"n": [known[name] for name in columns["id"]], "present": np.ones(len(batch), bool)}
+    _upsert(write, kind, columns, batch.default_at)
+    if kind is ANSWERS and {"accepted", "question"} & columns.keys():
+        _withdraw_other_acceptances(write, columns["n"])
 
 
 def _names_nothing_deleted(write: Write, numbering: Numbering, batch: Batch) -> NDArray[np.bool_]:
@@ -79,7 +82,10 @@ def _upsert(write: Write, kind: Kind, columns: Mapping[str, Any], default_at: An
     if kind.dated and not timed:
         columns = {**columns, "at": np.full(len(next(iter(columns.values()))), default_at)}
     fields = tuple(field for field in (NUMBER, PRESENT, *kind.fields) if field.name in columns)
-    write.logged(kind, _upsert_sql(kind, fields, timed), [as_parameter(field, columns[field.name]) for field in fields])
+    parameters = [as_parameter(field, columns[field.name]) for field in fields]
+    write.logged(
+        kind, _upsert_sql(kind, fields, timed), parameters, also=audit.RECORD_DECISIONS if kind is DECISIONS else ""
+    )
 
 
 @cache

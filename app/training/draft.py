@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from app.generations import codec
-from app.generations.manifest import Manifest, digests_of, published
+from app.generations.manifest import Manifest, needed, published
 from app.generations.shelf import Shelf
 from app.store import audit, generations, log
 from app.store.database import Connection
@@ -47,8 +47,8 @@ class Draft:
         """Delete what no published generation needs: here, on the shelf and in the database."""
         shutil.rmtree(self._folder, ignore_errors=True)
         with self._db.begin():
-            manifests = published(self._db)
-            generations.discard_all_but(self._db, digests_of(manifests))
+            digests, newest = needed(published(self._db))
+            generations.discard_all_but(self._db, digests)
             log.prune(self._db)
-        self._shelf.keep_only(digests_of(manifests), manifests[0].number if manifests else 0)
+        self._shelf.keep_only(digests, newest)
         generations.reclaim_space(self._shelf.database)

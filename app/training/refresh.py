@@ -14,7 +14,7 @@ from app.generations.shelf import Shelf
 from app.models.base import Score, Training
 from app.models.registry import LIST_TASKS, NAMES, RECIPES, TASKS, rehearse, task_of
 from app.settings import Settings
-from app.store import generations, log
+from app.store import generations, jobs, log
 from app.store.snapshot import Source
 from app.training.baseline import Baseline, closed_digest
 from app.training.draft import Draft
@@ -87,14 +87,22 @@ class Refresh:
         for done, name in enumerate(due):
             self.progress(f"fitting {name}", start + (end - start) * done / len(due))
             try:
-                model, seconds = next(fits)
-                scores = list(getattr(model, "scores", ()))
-                _refuse_collapse(scores)
-                digest = self.draft.save(model, finite=True)
-                rehearse(world, self.draft.load(digest))
+                self.models[name] = self._accept(world, *next(fits))
             except FitError as error:
-                raise KithError(f"{name}: {error}") from error
-            self.models[name] = Fitted(digest=digest, fitted_at=world.now, seconds=seconds, scores=scores)
+                if RECIPES[name].eager:
+                    raise KithError(f"{name}: {error}") from error
+                with self.shelf.database.begin() as db:  # A model that somebody once tried must not hold up the rest.
+                    generations.forget_use(db, name)
+                    jobs.record_failure(db, f"{name} was left out: {error}", retrain=False)
+
+    def _accept(self, world: World, model: Any, seconds: float) -> Fitted:
+        if isinstance(model, FitError):
+            raise model
+        scores = list(getattr(model, "scores", ()))
+        _refuse_collapse(scores)
+        digest = self.draft.save(model, finite=True)
+        rehearse(world, self.draft.load(digest))
+        return Fitted(digest=digest, fitted_at=world.now, seconds=seconds, scores=scores)
 
     def _score_lists(self, world: World, start: float, end: float) -> None:
         share = (end - start) / len(LIST_TASKS)
@@ -117,7 +125,11 @@ class Refresh:
 def _fit(shared: tuple[World, Pool], name: str) -> tuple[Any, float]:
     world, pool = shared
     started = time.monotonic()
-    model = RECIPES[name].fit(world, Training(workers=pool))
+    try:
+        model = RECIPES[name].fit(world, Training(workers=pool))
+    except Exception as error:  # Returned, so that the other fits go on.
+        logger.error("fit_failed", model=name, exc_info=error)
+        model = FitError(f"{type(error).__name__}: {error}")
     return model, time.monotonic() - started
 
 

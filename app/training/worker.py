@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 import structlog
 
 from app.errors import KithError, Unavailable
-from app.generations.manifest import published
+from app.generations.manifest import needed, published
 from app.generations.shelf import Shelf
 from app.settings import Settings
 from app.store import audit, jobs, log, replies
@@ -43,9 +43,11 @@ class Worker:
         try:
             with db.begin():
                 if not jobs.become_worker(db):
+                    self._shelf.keep_only(*needed(published(db)))  # It may have led before.
                     return
-                if jobs.report(db, state=jobs.FAILED, outcome={"cause": INTERRUPTED}):
-                    self._schedule.failed(time.monotonic())
+                jobs.report(db, state=jobs.FAILED, outcome={"cause": INTERRUPTED})
+                self._schedule.failed(time.monotonic(), jobs.count_failures(db))
+            Draft(self._shelf, db).tidy()  # The last worker may have died before it could.
             with self._database.listen(jobs.CHANNEL) as listener:
                 while True:
                     self.step(db)
@@ -69,15 +71,16 @@ class Worker:
             if self._run(db, "refresh", lambda: self._refresh(db, full=jobs.FULL_REFRESH in asked)):
                 self._schedule.succeeded(started)
             else:
-                self._schedule.failed(time.monotonic())
+                with db.begin():
+                    self._schedule.failed(time.monotonic(), jobs.count_failures(db))
 
     def _refresh_is_due(self, db: Connection) -> bool:
         clock, newest = log.read_clock(db), next(iter(published(db)), None)
-        if newest is None:  # If there was one, it is another release's, or was left out of a backup.
-            changes = clock.generation or sum(log.count_changes(db, 0).values())
-            return self._schedule.due(time.monotonic(), clock, 0, changes, 0)
-        changes = sum(log.count_changes(db, newest.clock).values())
-        return self._schedule.due(time.monotonic(), clock, newest.clock, changes, sum(newest.counts.values()))
+        served, records = (newest.clock, sum(newest.counts.values())) if newest else (0, 0)
+        changes = sum(log.count_changes(db, served).values())
+        # A generation that is missing was another release's, or was left out of a backup.
+        urgent = clock.erased > served or (newest is None and clock.generation > 0)
+        return self._schedule.due(time.monotonic(), clock.n, changes, records, urgent=urgent)
 
     def _run(self, db: Connection, name: str, job: Callable[[], dict[str, Any]]) -> bool:
         started = time.monotonic()

@@ -113,6 +113,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("user", "item", "kind", "at"),
     )
     op.create_index(op.f("ix_events_item"), "events", ["item"])
+    op.create_index(op.f("ix_events_kind"), "events", ["kind"])
     op.create_table(
         "generations",
         sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
@@ -231,6 +232,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("user", "item", "tag"),
     )
     op.create_index(op.f("ix_tags_item"), "tags", ["item"])
+    op.create_index(op.f("ix_tags_tag"), "tags", ["tag"])
     op.create_table(
         "terms",
         sa.Column("n", sa.Integer(), autoincrement=False, nullable=False),

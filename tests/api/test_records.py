@@ -119,6 +119,28 @@ def test_a_retry_repeats_the_reply_and_writes_nothing(kith):
     assert len(kith.everything("events")) == 2
 
 
+def test_repeated_messages_without_a_time_are_all_kept(kith):
+    kith.write("messages", *({"sender": "ana", "recipient": "ben", "text": text} for text in "abc"))
+
+    assert [message["text"] for message in kith.everything("messages")] == ["a", "b", "c"]
+
+
+def test_the_audit_sees_each_decision_of_a_batch(kith):
+    kith.write("decisions", *({"user": "u", "verdict": verdict} for verdict in ("spam", "ok")))
+
+    assert [entry["verdict"] for entry in kith.everything("audit")] == ["spam", "ok"]
+
+
+def test_paging_the_spam_queue_outlasts_decisions(kith):
+    kith.write("reports", *({"reporter": "ana", "user": f"u{k}"} for k in range(4)))
+    first = kith.get("spam/verdicts", n=2)
+    kith.write("decisions", {"user": first["results"][0]["user"], "verdict": "ok"})
+
+    second = kith.get("spam/verdicts", n=2, cursor=first["next"])
+
+    assert [row["user"] for row in first["results"] + second["results"]] == ["u0", "u1", "u2", "u3"]
+
+
 def test_a_new_decision_does_not_inherit_a_past_expiry(kith):
     kith.write("decisions", {"user": "u", "verdict": "spam", "expires": "2020-01-01"})
     kith.work()

@@ -6,6 +6,7 @@ import numpy as np
 from app.generations import codec
 from app.models import registry
 from app.models.base import Score
+from app.store.generations import note_use
 from app.training import baseline
 from tests.service import in_process
 from tests.town import ANA, ITEMS, mostly, rating
@@ -79,6 +80,16 @@ def test_a_failed_refresh_leaves_the_last_generation_serving(town, monkeypatch):
         assert cause in town.get("models")["last_failure"]["cause"]
         assert town.get(ITEMS, user=ANA) == shown
     assert town.refresh() == 2
+
+
+def test_a_named_model_that_fails_does_not_hold_up_the_refresh(town, monkeypatch):
+    recipe = registry.RECIPES["items/item_cf"]
+    monkeypatch.setitem(registry.RECIPES, "items/item_cf", replace(recipe, fit=lambda *_: 1 / 0))
+    with town.runtime.database.begin() as db:
+        note_use(db, "items/item_cf")
+
+    assert town.refresh() == 2
+    assert "items/item_cf was left out" in town.get("models")["last_failure"]["cause"]
 
 
 def test_a_truncated_generation_gives_way_to_the_one_before(town, folder):

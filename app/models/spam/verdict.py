@@ -9,7 +9,6 @@ from app.data.rows import Array, Rows
 from app.data.world import World
 from app.models.arrays import fitted
 from app.models.base import Reason
-from app.models.phrases import counted as counted
 
 VERDICTS = ("unknown", "ok", "suspect", "spam")
 UNKNOWN, OK, SUSPECT, SPAM = range(len(VERDICTS))

@@ -1,0 +1,34 @@
+from app.data.kinds import RATINGS, USERS
+from app.store.batch import Batch
+from app.store.deletes import delete_keys
+from app.store.log import writing
+from app.store.numbering import Numbering
+from app.store.writes import save
+from tests.town import ITEMS, rating
+
+
+def test_a_user_erased_in_the_same_commit_as_another_stays_erased(database):
+    numbering, rated = Numbering(), Batch(RATINGS, {"user": ["a", "b"], "item": ["i", "i"], "value": [5, 5]})
+    with writing(database) as write:
+        save(write, numbering, rated)
+        delete_keys(write, Batch(USERS, {"id": ["a"]}))
+        assert save(write, numbering, rated).tolist() == [False, True]
+        delete_keys(write, Batch(USERS, {"id": ["b"]}))
+
+    with writing(database) as write:
+        assert save(write, numbering, rated).tolist() == [False, False]
+
+
+def test_after_a_dump_is_restored_underneath_no_number_is_mistaken(kith):
+    kith.write("ratings", rating("ana", "a"))
+    with kith.runtime.database.begin() as db:
+        db.exec_driver_sql("TRUNCATE users, items, ratings, log")
+        db.exec_driver_sql(
+            "CREATE TABLE restored AS TABLE clock; DROP TABLE clock; ALTER TABLE restored RENAME TO clock"
+        )
+
+    kith.write("ratings", rating("ben", "b"))
+    kith.write("ratings", rating("ana", "a"))
+
+    assert [(row["user"], row["item"]) for row in kith.everything("ratings")] == [("ben", "b"), ("ana", "a")]
+    assert kith.ids(ITEMS, user="ana") == ["b"]
