@@ -176,6 +176,7 @@ def _follow_winner(pool: _Pool, fixed: Blend, learned: Blend, scores: Array) -> 
     """The best single signal instead of the learned blend, if it leads by more than luck would give one of many."""
     to_beat, lead, winner = pool.ndcg(scores), 0.0, (learned, scores)
     tie_break = fixed.linear * TIE_BREAK / max(float(np.abs(fixed.linear).sum()), 1)
+    tie_break = np.where(pool.table.any(axis=(0, 2)), tie_break, fixed.linear)  # What was never seen has not lost.
     rest = tie_break @ pool.table
     for row, name in enumerate(fixed.signals):
         own = ALONE * pool.table[:, row] + rest

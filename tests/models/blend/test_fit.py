@@ -57,8 +57,9 @@ def test_hold_out_scores_do_not_reward_memorising():
     assert blend.scores[0].metrics["recall"] == pytest.approx(0.5, abs=0.08)
 
 
-def test_a_signal_that_no_example_had_keeps_its_prior():
-    blend = fit(examples(100, lambda a, b, **_: a + b), disliked=-3.0)
+@pytest.mark.parametrize("truth", [lambda a, b, **_: a + b, lambda a, **_: a], ids=["blended", "followed"])
+def test_a_signal_that_no_example_had_keeps_its_prior(truth):
+    blend = fit(examples(100, truth), b=3.0, disliked=-3.0)
     slate = Slate(np.array([[0, 1]], np.int32), {"disliked": np.array([[1.0, 0.0]])})
 
     assert np.diff(blend.score(slate)[0]) == pytest.approx(3, abs=1e-3)

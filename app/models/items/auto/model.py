@@ -26,6 +26,7 @@ STRANGER_PRIOR = {"popular": 2.0, "trending": 2.0, "liked_share": 2.0, **OBJECTI
 STRANGER_BLEND = fixed_blend(STRANGER_PRIOR, ("popular", "trending", *OBJECTIONS), ("liked_share",))
 """For a user with neither a history nor ties."""
 UNLEARNED_BLEND = fixed_blend(PRIOR, tuple(PRIOR))
+POOR_RATINGS = 3  # Fewer, with nothing liked beside them, are verdicts on items and not on their kind.
 FATIGUE = 0.6
 """What an item loses, times the logarithm of its ignored impressions (Lee et al., 2014). A hold-out cannot teach this:
 hiding a user's feedback on an item hides the impressions that led to it."""
@@ -99,6 +100,8 @@ class Auto(BlendedRecommender):
     def _newcomers(self, world: World, users: Array, taste: Taste, among: Array | None) -> tuple[Array, Array, Sparse]:
         slate, wanted = self.signals.crowd.slate(world, users, taste, among)
         slate.signals.update(self.signals.objections(taste, slate.ids))
+        if "walk_disliked" in slate.signals:
+            slate.signals["walk_disliked"] *= taste.latest.lengths[:, None] >= POOR_RATINGS
         tied = slate.statistics["circle"] > 0
         return slate.ids, np.where(tied, self.newcomer_blend.score(slate), STRANGER_BLEND.score(slate)), wanted
 

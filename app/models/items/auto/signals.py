@@ -12,12 +12,12 @@ from app.models.blend.sparse import Sparse
 from app.models.items.auto.circle import Ties
 from app.models.items.auto.crowd import VOTES, Crowd, nominate
 from app.models.items.auto.factors import Factors
-from app.models.items.auto.low_rank import BROAD, COARSE, FINE
+from app.models.items.auto.low_rank import BROAD, COARSE, FINE, LowRank
 from app.models.items.auto.neighbours import fans_of, fit_sequels, fit_walks
 from app.models.items.auto.taste import LARGE, NEGATIVE, Taste
 from app.models.items.auto.trends import Past, Present
 
-NEIGHBOURS, NEIGHBOURS_IF_LARGE = 100, 50
+NEIGHBOURS, RANK = 100, 64
 FANS = 100  # of an item, through whom similar users are found
 WORD_VOTES = 20
 
@@ -29,14 +29,19 @@ class Signals:
     walks: Sparse
     sequels: Sparse
     factors: Factors
+    favourites: LowRank
+    """Spanned by what users liked, where the crowd's is by all that they chose."""
 
     @classmethod
     def fit(cls, taste: Taste, crowd: Crowd, training: Training) -> "Signals":
-        size, count = len(crowd.words.items), NEIGHBOURS_IF_LARGE if len(taste.rows) > LARGE else NEIGHBOURS
+        size = len(crowd.words.items)
+        count, rank = (NEIGHBOURS // 2, RANK // 2) if len(taste.rows) > LARGE else (NEIGHBOURS, RANK)
         fans = fans_of(taste, size)
         walks = fit_walks(taste, fans, count, training.workers)
         sequels = fit_sequels(taste, size, count, training.workers)
-        return cls(crowd, fans.top(FANS), walks, sequels, Factors.fit(taste.plain, size, training.seed))
+        fans, factors = fans.top(FANS), Factors.fit(taste.plain, size, training.seed)
+        liked = taste.plain.with_values(taste.plain.values * taste.rows.liked * np.exp(taste.surprises / 3))
+        return cls(crowd, fans, walks, sequels, factors, LowRank.fit(liked, size, rank, training.seed))
 
     def slate(
         self,
@@ -85,6 +90,8 @@ class Signals:
         queries = {f"fine_{name}": (profile, FINE) for name, profile in taste.profiles.items()}
         queries |= {"broad": (taste.plain, BROAD), "coarse": (taste.plain, COARSE)}
         scores = self.crowd.low_rank.score(queries, ids) | {"factors": self.factors.score(taste.plain, ids)}
+        valued = taste.profiles["valued"]
+        scores |= self.favourites.score({"liked_fine": (valued, FINE), "liked_broad": (valued, BROAD)}, ids)
         if len(wanted.ids):
             words = self.crowd.words.items
             scores["words"] = wanted.dots(words, ids)
