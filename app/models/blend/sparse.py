@@ -9,18 +9,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from app.data.fields import NOBODY
 from app.data.rows import Array
+from app.models.blend import kernels
 
 UNLIMITED = 2**31
 SORTED_TOGETHER = 4096  # rows
-_SPARSE = "i8[::1], i4[::1], f4[::1]"
-_FREE, _BARRED = -1, -2
 _scratch = threading.local()
 
 
@@ -112,7 +110,7 @@ class Sparse:
         The ids in a row of `without` are left out of that row of the result.
         """
         barred = (np.zeros_like(self.starts), self.ids) if without is None else (without.starts, without.ids)
-        found = _multiply(*self._arrays, *matrix._arrays, *barred, reading, _slots(matrix.width))
+        found = kernels.multiply(*self._arrays, *matrix._arrays, *barred, reading, _slots(matrix.width))
         return Sparse(found[0], found[1], found[2], matrix.width)
 
     def summed(self, *, without: "Sparse | None" = None) -> "Sparse":
@@ -123,7 +121,7 @@ class Sparse:
         """The `count` highest entries of each row, best first. Ties go to the lower id."""
         if len(self) > SORTED_TOGETHER:
             return Sparse.stack([block.top(count) for block in self.blocks(SORTED_TOGETHER)])
-        starts, ids, values = _top(*self._arrays, count)
+        starts, ids, values = kernels.top(*self._arrays, count)
         return Sparse(starts, ids, values, self.width)
 
     def padded(self, count: int) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
@@ -135,15 +133,17 @@ class Sparse:
 
     def at(self, ids: NDArray[np.int32]) -> NDArray[np.float32]:
         """Each row's values for its row of a (rows, places) array of ids; 0 where it has none."""
-        return _look_up(*self._arrays, np.ascontiguousarray(ids), _slots(self.width))
+        return kernels.look_up(*self._arrays, np.ascontiguousarray(ids), _slots(self.width))
 
     def dots(self, matrix: "Sparse", ids: NDArray[np.int32]) -> NDArray[np.float32]:
         """Each row's dot products with the rows of `matrix` that its row of a (rows, places) array names."""
-        return _dots(*self._arrays, *matrix._arrays, np.ascontiguousarray(ids), _slots(max(self.width, matrix.width)))
+        return kernels.dots(
+            *self._arrays, *matrix._arrays, np.ascontiguousarray(ids), _slots(max(self.width, matrix.width))
+        )
 
     def embed(self, vectors: NDArray[np.float32]) -> NDArray[np.float32]:
         """The product with a dense matrix."""
-        return _embed(*self._arrays, vectors)
+        return kernels.embed(*self._arrays, vectors)
 
 
 def diagonal(ids: Array) -> Sparse:
@@ -152,143 +152,7 @@ def diagonal(ids: Array) -> Sparse:
 
 
 def _slots(width: int) -> NDArray[np.int32]:
-    """This thread's map from ids to entries. Every kernel leaves it all _FREE."""
+    """This thread's map from ids to entries."""
     if len(getattr(_scratch, "slots", ())) <= width:
-        _scratch.slots = np.full(width + width // 4 + 1, _FREE, np.int32)
+        _scratch.slots = np.full(width + width // 4 + 1, kernels.FREE, np.int32)
     return _scratch.slots[:width]
-
-
-@numba.njit(f"Tuple(({_SPARSE}))({_SPARSE}, {_SPARSE}, i8[::1], i4[::1], i8, i4[::1])", cache=True, nogil=True)
-def _multiply(
-    starts: Array, ids: Array, values: Array, rows: Array, columns: Array, cells: Array,
-    barred_starts: Array, barred: Array, reading: int, slots: Array,
-) -> tuple[Array, Array, Array]:  # fmt: skip
-    room = 0
-    for query in range(len(starts) - 1):
-        work = 0
-        for k in range(starts[query], starts[query + 1]):
-            if 0 <= ids[k] < len(rows) - 1 and values[k] != 0:
-                work += min(rows[ids[k] + 1] - rows[ids[k]], reading)
-        room += min(work, len(slots))
-    bounds, found, sums, size = np.empty(len(starts), np.int64), np.empty(room, np.int32), np.empty(room, np.float32), 0
-    bounds[0] = 0
-    for query in range(len(starts) - 1):
-        for k in range(barred_starts[query], barred_starts[query + 1]):
-            if 0 <= barred[k] < len(slots):
-                slots[barred[k]] = _BARRED
-        for k in range(starts[query], starts[query + 1]):
-            row, value = ids[k], values[k]
-            if not 0 <= row < len(rows) - 1 or value == 0:
-                continue
-            for cell in range(rows[row], min(rows[row + 1], rows[row] + reading)):
-                column = columns[cell]
-                slot = slots[column]
-                if slot == _FREE:
-                    slots[column], found[size], sums[size] = size, column, value * cells[cell]
-                    size += 1
-                elif slot >= 0:
-                    sums[slot] += value * cells[cell]
-        for k in range(bounds[query], size):
-            slots[found[k]] = _FREE
-        for k in range(barred_starts[query], barred_starts[query + 1]):
-            if 0 <= barred[k] < len(slots):
-                slots[barred[k]] = _FREE
-        bounds[query + 1] = size
-    return bounds, found[:size], sums[:size]
-
-
-@numba.njit(f"f4[:, ::1]({_SPARSE}, i4[:, ::1], i4[::1])", cache=True, nogil=True)
-def _look_up(starts: Array, ids: Array, values: Array, wanted: Array, slots: Array) -> Array:
-    found = np.empty(wanted.shape, np.float32)
-    for query in range(len(wanted)):
-        for k in range(starts[query], starts[query + 1]):
-            slots[ids[k]] = k
-        for place in range(wanted.shape[1]):
-            slot = slots[wanted[query, place]] if 0 <= wanted[query, place] < len(slots) else _FREE
-            found[query, place] = values[slot] if slot >= 0 else 0
-        for k in range(starts[query], starts[query + 1]):
-            slots[ids[k]] = _FREE
-    return found
-
-
-@numba.njit(f"f4[:, ::1]({_SPARSE}, {_SPARSE}, i4[:, ::1], i4[::1])", cache=True, nogil=True)
-def _dots(
-    starts: Array, ids: Array, values: Array, rows: Array, columns: Array, cells: Array, wanted: Array, slots: Array
-) -> Array:
-    found = np.empty(wanted.shape, np.float32)
-    for query in range(len(wanted)):
-        for k in range(starts[query], starts[query + 1]):
-            slots[ids[k]] = k
-        for place in range(wanted.shape[1]):
-            row, total = wanted[query, place], 0.0
-            if 0 <= row < len(rows) - 1:
-                for cell in range(rows[row], rows[row + 1]):
-                    if slots[columns[cell]] >= 0:
-                        total += values[slots[columns[cell]]] * cells[cell]
-            found[query, place] = total
-        for k in range(starts[query], starts[query + 1]):
-            slots[ids[k]] = _FREE
-    return found
-
-
-@numba.njit(f"f4[:, ::1]({_SPARSE}, f4[:, ::1])", cache=True, nogil=True)
-def _embed(starts: Array, ids: Array, values: Array, vectors: Array) -> Array:
-    sums = np.zeros((len(starts) - 1, vectors.shape[1]), np.float32)
-    for query in range(len(starts) - 1):
-        for k in range(starts[query], starts[query + 1]):
-            if 0 <= ids[k] < len(vectors):
-                total, vector, value = sums[query], vectors[ids[k]], values[k]
-                for axis in range(len(vector)):
-                    total[axis] += value * vector[axis]
-    return sums
-
-
-def _top(starts: Array, ids: Array, values: Array, count: int) -> tuple[Array, Array, Array]:
-    """An entry becomes one integer that sorts as the entry should, so that numpy's vectorised sort can order them."""
-    lengths = np.minimum(starts[1:] - starts[:-1], count)
-    keys = np.empty((len(lengths), lengths.max(initial=0)), np.int64)
-    _select(starts, ids, values.view(np.int32), keys)
-    keys.sort(axis=1)
-    bounds, found, bits = _unpack(keys, lengths)
-    return bounds, found, bits.view(np.float32)
-
-
-@numba.njit("void(i8[::1], i4[::1], i4[::1], i8[:, ::1])", cache=True, nogil=True)
-def _select(starts: Array, ids: Array, bits: Array, chosen: Array) -> None:
-    """Quickselect (Hoare, 1961), partitioning without branches, which scores would make unpredictable."""
-    count, longest = chosen.shape[1], 0
-    for query in range(len(chosen)):
-        longest = max(longest, starts[query + 1] - starts[query])
-    keys = np.empty(longest, np.int64)
-    for query in range(len(chosen)):
-        first, size = starts[query], starts[query + 1] - starts[query]
-        for k in range(size):
-            rising = bits[first + k] ^ (bits[first + k] >> 31 & 0x7FFFFFFF)  # Orders as the float does.
-            keys[k] = ~rising << 32 | ids[first + k]
-        low, high, dice = 0, size, 1
-        while low < count < high:
-            dice = dice * 48271 % 2147483647
-            pick, split = low + dice % (high - low), low
-            pivot, keys[pick] = keys[pick], keys[high - 1]
-            for k in range(low, high - 1):
-                key = keys[k]
-                keys[k], keys[split] = keys[split], key
-                split += key < pivot
-            keys[high - 1], keys[split] = keys[split], pivot
-            low, high = (split + 1, high) if split < count else (low, split)
-        for k in range(count):
-            chosen[query, k] = keys[k] if k < size else 2**63 - 1
-
-
-@numba.njit("Tuple((i8[::1], i4[::1], i4[::1]))(i8[:, ::1], i8[::1])", cache=True, nogil=True)
-def _unpack(keys: Array, lengths: Array) -> tuple[Array, Array, Array]:
-    starts = np.zeros(len(keys) + 1, np.int64)
-    for query in range(len(keys)):
-        starts[query + 1] = starts[query] + lengths[query]
-    ids, bits = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.int32)
-    for query in range(len(keys)):
-        for k in range(lengths[query]):
-            rising = ~(keys[query, k] >> 32)
-            ids[starts[query] + k] = keys[query, k] & 0xFFFFFFFF
-            bits[starts[query] + k] = rising ^ (rising >> 31 & 0x7FFFFFFF)
-    return starts, ids, bits

@@ -21,6 +21,10 @@ class Communities(Catalogue):
     def register(self, world: World) -> Register:
         return world.communities
 
+    def offered(self, world: World, numbers: Array | slice = slice(None)) -> Array:
+        rows = world.communities.rows[numbers]
+        return rows.present & ~rows.hidden
+
     def histories(self, world: World, users: Array, liked: Array | None = None) -> Groups:
         joined = world.memberships.by("user", users)
         return merge([records(joined.owners, joined.rows.community, joined.rows.at, PICK)], len(users))

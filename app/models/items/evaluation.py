@@ -1,6 +1,7 @@
 """Every item model on feedback that none of them was fitted or tuned on: the latest fifth of some users' histories."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -28,12 +29,13 @@ def evaluate_catalogue(
     world, rng = world.for_training(), np.random.default_rng([training.seed, 1])
     histories = catalogue.all_histories(world)
     fold = hide_latest(histories, np.sort(rng.permutation(testable(histories))[:MOST_USERS]), rng)
+    offered = catalogue.offered(world)
+    fold = replace(fold, asked=fold.asked & offered[histories.rows.item])
     users = fold.users[fold.answers(fold.users).lengths > 0]
     if len(users) < FEWEST_USERS:
         return []
-    known, records = fold.known(), catalogue.register(world).rows
-    withheld = np.flatnonzero(records.hidden | ~records.present)
-    likes = np.bincount(known.rows.item[known.rows.liked], minlength=len(records))
+    known, withheld = fold.known(), np.flatnonzero(~offered)
+    likes = np.bincount(known.rows.item[known.rows.liked], minlength=len(offered))
 
     def barred(user: int) -> Array:
         rows = known.rows[known.starts[user] : known.starts[user + 1]]

@@ -18,6 +18,7 @@ A history is in the order of the items' numbers, and has these columns:
 
 import math
 from dataclasses import dataclass, field
+from typing import Any
 
 import numba
 import numpy as np
@@ -102,8 +103,9 @@ def merge(parts: list[Rows], count: int, worth: Worth = EQUAL_WORTH) -> Groups:
     starts = np.zeros(count + 1, np.int64)
     columns = {name: np.empty(len(order), dtype) for name, dtype in _COLUMNS.items()}
     flags = np.empty((len(_FLAGS), len(order)), bool)
-    given = [order, *vars(rows).values(), worth.weights, worth.units, worth.top_rating]
-    _merge(*given, starts, *columns.values(), flags)
+    given: list[Any] = [order, *vars(rows).values(), worth.weights, worth.units, worth.top_rating]
+    filled = [starts, *columns.values(), flags]
+    _merge(*given, *filled)
     return Groups(starts, Rows(**columns, **dict(zip(_FLAGS, flags, strict=True)))[: starts[-1]])
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.data.fields import NOBODY
-from app.data.rows import Array
+from app.data.rows import Array, Rows
 from app.data.tables import Relation
 from app.data.ties import own_ties
 from app.data.world import CLOSED, ERASED, SPAMMER, World
@@ -39,7 +39,7 @@ def explain(world: World, seeker: Seeker, ids: NDArray[np.int32]) -> list[list[R
     if not len(ids):
         return reasons
     own, items = history(world, seeker), world.items.rows
-    own = own[own.liked & items.present[own.item] & ~items.hidden[own.item]]
+    own = own[_fond(own) & items.present[own.item] & ~items.hidden[own.item]]
     liked = own.item[np.argsort(-own.at, kind="stable")]
     related = dict(_by_fans(world, seeker.user, liked, ids)) if len(liked) else {}
     unrelated = [place for place in range(len(ids)) if place not in related]
@@ -104,10 +104,15 @@ def _naming(world: World, code: str, text: str, items: Array) -> Reason:
     return Reason(code, text.format(listed(titles(world.items, "title", items))), world.items.names(items))
 
 
+def _fond(rows: Rows) -> Array:
+    """A comment alone helps to rank, but nobody would call it liking."""
+    return rows.liked & (rows.used | rows.tagged)
+
+
 def _likes(world: World, users: Array, ids: Array) -> tuple[Sparse, Array]:
     """What the users like now, and an (ids, users) mask of who likes which result."""
     found = histories(world, users)
-    likes = Sparse.build(found.starts, found.rows.item).where(found.rows.liked)
+    likes = Sparse.build(found.starts, found.rows.item).where(_fond(found.rows))
     return likes, likes.at(np.tile(ids, (len(users), 1))).T > 0
 
 

@@ -83,6 +83,12 @@ def test_friends_count_even_if_nobody_had_any_at_the_fit(scene, other):
     assert share_of(scene, listed(world, "new", model=model)) >= 0.8
 
 
+def test_followers_alone_are_a_hint(world):
+    write(world, "edges", *({"source": f"punk-fan-{k}", "target": "new", "kind": "follow"} for k in range(3)))
+
+    assert share_of("punk", listed(world, "new")) >= 0.8
+
+
 def test_a_tie_that_turns_private_stops_counting_at_once(world):
     befriend(world, "new", "punk-fan-1")
     write(world, "users", {"id": "punk-fan-1", "private_ties": True})
@@ -177,6 +183,21 @@ def test_offered_items_are_ranked_by_taste_seen_or_not(world):
     everything = [f"{scene}-{k}" for scene in SCENES for k in range(SIZE)]
 
     assert share_of("punk", listed(world, "punk-fan-0", SIZE, among=everything)) >= 0.95
+
+
+def test_candidates_are_not_spent_on_what_has_expired():
+    records = scene_records()
+    for item in records["items"][::2]:
+        item["expires"] = NOW - 1
+    world = make_world(**records)
+    model = fit(world)
+    write(world, "items", {"id": "post", "title": "jazz record", "listed": False})
+
+    for user in ("jazz-fan-0", "nobody"):
+        found = listed(world, user, 1000, model)
+        assert len(found) > 20
+        assert set(found) <= {item["id"] for item in records["items"][1::2]}
+    assert listed(world, "jazz-fan-0", model=model, among=["punk-0", "jazz-0"]) == ["jazz-0", "punk-0"]
 
 
 def test_a_mixed_batch_gives_each_user_their_own_list(world):

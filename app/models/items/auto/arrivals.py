@@ -60,6 +60,7 @@ class Arrivals:
         start, words = newest
         places = np.tile(np.arange(len(words), dtype=np.int32), (len(ids), 1))
         matches = wanted.dots(words, places) * (seen.at(places + start) == 0)
+        matches *= self.catalogue.offered(world, slice(start, start + len(words)))
         new, matches = (
             Sparse.from_padded(np.where(matches > 0, places + start, NOBODY), matches).top(PER_LIST).padded(PER_LIST)
         )

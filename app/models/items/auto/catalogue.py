@@ -19,6 +19,11 @@ class Catalogue:
     def register(self, world: World) -> Register:
         return world.items
 
+    def offered(self, world: World, numbers: Array | slice = slice(None)) -> Array:
+        """Which of these could be in somebody's list."""
+        rows = world.items.rows[numbers]
+        return rows.present & ~rows.hidden & rows.listed & (rows.expires > world.now)
+
     def histories(self, world: World, users: Array, liked: Array | None = None) -> Groups:
         return histories(world, users, self.worth, liked)
 

@@ -1,6 +1,6 @@
 """The signals that need nothing of a user but ties, and the slate of a newcomer, who has no more than that."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from app.data.world import World
 from app.models.blend.slate import Slate, vote
 from app.models.blend.sparse import Sparse
 from app.models.items.auto.circle import Circle, Ties
-from app.models.items.auto.facts import Facts
+from app.models.items.auto.facts import Facts, chart
 from app.models.items.auto.low_rank import BROAD, COARSE, FINE, LowRank
 from app.models.items.auto.taste import LARGE, Taste
 from app.models.items.auto.trends import Past, Present, Timeline
@@ -18,6 +18,7 @@ from app.models.items.feedback import UNRATED
 
 CANDIDATES = 200
 VOTES = 100  # of one signal
+MANY_WITHHELD = 0.1
 RANK, RANK_IF_LARGE = 192, 64
 
 
@@ -34,6 +35,8 @@ class Crowd:
     circle: Circle
     low_rank: LowRank
     words: Words
+    offered: Array | None = None
+    """Which items may be candidates, if not all."""
 
     @classmethod
     def fit(cls, taste: Taste, timeline: Timeline, graph: Sparse, words: Words, seed: int) -> "Crowd":
@@ -42,17 +45,25 @@ class Crowd:
         chosen = taste.plain.with_values(np.maximum(taste.plain.values, taste.rows.rating != UNRATED))
         return cls(facts, present, Circle.fit(taste, graph), LowRank.fit(chosen, size, rank, seed), words)
 
+    def offering(self, offered: Array) -> "Crowd":
+        """Where many items are expired or hidden, a crowd that wastes no candidates on them."""
+        if np.count_nonzero(offered) >= (1 - MANY_WITHHELD) * len(offered):
+            return self
+        facts = replace(self.facts, ballot=chart(self.facts.table[:-1, 0] * offered))
+        present = replace(self.present, ballot=chart(self.present.table[:-1, 0] * offered))
+        return replace(self, facts=facts, present=present, offered=offered)
+
+    def ballot(self, items: Sparse, count: int = VOTES) -> Sparse:
+        return (items if self.offered is None else items.where(self.offered[items.ids])).top(count)
+
     def slate(self, world: World, users: Array, taste: Taste, among: Array | None = None) -> tuple[Slate, Sparse]:
         """The newcomers' slate, and the words of what their ties like."""
-        ties = Ties.of(world, users)
-        found = (
-            self.circle.around(world, users, ties, taste.seen if among is None else None)
-            if len(ties.everyone.ids)
-            else {}
-        )
-        ballots = {name: items.top(VOTES) for name, items in found.items()}
+        ties, skipped = Ties.of(world, users), taste.seen if among is None else None
+        found = self.circle.around(world, users, ties, skipped) if len(ties.everyone.ids) else {}
+        ballots = {name: self.ballot(items) for name, items in found.items()}
         ids = nominate([*ballots.values(), self.facts.ballot, self.present.ballot], taste.seen, among)
-        slate, favourites = self.describe(ids, found, self.present, ties), ballots.get("few_friends", taste.plain)
+        slate = self.describe(ids, found, self.present, ties)
+        favourites = ballots.get("few_friends", taste.plain)  # With no ties, a profile as empty as the users' own.
         wanted = favourites.times(self.words.items)
         queries = {"broad": (favourites, BROAD), "fine": (favourites, FINE), "coarse": (favourites, COARSE)}
         slate.signals.update(self.low_rank.score(queries, ids), words=wanted.dots(self.words.items, ids))

@@ -12,6 +12,12 @@ BALLOT = 200
 PSEUDO_COUNT = 3
 
 
+def chart(points: Array) -> Sparse:
+    """A ballot for everybody, of the items with the most points."""
+    items = np.flatnonzero(points)
+    return Sparse.build(np.array([0, len(items)]), items, points[items]).top(BALLOT)
+
+
 @dataclass(frozen=True, eq=False)
 class Facts:
     names: tuple[str, ...]
@@ -42,9 +48,7 @@ class Facts:
             "lateness": mean(taste.dated * (taste.ranks + 0.5) / lengths),
         }
         statistics = {name: values for name, values in statistics.items() if name == "count" or np.ptp(values) > 1e-6}
-        liked = np.flatnonzero(likes)
-        ballot = Sparse.build(np.array([0, len(liked)]), liked, likes[liked]).top(BALLOT)
-        return cls(tuple(statistics), np.column_stack([likes, *statistics.values()]).astype(np.float32), ballot)
+        return cls(tuple(statistics), np.column_stack([likes, *statistics.values()]).astype(np.float32), chart(likes))
 
     def log_counts(self, ids: Array) -> Array:
         return look_up(self.table, ids)[:, 1]

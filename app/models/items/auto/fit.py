@@ -47,7 +47,8 @@ class Learner:
 
     def signals(self) -> Signals:
         taste = Taste(self.histories)
-        return Signals.fit(taste, self._crowd(taste, self.words)[0], self.training)
+        crowd = self._crowd(taste, self.words)[0].offering(self.catalogue.offered(self.world))
+        return Signals.fit(taste, crowd, self.training)
 
     def blend(self) -> Blend:
         folds = latest_folds(self.histories, np.random.default_rng(self.training.seed))

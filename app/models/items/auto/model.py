@@ -16,7 +16,7 @@ from app.models.blend.slate import vote
 from app.models.blend.sparse import Sparse, diagonal
 from app.models.items.auto.arrivals import Arrivals
 from app.models.items.auto.catalogue import Catalogue
-from app.models.items.auto.crowd import CANDIDATES, VOTES
+from app.models.items.auto.crowd import CANDIDATES
 from app.models.items.auto.fit import OBJECTIONS, PRIOR, Learner
 from app.models.items.auto.signals import Signals
 from app.models.items.auto.taste import Taste, look_up, of_users
@@ -60,7 +60,7 @@ class Auto(BlendedRecommender):
         crowd, own = self.signals.crowd, diagonal(np.array([number]))
         wanted = own.times(crowd.words.items) if number < self.first_new else self._arrivals.read(world, own.ids)
         walked = own.times(self.signals.walks)
-        ids = vote([walked, crowd.words.find(wanted, own).top(VOTES)], CANDIDATES, own)
+        ids = vote([walked, crowd.ballot(crowd.words.find(wanted, own))], CANDIDATES, own)
         scores = walked.at(ids) / walked.values.max(initial=1e-30) + wanted.dots(crowd.words.items, ids)
         scores += crowd.low_rank.cosines(number, ids[0])
         ids, scores = self._arrivals.join(world, ids, scores, wanted, own)

@@ -10,7 +10,7 @@ from app.models.base import Training
 from app.models.blend.slate import Slate
 from app.models.blend.sparse import Sparse
 from app.models.items.auto.circle import Ties
-from app.models.items.auto.crowd import VOTES, Crowd, nominate
+from app.models.items.auto.crowd import Crowd, nominate
 from app.models.items.auto.factors import Factors
 from app.models.items.auto.low_rank import BROAD, COARSE, FINE, LowRank
 from app.models.items.auto.neighbours import fans_of, fit_sequels, fit_walks
@@ -55,9 +55,9 @@ class Signals:
         """`wanted` has the words of each user's items."""
         crowd, ties = self.crowd, Ties.of(world, users)
         found = self._find(taste, ties, taste.seen if among is None else None)
-        ballots = [items.top(VOTES) for items in found.values()] + [crowd.facts.ballot, moment.ballot]
+        ballots = [crowd.ballot(items) for items in found.values()] + [crowd.facts.ballot, moment.ballot]
         if len(wanted.ids):
-            ballots.append(crowd.words.find(wanted, taste.seen).top(WORD_VOTES))
+            ballots.append(crowd.ballot(crowd.words.find(wanted, taste.seen), WORD_VOTES))
         slate = crowd.describe(nominate(ballots, taste.seen, among), found, moment, ties)
         slate.signals.update(self._score(taste, wanted, slate.ids) | self.objections(taste, slate.ids))
         usual = taste.mean(crowd.facts.log_counts(taste.latest.ids))[:, None]

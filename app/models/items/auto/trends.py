@@ -8,12 +8,12 @@ import numpy as np
 from app.data.rows import Array
 from app.models.arrays import pair_keys
 from app.models.blend.sparse import Sparse
+from app.models.items.auto.facts import BALLOT
 from app.models.items.auto.taste import Taste, look_up
 
 WINDOW = 1500  # the latest records, or up to ten times as many in a large store
 SHARES = {"lately": 0.01, "this_season": 0.08}  # of all records
 STATISTICS = (*SHARES, "age")
-BALLOT = 200
 FEWEST_MOMENTS = 50
 
 

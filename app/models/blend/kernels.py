@@ -1,0 +1,145 @@
+"""The loops behind `Sparse`. Each takes rows as starts, ids and values, and leaves its `slots` all FREE again."""
+
+import numba
+import numpy as np
+
+from app.data.rows import Array
+
+FREE, _BARRED = -1, -2
+_SPARSE = "i8[::1], i4[::1], f4[::1]"
+
+
+@numba.njit(f"Tuple(({_SPARSE}))({_SPARSE}, {_SPARSE}, i8[::1], i4[::1], i8, i4[::1])", cache=True, nogil=True)
+def multiply(
+    starts: Array, ids: Array, values: Array, rows: Array, columns: Array, cells: Array,
+    barred_starts: Array, barred: Array, reading: int, slots: Array,
+) -> tuple[Array, Array, Array]:  # fmt: skip
+    room = 0
+    for query in range(len(starts) - 1):
+        work = 0
+        for k in range(starts[query], starts[query + 1]):
+            if 0 <= ids[k] < len(rows) - 1 and values[k] != 0:
+                work += min(rows[ids[k] + 1] - rows[ids[k]], reading)
+        room += min(work, len(slots))
+    bounds, found, sums, size = np.empty(len(starts), np.int64), np.empty(room, np.int32), np.empty(room, np.float32), 0
+    bounds[0] = 0
+    for query in range(len(starts) - 1):
+        for k in range(barred_starts[query], barred_starts[query + 1]):
+            if 0 <= barred[k] < len(slots):
+                slots[barred[k]] = _BARRED
+        for k in range(starts[query], starts[query + 1]):
+            row, value = ids[k], values[k]
+            if not 0 <= row < len(rows) - 1 or value == 0:
+                continue
+            for cell in range(rows[row], min(rows[row + 1], rows[row] + reading)):
+                column = columns[cell]
+                slot = slots[column]
+                if slot == FREE:
+                    slots[column], found[size], sums[size] = size, column, value * cells[cell]
+                    size += 1
+                elif slot >= 0:
+                    sums[slot] += value * cells[cell]
+        for k in range(bounds[query], size):
+            slots[found[k]] = FREE
+        for k in range(barred_starts[query], barred_starts[query + 1]):
+            if 0 <= barred[k] < len(slots):
+                slots[barred[k]] = FREE
+        bounds[query + 1] = size
+    return bounds, found[:size], sums[:size]
+
+
+@numba.njit(f"f4[:, ::1]({_SPARSE}, i4[:, ::1], i4[::1])", cache=True, nogil=True)
+def look_up(starts: Array, ids: Array, values: Array, wanted: Array, slots: Array) -> Array:
+    found = np.empty(wanted.shape, np.float32)
+    for query in range(len(wanted)):
+        for k in range(starts[query], starts[query + 1]):
+            slots[ids[k]] = k
+        for place in range(wanted.shape[1]):
+            slot = slots[wanted[query, place]] if 0 <= wanted[query, place] < len(slots) else FREE
+            found[query, place] = values[slot] if slot >= 0 else 0
+        for k in range(starts[query], starts[query + 1]):
+            slots[ids[k]] = FREE
+    return found
+
+
+@numba.njit(f"f4[:, ::1]({_SPARSE}, {_SPARSE}, i4[:, ::1], i4[::1])", cache=True, nogil=True)
+def dots(
+    starts: Array, ids: Array, values: Array, rows: Array, columns: Array, cells: Array, wanted: Array, slots: Array
+) -> Array:
+    found = np.empty(wanted.shape, np.float32)
+    for query in range(len(wanted)):
+        for k in range(starts[query], starts[query + 1]):
+            slots[ids[k]] = k
+        for place in range(wanted.shape[1]):
+            row, total = wanted[query, place], 0.0
+            if 0 <= row < len(rows) - 1:
+                for cell in range(rows[row], rows[row + 1]):
+                    if slots[columns[cell]] >= 0:
+                        total += values[slots[columns[cell]]] * cells[cell]
+            found[query, place] = total
+        for k in range(starts[query], starts[query + 1]):
+            slots[ids[k]] = FREE
+    return found
+
+
+@numba.njit(f"f4[:, ::1]({_SPARSE}, f4[:, ::1])", cache=True, nogil=True)
+def embed(starts: Array, ids: Array, values: Array, vectors: Array) -> Array:
+    sums = np.zeros((len(starts) - 1, vectors.shape[1]), np.float32)
+    for query in range(len(starts) - 1):
+        for k in range(starts[query], starts[query + 1]):
+            if 0 <= ids[k] < len(vectors):
+                total, vector, value = sums[query], vectors[ids[k]], values[k]
+                for axis in range(len(vector)):
+                    total[axis] += value * vector[axis]
+    return sums
+
+
+def top(starts: Array, ids: Array, values: Array, count: int) -> tuple[Array, Array, Array]:
+    """An entry becomes one integer that sorts as the entry should, so that numpy's vectorised sort can order them."""
+    lengths = np.minimum(starts[1:] - starts[:-1], count)
+    keys = np.empty((len(lengths), lengths.max(initial=0)), np.int64)
+    _select(starts, ids, values.view(np.int32), keys)
+    keys.sort(axis=1)
+    bounds, found, bits = _unpack(keys, lengths)
+    return bounds, found, bits.view(np.float32)
+
+
+@numba.njit("void(i8[::1], i4[::1], i4[::1], i8[:, ::1])", cache=True, nogil=True)
+def _select(starts: Array, ids: Array, bits: Array, chosen: Array) -> None:
+    """Quickselect (Hoare, 1961), partitioning without branches, which scores would make unpredictable."""
+    count, longest = chosen.shape[1], 0
+    for query in range(len(chosen)):
+        longest = max(longest, starts[query + 1] - starts[query])
+    keys = np.empty(longest, np.int64)
+    for query in range(len(chosen)):
+        first, size = starts[query], starts[query + 1] - starts[query]
+        for k in range(size):
+            rising = bits[first + k] ^ (bits[first + k] >> 31 & 0x7FFFFFFF)  # Orders as the float does.
+            keys[k] = ~rising << 32 | ids[first + k]
+        low, high, dice = 0, size, 1
+        while low < count < high:
+            dice = dice * 48271 % 2147483647
+            pick, split = low + dice % (high - low), low
+            pivot, keys[pick] = keys[pick], keys[high - 1]
+            for k in range(low, high - 1):
+                key = keys[k]
+                keys[k], keys[split] = keys[split], key
+                split += key < pivot
+            keys[high - 1], keys[split] = keys[split], pivot
+            low, high = (split + 1, high) if split < count else (low, split)
+        for k in range(count):
+            chosen[query, k] = keys[k] if k < size else 2**63 - 1
+
+
+@numba.njit("Tuple((i8[::1], i4[::1], i4[::1]))(i8[:, ::1], i8[::1])", cache=True, nogil=True)
+def _unpack(keys: Array, lengths: Array) -> tuple[Array, Array, Array]:
+    starts = np.zeros(len(keys) + 1, np.int64)
+    for query in range(len(keys)):
+        starts[query + 1] = starts[query] + lengths[query]
+    ids, bits = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.int32)
+    for query in range(len(keys)):
+        for k in range(lengths[query]):
+            rising = ~(keys[query, k] >> 32)
+            ids[starts[query] + k] = keys[query, k] & 0xFFFFFFFF
+            bits[starts[query] + k] = rising ^ (rising >> 31 & 0x7FFFFFFF)
+    return starts, ids, bits
