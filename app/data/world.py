@@ -1,6 +1,7 @@
 """All records, in the one form that training and serving both read."""
 
 import copy
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from app.data.fields import NEVER, Kind
 from app.data.kinds import DECIDED_SPAM, DECISIONS, STORED_KINDS, USERS
-from app.data.rows import Array, grown
+from app.data.rows import Array, Rows, grown
 from app.data.scale import Scale
 from app.data.tables import Change, Frame, Register, Relation, Table
 
@@ -113,10 +114,14 @@ class World:
         tables = {}
         for table in (self.ratings, self.events, self.tags, self.edges, self.memberships, self.messages, self.comments):
             kept = table
-            people = [vars(table.rows)[field.name] for field in table.kind.references if field.refers == USERS.name]
             if spammer.any():
-                kept = kept.where(~np.any([spammer[column] for column in people], axis=0))
+                kept = kept.where(~np.any([spammer[column] for column in people_in(table.kind, table.rows)], axis=0))
             if kept.rows.at.max(initial=self.now) > self.now:
                 kept = kept.with_rows(kept.rows.replace(at=np.minimum(kept.rows.at, self.now)))
             tables[table.kind.name] = kept
         return self.with_tables(**tables)
+
+
+def people_in(kind: Kind, rows: Rows) -> Iterator[Array]:
+    """The columns of these records that name users."""
+    return (vars(rows)[field.name] for field in kind.references if field.refers == USERS.name)

@@ -1,14 +1,11 @@
 """Lists scored in advance, for the users who were active last."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from app.data.fields import NOBODY, Kind
-from app.data.kinds import USERS
-from app.data.rows import Array, Rows
+from app.data.fields import NOBODY
 from app.models.base import Scored
 
 READY_LENGTH = 48
@@ -26,8 +23,3 @@ class ReadyLists:
             return None
         length = self.lengths.item(row)
         return Scored(self.ids[row, :length], self.scores[row, :length])
-
-
-def people_in(kind: Kind, rows: Rows) -> Iterator[Array]:
-    """The columns that name the users whose lists these records bear on."""
-    return (vars(rows)[field.name] for field in kind.references if field.refers == USERS.name)

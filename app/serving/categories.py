@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -20,30 +20,31 @@ class Categories:
         self._spelling_of = np.zeros(0, np.int32)  # for each item
         self._spellings: dict[str, int] = {"": 0}
         self._spellings_with: dict[str, list[int]] = defaultdict(list)
-        self._read: tuple[int, int] | None = None  # the table's version, and how much of its log
+        self._version: int | None = None
+        self._logged = 0
 
-    def matching(self, categories: Iterable[str]) -> Array:
-        """For each item, whether it is in any of these. The last place, for newer items, is false."""
+    @property
+    def current(self) -> bool:
+        return self._version == self._items.version
+
+    def catch_up(self) -> None:
         with self._lock:
-            self._catch_up()
-            wanted = np.zeros(len(self._spellings), bool)
-            for category in categories:
-                wanted[self._spellings_with.get(category, [])] = True
-            return np.append(wanted[self._spelling_of], False)
+            version, recent = self._items.version, self._items.recent
+            numbers = self._items.rows.n if self._version is None else recent.n[self._logged :]
+            self._spelling_of = grown(self._spelling_of, len(self._items) + 1)  # The last place serves newer items.
+            self._spelling_of[numbers] = [self._number(text) for text in self._items.text("categories", numbers)]
+            self._version, self._logged = version, len(recent)
 
-    def _catch_up(self) -> None:
-        version = self._items.version
-        if self._read and self._read[0] == version:
-            return
-        recent = self._items.recent
-        numbers = recent.n[self._read[1] :] if self._read else self._items.rows.n
-        self._spelling_of = grown(self._spelling_of, len(self._items))
-        self._spelling_of[numbers] = [self._number(text) for text in self._items.text("categories", numbers)]
-        self._read = version, len(recent)
+    def filter(self, categories: Iterable[str]) -> Callable[[Array], Array]:
+        """Tells for each of some items whether it is in any of these."""
+        found = [np.array(self._spellings_with.get(category, ()), np.intp) for category in categories]
+        wanted = np.zeros(len(self._spellings) + 1, bool)  # The last place serves newer spellings.
+        wanted[np.concatenate(found)] = True
+        return lambda items: wanted.take(self._spelling_of.take(items, mode="clip"), mode="clip")
 
     def _number(self, spelling: str) -> int:
         if spelling not in self._spellings:
+            number = self._spellings[spelling] = len(self._spellings)
             for category in split_labels(spelling):
-                self._spellings_with[category].append(len(self._spellings))
-            self._spellings[spelling] = len(self._spellings)
+                self._spellings_with[category].append(number)
         return self._spellings[spelling]

@@ -6,7 +6,8 @@ import numpy as np
 
 from app.data.rows import Array, grown
 from app.data.tables import Change
-from app.generations.ready import ReadyLists, people_in
+from app.data.world import people_in
+from app.generations.ready import ReadyLists
 from app.models.base import NOTHING, Scored
 from app.serving.sets import absent
 

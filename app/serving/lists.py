@@ -18,7 +18,9 @@ from app.serving.state import State
 
 RANKED_RESULTS = 1000
 """Past this many results, a list goes on in the order of the numbers."""
-DIVERSIFIED_FROM = 100
+DIVERSIFIED_FROM = 40
+SCORED_BEYOND = 200
+"""How many more popular candidates than the page needs are scored, when the model's own run out."""
 
 
 class Catalogue(NamedTuple):
@@ -58,24 +60,37 @@ class Wish:
     diversity: float = 0.0
 
     def admitted(self, world: World, scored: Scored) -> Scored:
+        for keeps in self.filters:  # They are cheap, and may leave little for the rules.
+            scored = scored.where(keeps(scored.ids))
         ids = scored.ids
         allowed = self.catalogue.allowed(world, self.seeker.user, ids, self.now)
         for barred in (self.place.shown, self.excluded, self.seeker.liked):
             if len(barred):
                 allowed &= absent(ids, barred)
-        for keeps in self.filters:
-            allowed &= keeps(ids)
         return scored.where(allowed)
+
+    @property
+    def depth(self) -> int:
+        """How many results a page is chosen from. One more than it holds tells whether there is a next."""
+        return max(3 * self.count, DIVERSIFIED_FROM) if self.diversity else self.count + 1
+
+    def varied(self, world: World, best: Scored) -> Scored:
+        return (
+            diversify(world, best.where(slice(self.depth)), self.diversity, self.count + 1) if self.diversity else best
+        )
 
 
 def known_page(state: State, wish: Wish) -> Page | None:
-    """The page from a list that `auto` has scored already, if there is one that is long enough. Quick."""
-    if len(wish.seeker.liked) or wish.diversity or len(wish.place.shown) + wish.count >= RANKED_RESULTS:
+    """The page from a list that `auto` has scored already, if there is one that is long enough.
+
+    It is quick enough for the event loop, unless the wish is for diversity.
+    """
+    if len(wish.seeker.liked) or len(wish.place.shown) + wish.count >= RANKED_RESULTS:
         return None
     known = state.known[wish.catalogue.task].of(wish.seeker.user)
-    if known is None or len((found := wish.admitted(state.world, known)).ids) <= wish.count:
+    if known is None or len((found := wish.admitted(state.world, known)).ids) < wish.depth:
         return None
-    return _page(found, wish)
+    return _page(wish.varied(state.world, found), wish)
 
 
 def recommended_page(state: State, wish: Wish, model: Recommender | None, auto: bool) -> Page:
@@ -83,10 +98,7 @@ def recommended_page(state: State, wish: Wish, model: Recommender | None, auto: 
     ranked = min(wish.count, RANKED_RESULTS - len(wish.place.shown))
     found = NOTHING
     if ranked:
-        depth = max(3 * ranked, DIVERSIFIED_FROM) if wish.diversity else ranked + 1
-        found = _best_of(_sources(state, wish, model, auto), state.world, wish, depth)
-        if wish.diversity:
-            found = diversify(state.world, found, wish.diversity, ranked + 1)
+        found = wish.varied(state.world, _best_of(_sources(state, wish, model, auto), state.world, wish))
     if ranked == wish.count or (ranked and len(found.ids) <= ranked):
         return _page(found, wish)
     return _continue_in_order(state.world, wish, found.where(slice(ranked)))
@@ -107,27 +119,28 @@ def _page(found: Scored, wish: Wish) -> Page:
 def _sources(state: State, wish: Wish, model: Recommender | None, auto: bool) -> Iterator[tuple[Scored, bool]]:
     """Ever wider sets of candidates, each with whether the model scored it."""
     world, task = state.world, wish.catalogue.task
+    reach = wish.count + SCORED_BEYOND
     if model and auto and not len(wish.seeker.liked):
         yield state.known[task].remember(wish.seeker.user, lambda: model.recommend(world, wish.seeker)), True
     elif model:
         yield model.recommend(world, wish.seeker), True
     for pool in state.popularity[task].pools(len(wish.catalogue.register(world))):
-        if model and (auto or wish.filters) and len(among := wish.admitted(world, pool).best(RANKED_RESULTS).ids):
+        if model and (auto or wish.filters) and len(among := wish.admitted(world, pool).best(reach).ids):
             yield model.recommend(world, wish.seeker, among), True
         yield pool, False
 
 
-def _best_of(sources: Iterable[tuple[Scored, bool]], world: World, wish: Wish, count: int) -> Scored:
+def _best_of(sources: Iterable[tuple[Scored, bool]], world: World, wish: Wish) -> Scored:
     """Each source's results come after those of the one before, and never with a higher score."""
     found = NOTHING
     for scored, modelled in sources:
         scored = wish.admitted(world, scored)
-        more = scored.where(absent(scored.ids, found.ids)).best(count - len(found.ids))
+        more = scored.where(absent(scored.ids, found.ids)).best(wish.depth - len(found.ids))
         if len(found.ids):
             ceiling = found.scores[-1] if modelled else min(found.scores[-1], 0)
             more = _joined(found, Scored(more.ids, np.minimum(more.scores, ceiling)))
         found = more
-        if len(found.ids) == count:
+        if len(found.ids) == wish.depth:
             break
     return found
 

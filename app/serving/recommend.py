@@ -32,8 +32,9 @@ def seeker_for(state: State, user: str | None, liked: Sequence[str] = ()) -> See
 
 async def narrow_items(runtime: Runtime, state: State, wish: Wish, categories: list[str], since: float | None) -> None:
     if categories:
-        matching = await runtime.compute(state.categories.matching, categories)
-        wish.filters.append(lambda items: matching.take(items, mode="clip"))
+        if not state.categories.current:
+            await runtime.compute(state.categories.catch_up)
+        wish.filters.append(state.categories.filter(categories))
     if since is not None:
         wish.filters.append(lambda items: state.world.items.rows.at[items] >= since)
 
@@ -41,8 +42,8 @@ async def narrow_items(runtime: Runtime, state: State, wish: Wish, categories: l
 async def recommend(runtime: Runtime, state: State, wish: Wish, model_name: str) -> Page:
     auto = model_name == "auto"
     if auto:
-        hub = wish.seeker.user in state.hubs
-        if page := (await runtime.compute(known_page, state, wish) if hub else known_page(state, wish)):
+        slow = wish.diversity or wish.seeker.user in state.hubs
+        if page := (await runtime.compute(known_page, state, wish) if slow else known_page(state, wish)):
             return page
     model = await runtime.model(state, TASKS[wish.catalogue.task][model_name])
     return await runtime.compute(recommended_page, state, wish, model, auto)

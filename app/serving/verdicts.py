@@ -90,7 +90,7 @@ def review_queue(
     A decision moves other accounts in the queue, so a page is the best of the rest, as in any ranked list.
     """
     place = place or Place()
-    rows = _assess(world, model, np.flatnonzero(world.users.rows.present), now)
+    rows = _assess(world, model, _candidates(world, model, verdicts), now)
     wanted = (rows.verdict >= SUSPECT) | (rows.reports > 0)
     if verdicts:
         wanted = np.isin(rows.verdict, [VERDICTS.index(verdict) for verdict in verdicts])
@@ -123,6 +123,14 @@ def check_text(world: World, model: AutoJudge, author: str | None, text: str, no
         _too_little() if verdict == UNKNOWN else Reason("no_signs", "nothing in it or its author points to spam", [])
     )
     return TextVerdict(VERDICTS[verdict], _rounded(judged.probability[0]), reasons or [plain])
+
+
+def _candidates(world: World, model: Judge, verdicts: Collection[str]) -> Array:
+    if {VERDICTS[OK], VERDICTS[UNKNOWN]}.intersection(verdicts):
+        return np.flatnonzero(world.users.rows.present)
+    named = (rows.user for table in (world.reports, world.decisions) for rows in (table.rows, table.recent))
+    users = np.unique(np.concatenate([model.doubted(world), *named]))
+    return users[world.users.rows.present[users]]
 
 
 def _assess(world: World, model: Judge, users: Array, now: float) -> Rows:

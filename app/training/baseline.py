@@ -8,9 +8,9 @@ import numpy as np
 from app.data.fields import NOBODY
 from app.data.rows import Array
 from app.data.tables import Frame
-from app.data.world import CLOSED, World
+from app.data.world import CLOSED, World, people_in
 from app.generations.manifest import Fitted, Manifest
-from app.generations.ready import ReadyLists, people_in
+from app.generations.ready import ReadyLists
 from app.generations.shelf import Shelf
 from app.models.registry import FOLDING_TASKS, RECIPES, task_of
 from app.store import log

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from app.data.fields import NOBODY
 from app.data.kinds import STORED_KINDS
 from app.data.rows import Array
-from app.data.world import World
+from app.data.world import World, people_in
 from app.errors import FitError
-from app.generations.ready import READY_LENGTH, ReadyLists, people_in
+from app.generations.ready import READY_LENGTH, ReadyLists
 from app.training.pools import Pool
 
 USERS_A_BATCH = 256

@@ -1,5 +1,5 @@
 from app.data.kinds import KINDS
-from app.generations.ready import people_in
+from app.data.world import people_in
 from app.store.schema import metadata
 from tests.town import ANA, FRIENDS, ITEMS, edge, rating
 

@@ -5,20 +5,21 @@ can say `spam`, and only at a refresh. The last two are read from the current wo
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from app.data.fields import NOBODY
 from app.data.rows import Array, Rows
-from app.data.world import ERASED, World
+from app.data.world import ERASED, World, people_in
 from app.models.arrays import fitted
 from app.models.base import Reason, Training
 from app.models.phrases import counted
 from app.models.spam.conduct import COPIES, STRANGERS, conduct_of, conduct_reasons, copies_before, judge_conduct
 from app.models.spam.contacts import all_contacts
 from app.models.spam.learned import Learned, fit_learned
-from app.models.spam.posts import OPENING, batches, fingerprints, post_counts, posts_of
+from app.models.spam.posts import OPENING, SOURCES, batches, fingerprints, post_counts, posts_of
 from app.models.spam.replies import Replies, fit_replies
 from app.models.spam.reports import open_reports, report_reasons, with_reports
 from app.models.spam.verdict import (
@@ -45,7 +46,7 @@ class AutoJudge:
     flood: int
     """How many unanswered strangers make a flood in this network."""
     conduct: Rows
-    """By user number, at the fit: `strangers` and `copies`, and the number of `records` that they were read from."""
+    """By user number, at the fit: `strangers` and `copies`."""
     spam_texts: NDArray[np.int64]
     """Ascending fingerprints of what decided spammers wrote and no cleared account did."""
 
@@ -67,6 +68,16 @@ class AutoJudge:
         refreshed = graver(fitted_verdicts(self.replies.users, users), fitted_verdicts(self.learned.users, users))
         judged = graver(refreshed, judge_conduct(self._conduct(world, users, now)))
         return with_reports(judged, open_reports(world, users, now))
+
+    def doubted(self, world: World) -> Array:
+        return np.concatenate([self._doubted_at_fit, _changed(world)])
+
+    @cached_property
+    def _doubted_at_fit(self) -> Array:
+        verdicts = (part.users.verdict >= SUSPECT for part in (self.replies, self.learned))
+        return np.concatenate(
+            [np.flatnonzero(marks) for marks in (*verdicts, self.conduct.strangers, self.conduct.copies)]
+        )
 
     def judge_text(self, world: World, author: int, text: str) -> tuple[Rows, list[Reason]]:
         """One verdict on a text that is not yet posted, whatever the verdict on its author, who may be NOBODY."""
@@ -102,8 +113,10 @@ class AutoJudge:
         if len(users) <= FEW_USERS:
             return conduct_of(world, users, self.flood, now)
         conduct = Rows(strangers=fitted(self.conduct.strangers, users), copies=fitted(self.conduct.copies, users))
-        records = _records(world)[users]
-        changed = np.flatnonzero(records != fitted(self.conduct.records, users))
+        stale = np.isin(users, _changed(world))
+        if any(not getattr(world, name).recent.present.all() for name in SOURCES if getattr(world, name).kind.numbered):
+            stale |= conduct.copies > 0  # A deleted post no longer names its author.
+        changed = np.flatnonzero(stale)
         current = conduct_of(world, users[changed], self.flood, now)
         conduct.strangers[changed], conduct.copies[changed] = current.strangers, current.copies
         return conduct
@@ -116,21 +129,21 @@ def fit_auto(world: World, training: Training) -> AutoJudge:
     latest = min(float(world.messages.rows.at.max(initial=-np.inf)), world.now)
     replies = _heeding_moderators(fit_replies(contacts, decided, latest, training.seed), decided)
     flood = _flood(contacts) if replies.silent else STRANGERS
-    records = _records(world)
     conduct = Rows(strangers=np.zeros(len(everyone), np.int32), copies=np.zeros(len(everyone), np.int32))
-    busy = np.flatnonzero(records)
+    busy = np.flatnonzero(post_counts(world)[: len(everyone)] >= COPIES)
     found = conduct_of(world, busy, flood, world.now)
     conduct.strangers[busy], conduct.copies[busy] = found.strangers, found.copies
     learned = fit_learned(world, contacts, decided, training.seed)
-    return AutoJudge(replies, learned, flood, conduct.replace(records=records), _spam_texts(world, decided))
+    return AutoJudge(replies, learned, flood, conduct, _spam_texts(world, decided))
 
 
-def _records(world: World) -> Array:
-    """A count that changes when a user's conduct may have, and is zero for those who wrote too little to matter."""
-    size, posts = len(world.users), post_counts(world)
-    columns = ((world.messages, "recipient"), (world.edges, "source"), (world.edges, "target"))
-    around = sum(table.counts(column, size) for table, column in columns)
-    return np.where(posts[:size] >= COPIES, posts[:size] + around, 0).astype(np.int32)
+def _changed(world: World) -> Array:
+    """Those whose conduct may have changed since the snapshot, and who wrote enough to matter."""
+    tables = [getattr(world, name) for name in (*SOURCES, "edges")]
+    named = np.concatenate([people for table in tables for people in people_in(table.kind, table.recent)])
+    if not len(named := np.unique(named[named != NOBODY])):
+        return named
+    return named[post_counts(world)[named] >= COPIES]
 
 
 def _flood(contacts: Rows) -> int:

@@ -83,6 +83,9 @@ class BetaMixture:
     def judge(self, world: World, users: Array, now: float) -> Rows:
         return fitted_verdicts(self.users, users)
 
+    def doubted(self, world: World) -> Array:
+        return np.flatnonzero(self.users.verdict == SPAM)
+
     def reasons(self, world: World, users: Array, now: float) -> list[list[Reason]]:
         if self.best is None:
             return [[] for _ in users]

@@ -21,6 +21,9 @@ class Judge(Protocol):
     def judge(self, world: World, users: Array, now: float) -> Rows:
         """A `verdict` and a `probability` of spam for each of these users, who are distinct and ascending."""
 
+    def doubted(self, world: World) -> Array:
+        """Everyone whom it may call `suspect` or `spam`, reports aside, so that the queue need not judge the rest."""
+
     def reasons(self, world: World, users: Array, now: float) -> list[list[Reason]]:
         """What speaks against each of them. No reason quotes a text or names another user."""
 
