@@ -88,18 +88,23 @@ def write_then_read(server: Server, user: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--users", type=int, default=100_000)
-    users, rng = parser.parse_args().users, np.random.default_rng(1)
+    parser.add_argument("--no-copy", action="store_true", help="skip the bare COPY that the import is compared with")
+    options = parser.parse_args()
+    users, rng = options.users, np.random.default_rng(1)
     ratings, ties = generate(users, rng)
     print(f"{users:,} users, {len(ratings):,} ratings, {len(ties):,} friendships\n")
     seconds: dict[str, float] = {}
     rates: dict[str, Rate] = {}
     with scratch_folder() as folder:
         with serve(data_dir=folder / "data") as kith:
-            seconds["bare COPY"] = bare_copy_seconds(folder / "data", ratings)
+            if not options.no_copy:
+                seconds["bare COPY"] = bare_copy_seconds(folder / "data", ratings)
             with watching_memory(kith) as memory:
                 seconds["import"] = timed(kith.upload, "ratings", as_csv(ratings, user="u", item="i"))
                 kith.upload("edges", as_csv(ties, source="u", target="u"))
                 seconds["refresh"] = timed(kith.refresh)
+            fits = [(f"{m['task']}/{m['name']}", m["seconds"]) for m in kith.get("models")["models"] if m["seconds"]]
+            print_table(["fit, two at a time", "seconds"], [[name, f"{value:.0f}"] for name, value in fits])
             sp.save_npz(folder / "liked.npz", sp.csr_matrix((np.ones(len(ratings)), (ratings.user, ratings.item))))
             started = time.perf_counter()
             with running(

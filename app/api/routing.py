@@ -18,6 +18,11 @@ from app.serving.runtime import Runtime
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Awaitable[Response | BaseModel]])
 PARSED_ON_THE_LOOP_BYTES = 50_000
 PROBLEM = {"content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}}
+FAILURES: dict[int | str, dict[str, Any]] = {
+    400: {"description": "Not HTTP, or an address of over 64 KB.", "content": {"text/plain": {}}},
+    "4XX": {"description": "Refused.", **PROBLEM},
+    "5XX": {"description": "Failed.", **PROBLEM},
+}
 
 
 async def _runtime(request: Request) -> Runtime:
@@ -78,7 +83,7 @@ def scoped_router(scope: str | None, tag: str, prefix: str = "/v1") -> APIRouter
         prefix=prefix,
         tags=[tag],
         route_class=type("ScopedRoute", (ScopedRoute,), {"needs": scope}),
-        responses={"4XX": {"description": "Refused.", **PROBLEM}, "5XX": {"description": "Failed.", **PROBLEM}},
+        responses=FAILURES,
     )
 
 
