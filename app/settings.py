@@ -27,7 +27,7 @@ class Settings(BaseSettings):
     api_key: SecretStr | None = None
     refresh_seconds: float = Field(300, ge=0, allow_inf_nan=False)
     rating_scale: Annotated[tuple[float, float] | None, NoDecode] = None
-    ready_users: int = Field(200_000, ge=0)
+    ready_users: int = Field(1_000_000, ge=0)
     threads: int = Field(default_factory=lambda: min(os.cpu_count() or 1, 8), ge=1)
     dask_scheduler: str | None = None
     postgres_bin: Path | None = None

@@ -125,6 +125,9 @@ def main() -> None:
                 training = threads.submit(kith.refresh)
                 rates["Kith items, during a refresh"] = hammer(kith, ITEMS, users)
                 training.result()
+                measuring = threads.submit(timed, kith.get, "network/centrality", measure="betweenness")
+                rates["Kith items, during betweenness"] = hammer(kith, ITEMS, users)
+                seconds["betweenness"] = measuring.result()
             rates["Kith items, a tenth writes"] = hammer(kith, ITEMS, users, writes=0.1)
             rates["Kith single writes, 32 clients"] = hammer(kith, ITEMS, users, writes=1, clients=32)
         held = {}

@@ -46,7 +46,7 @@ async def recommend(runtime: Runtime, state: State, wish: Wish, model_name: str)
         if page := (await runtime.compute(known_page, state, wish) if slow else known_page(state, wish)):
             return page
     model = await runtime.model(state, TASKS[wish.catalogue.task][model_name])
-    return await runtime.compute(recommended_page, state, wish, model, auto)
+    return await (runtime.score if auto else runtime.compute)(recommended_page, state, wish, model, auto)
 
 
 async def find_similar(runtime: Runtime, state: State, wish: Wish, recipe: Recipe, name: str) -> Page:

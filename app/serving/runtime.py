@@ -35,6 +35,8 @@ class Runtime:
         source, shelf = Source(database, settings.rating_scale), Shelf(settings.generations_dir, database)
         self.compute = OnThreads(max(settings.threads, 4), "compute")
         """`await compute(function, *arguments)`, for work of more than a millisecond or so."""
+        self.score = OnThreads(1, "score")
+        """The same for `auto`'s lists. They are many short steps, and threads would only fight over the interpreter."""
         self.isolate = InSubprocesses(SUBPROCESSES)
         """The same in another process, for work that holds the interpreter for long."""
         self._derived = Derived(source, shelf, self.isolate, lambda: self.state.generation)
@@ -54,7 +56,7 @@ class Runtime:
     async def stop(self) -> None:
         self._follower.stop()
         await self._wait(self._writer.stop)
-        for pool in (self.compute, self.isolate, self._wait):
+        for pool in (self.compute, self.score, self.isolate, self._wait):
             pool.close()
 
     @property

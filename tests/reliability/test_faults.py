@@ -130,6 +130,20 @@ def test_a_second_server_is_refused_and_a_second_worker_takes_over(folder):
     assert eventually(lambda: not any(c.is_running() and c.status() != psutil.STATUS_ZOMBIE for c in children))
 
 
+def test_a_worker_that_cannot_write_its_files_leaves_the_last_generation_serving(folder):
+    with serve(data_dir=folder) as server:
+        worker = child(settle(server), "worker")
+        worker.rlimit(psutil.RLIMIT_FSIZE, (20_000, psutil.RLIM_INFINITY))
+
+        reply = server.http.post("/v1/models/refresh?wait=true&full=true")
+
+        assert reply.status_code == 500
+        assert "File too large" in server.get("models")["last_failure"]["cause"]
+        assert server.get(ITEMS, user=ANA)["generation"] == 1
+        worker.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
+        assert server.refresh() == 2
+
+
 @pytest.mark.long
 def test_memory_and_disk_stay_flat_over_fifty_refreshes(folder):
     def usage():
