@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from typing import Annotated, Any
 
+import numpy as np
 from fastapi import Query, Response
 from fastapi.responses import StreamingResponse
 
@@ -57,7 +58,7 @@ async def rank_by_centrality(query: Annotated[schemas.CentralityQuery, Query()],
     found = await runtime.derive(state, analysis.rank_users, query.selection(state), measure, query.weighted)
     ranking = found.rankings[query.measure]
     places, cursor = cursors_for(runtime, query).page(range(len(ranking)), query)
-    rows = ranking[list(places)]
+    rows = ranking[np.array(places, np.intp)]
     names = state.world.users.names(rows.user)
     results = [{"id": name, "score": score} for name, score in zip(names, rows.score.tolist(), strict=True)]
     return json_response(
