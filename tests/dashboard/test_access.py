@@ -78,7 +78,7 @@ def test_only_an_admin_sees_raw_records(kith):
         assert ("Ana Lima" in visitor.read("/dashboard/users")) == sees
 
 
-@pytest.mark.parametrize("key", ["", "wrong", "é\x00", KEY[:-1]])
+@pytest.mark.parametrize("key", ["", "wrong", "é\x00", pytest.param(KEY[:-1], id="nearly right")])
 def test_a_wrong_key_gets_no_session(kith, key):
     reply = Visitor(kith).log_in(key)
 
