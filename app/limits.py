@@ -6,6 +6,7 @@ LABELS = 1_000  # categories, topics or aliases of one record
 NUMBER = 1e15
 BATCH_RECORDS = 10_000
 BODY_BYTES = 32 * 2**20
+JSON_VALUES = 500_000  # in one body
 FILE_BYTES = 10 * 2**30  # unpacked
 LINE_BYTES = 2**20
 PAGE_RESULTS = 1_000

@@ -1,6 +1,7 @@
 """Routers whose routes check the key's scope, and the query, before anything of the body is read."""
 
 from collections.abc import Awaitable, Callable, Coroutine
+from functools import partial
 from typing import Annotated, Any, ClassVar, TypeVar, get_origin, get_type_hints
 from urllib.parse import parse_qsl
 
@@ -11,6 +12,7 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 
+from app.api.bodies import parse_body
 from app.api.problems import MEDIA_TYPE, invalid
 from app.errors import Forbidden, InvalidInput
 from app.serving.runtime import Runtime
@@ -112,7 +114,7 @@ class DirectCall:
             if self._query:
                 arguments["query"] = self._query.model_validate(query)
             if self._body:
-                body, parse = await request.body() or b"null", self._body.validate_json
+                body, parse = await request.body() or b"null", partial(parse_body, self._body)
                 small = len(body) <= PARSED_ON_THE_LOOP_BYTES
                 arguments["body"] = parse(body) if small else await runtime.compute(parse, body)
         except ValidationError as error:

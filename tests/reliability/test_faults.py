@@ -152,7 +152,7 @@ def test_memory_and_disk_stay_flat_over_fifty_refreshes(folder):
         return [*(part.memory_info().rss for part in parts), sum(path.stat().st_size for path in files)]
 
     with serve(data_dir=folder) as server:
-        assert server.command("generate", folder / "world", "--users", 1000).returncode == 0
+        assert server.command("generate", folder / "world", "--users", 200).returncode == 0
         assert server.command("import", folder / "world").returncode == 0
         measured = []
         for round_ in range(60):

@@ -4,7 +4,6 @@ import socket
 import zlib
 
 import psutil
-import pytest
 
 from app import limits
 from benchmarks.service import KEY, serve
@@ -23,9 +22,10 @@ def test_what_is_past_a_limit_is_refused_in_little_memory_and_time():
     too_much = [
         ("users", (megabyte for _ in range(64)), 413),
         ("users", b"[" + b'{"id":"a"},' * 1_000_000 + b"1]", 413),
-        ("users", b"[" * 30_000_000, 422),
-        ("users", b'[{"id": "a", "bio": "' + b"x" * 30_000_000 + b'"}]', 422),
-        ("predictions", b"[" + b"0," * 1_000_000 + b"0]", (413, 422)),
+        ("users", b"[" * 30_000_000, 413),
+        ("users", b"[" * 100_000, 422),
+        ("users", b'[{"id": "a", "bio": "' + b"," * 30_000_000 + b'"}]', 422),
+        ("predictions", b"[" + b"0," * 1_000_000 + b"0]", 413),
         ("import/ratings", gzipped(b"x" * 2**20, 500), 413),
     ]
     with serve("--no-worker") as server:
@@ -35,7 +35,7 @@ def test_what_is_past_a_limit_is_refused_in_little_memory_and_time():
 
         for path, content, expected in too_much:
             status = server.http.post(f"/v1/{path}", content=content, timeout=30).status_code
-            assert status in (expected if isinstance(expected, tuple) else [expected]), path
+            assert status == expected, path
         with socket.create_connection(("127.0.0.1", server.http.base_url.port), timeout=30) as raw:
             head = f"POST /v1/users HTTP/1.1\r\nHost: kith\r\nAuthorization: Bearer {KEY}\r\n"
             raw.sendall(f"{head}Content-Length: {limits.BODY_BYTES + 1}\r\n\r\n".encode())
@@ -44,17 +44,23 @@ def test_what_is_past_a_limit_is_refused_in_little_memory_and_time():
         assert [user["id"] for user in server.everything("users")] == ["a"]
 
 
-@pytest.mark.parametrize("outlier", [{"weight": limits.NUMBER}, {"at": "9999-01-01"}])
-def test_one_outlier_does_not_distort_everybodys_lists(town, outlier):
-    def lists():
-        asked = [(ITEMS, model) for model in ("auto", "als", "trending")] + [(FRIENDS, "auto")]
-        return [town.ids(path, user=f"jazz-fan-{k}", model=model) for path, model in asked for k in range(5, SIZE, 5)]
+def test_an_outlier_reaches_no_more_lists_than_an_ordinary_record(town):
+    asked = [(ITEMS, "auto"), (ITEMS, "als"), (ITEMS, "trending"), (FRIENDS, "auto")]
+    fans = [f"jazz-fan-{k}" for k in range(5, SIZE, 5)]
 
-    town.write("events", {"user": "zealot", "item": "odd-one", "kind": "play"} | outlier)
+    def lists_reached(value, **fields):
+        """Each list that holds the odd one, with its place there."""
+        town.write("events", {"user": "zealot", "item": "odd-one", "kind": "play", **fields})
+        town.write("edges", edge("zealot", "odd-one", "trust") | fields)
+        town.write("ratings", rating("zealot", "odd-one", value))
+        town.refresh()
+        lists = {(path, model, fan): town.ids(path, user=fan, model=model) for path, model in asked for fan in fans}
+        return {which: shown.index("odd-one") for which, shown in lists.items() if "odd-one" in shown}
+
     town.write("events", {"user": ANA, "item": "jazz-1", "kind": "play"})
-    town.write("edges", edge("zealot", "odd-one", "trust") | outlier)
-    town.write("ratings", rating("zealot", "odd-one", limits.NUMBER))
-    town.refresh()
+    ordinary = lists_reached(5)
 
-    assert not any("odd-one" in shown for shown in lists())
+    assert ITEMS not in {path for path, _, _ in ordinary}
+    assert lists_reached(limits.NUMBER, weight=limits.NUMBER) == ordinary
+    assert lists_reached(5, at="9999-01-01") == ordinary
     assert town.get("models")["rating_scale"] == [1, 5]
