@@ -28,7 +28,7 @@ FILES = [
     ("email-eu-core/email-Eu-core.txt", "messages", {}, SPACES, 0, [0, 1]),
     ("arenas-email/out.arenas-email", "messages", {}, SPACES, 1, [0, 1]),
     ("meetup-nashville/member-to-group-edges.csv", "memberships", {}, ",", 1, [0, 1]),
-    ("reddit-subs/edges_50K.csv", "memberships", {"columns": "user,community"}, ",", 1, [0, 1]),
+    ("reddit-subs/edges_50K.csv", "memberships", {"columns": "user,community,_"}, ",", 1, [0, 1]),
 ]
 
 

@@ -89,6 +89,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--users", type=int, default=100_000)
     parser.add_argument("--no-copy", action="store_true", help="skip the bare COPY that the import is compared with")
+    parser.add_argument("--ready-users", type=int, help="KITH_READY_USERS")
     options = parser.parse_args()
     users, rng = options.users, np.random.default_rng(1)
     ratings, ties = generate(users, rng)
@@ -96,7 +97,7 @@ def main() -> None:
     seconds: dict[str, float] = {}
     rates: dict[str, Rate] = {}
     with scratch_folder() as folder:
-        with serve(data_dir=folder / "data") as kith:
+        with serve(data_dir=folder / "data", ready_users=options.ready_users) as kith:
             if not options.no_copy:
                 seconds["bare COPY"] = bare_copy_seconds(folder / "data", ratings)
             with watching_memory(kith) as memory:
