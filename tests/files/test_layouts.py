@@ -1,15 +1,18 @@
 import gzip
+from functools import partial
 
 import pytest
 
 from app.errors import InvalidInput
 from tests.files.samples import column, read, read_with_report
 
+gzipped = partial(gzip.compress, mtime=0)  # With the time in it, a test's id would differ between processes.
+
 CLEAN = "user,item,value\n007,é,4.5\nNA,b,3\n"
 RATINGS = [{"user": "007", "item": "é", "value": 4.5}, {"user": "NA", "item": "b", "value": 3}]
 SAME_RATINGS = {
     "clean": CLEAN,
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzipped(CLEAN.encode()),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "big-endian UTF-16": ("\ufeff" + CLEAN).encode("utf-16-be"),
@@ -182,7 +185,7 @@ def test_json_records_keep_the_fields_that_they_leave_out_and_their_order():
         ("a,b,1," * 700, {}, "more than 2,000 columns"),
         ("# nothing\n", {}, "no rows"),
         (b"PK\x03\x04...", {}, "Excel workbook"),
-        (gzip.compress(CLEAN.encode())[:-9], {}, "cut short"),
+        (gzipped(CLEAN.encode())[:-9], {}, "cut short"),
         ('[{"user": "a"}]', {}, "one JSON array"),
         ("<?xml version='1.0'?><posts/>", {}, "stackexchange"),
         ("user,item\na,b\n", {}, "No column holds `value`"),
