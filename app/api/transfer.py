@@ -12,7 +12,8 @@ from app.api.routing import RuntimeDep, require, scoped_router
 from app.api.schemas import Name, Strict, example, model_names
 from app.data.kinds import DECISIONS, KINDS
 from app.errors import InvalidInput
-from app.files.options import STACK_EXCHANGE, Format, Options
+from app.files.choices import STACK_EXCHANGE, Format
+from app.files.options import Options
 from app.files.text import check_size
 from app.serving.transfer import export_file, import_file
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.output import AsJson, print_json, print_table, progress_bar
+from app.cli.output import AsJson, print_counts, progress_bar
 from app.cli.service import DataDir
 from app.disk import replacing
 from app.errors import InvalidInput
@@ -27,7 +27,7 @@ def backup(file: File, data_dir: DataDir = None, as_json: AsJson = False) -> Non
     with any_database(settings) as database, progress_bar() as bar, replacing(file) as unfinished:
         task = bar.add_task("Backing up", total=None)
         counts = back_up(database, unfinished, lambda table: bar.update(task, description=f"Backing up {table}"))
-    _report(counts, as_json=as_json)
+    print_counts(counts, as_json=as_json)
 
 
 def restore(file: File, data_dir: DataDir = None, as_json: AsJson = False) -> None:
@@ -40,11 +40,4 @@ def restore(file: File, data_dir: DataDir = None, as_json: AsJson = False) -> No
     with file.open("rb") as archive, any_database(settings) as database, progress_bar() as bar:
         task = bar.add_task("Restoring", total=None)
         counts = restore_from(database, archive, lambda table: bar.update(task, description=f"Restoring {table}"))
-    _report(counts, as_json=as_json)
-
-
-def _report(counts: dict[str, int], *, as_json: bool) -> None:
-    if as_json:
-        print_json(counts)
-    else:
-        print_table(["table", "rows"], [(table, f"{count:,}") for table, count in counts.items() if count])
+    print_counts(counts, as_json=as_json)

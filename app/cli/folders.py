@@ -1,6 +1,5 @@
 """A folder of records, with one file for each kind: what `export` and `generate` write, and `import` reads."""
 
-import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -9,8 +8,9 @@ from typing import IO, Annotated
 import typer
 
 from app.data.kinds import KINDS
+from app.disk import replacing
 from app.errors import InvalidInput
-from app.files.options import Format
+from app.files.choices import Format
 
 ENDINGS = (".jsonl", ".jsonl.gz", ".csv", ".csv.gz")
 
@@ -34,16 +34,8 @@ def new_files(folder: Path, format: Format, *, overwrite: bool) -> Iterator[dict
         if not overwrite:
             raise InvalidInput(f"{path} exists. Choose another folder, or pass --overwrite.")
     folder.mkdir(parents=True, exist_ok=True)
-    drafts = {kind: path.with_name(f".{path.name}.part") for kind, path in paths.items()}
-    try:
-        with ExitStack() as stack:
-            yield {kind: stack.enter_context(open(draft, "wb", opener=_private)) for kind, draft in drafts.items()}
-        for kind, draft in drafts.items():
-            draft.replace(paths[kind])
-    finally:
-        for draft in drafts.values():
-            draft.unlink(missing_ok=True)
-
-
-def _private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
+    with ExitStack() as stack:
+        files = {kind: stack.enter_context(replacing(path)) for kind, path in paths.items()}
+        yield files
+        for file in files.values():
+            file.flush()

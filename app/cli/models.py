@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from rich.progress import TaskProgressColumn
 
 from app.cli.output import AsJson, print_json, print_table, progress_bar
 from app.cli.service import DataDir
@@ -60,7 +59,7 @@ def _run_job(data_dir: Path | None, route: str, **options: bool) -> dict[str, An
     from app.cli.client import connect
     from app.settings import load_settings
 
-    with connect(load_settings(data_dir=data_dir)) as http, progress_bar(TaskProgressColumn()) as bar:
+    with connect(load_settings(data_dir=data_dir)) as http, progress_bar() as bar:
         number = http.post(f"/v1/models/{route}", params=options).json()["job"]
         task, asked = bar.add_task("Waiting for the worker", total=1), time.monotonic()
         while (job := http.get(f"/v1/models/jobs/{number}").json())["state"] in ("waiting", "running"):

@@ -3,13 +3,12 @@
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from rich import box
-from rich.console import Console
-from rich.progress import BarColumn, Progress, ProgressColumn, TextColumn, TimeElapsedColumn
-from rich.table import Table
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 
@@ -24,6 +23,10 @@ def print_json(value: Any) -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
     table = Table(*header, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for row in rows:
         table.add_row(*map(_cell, row))
@@ -38,13 +41,16 @@ def print_counts(counts: Mapping[str, int], *, as_json: bool) -> None:
     if as_json:
         print_json(counts)
     else:
-        print_table(["kind", "records"], counts.items())
+        print_table(["kind", "records"], [(kind, count) for kind, count in counts.items() if count])
 
 
-def progress_bar(*columns: ProgressColumn) -> Progress:
-    """On standard error, only in a terminal, and gone when it is done."""
-    console = Console(stderr=True)
-    parts = TextColumn("{task.description}", markup=False), BarColumn(), *columns, TimeElapsedColumn()
+def progress_bar(*, in_bytes: bool = False) -> "Progress":
+    """On standard error, only in a terminal, and gone when it is done. A task with a total shows its percentage."""
+    from rich.console import Console
+    from rich.progress import BarColumn, FileSizeColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+    console, amount = Console(stderr=True), FileSizeColumn() if in_bytes else TaskProgressColumn()
+    parts = TextColumn("{task.description}", markup=False), BarColumn(), amount, TimeElapsedColumn()
     return Progress(*parts, console=console, transient=True, disable=not console.is_terminal)
 
 

@@ -6,17 +6,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
-from rich.progress import FileSizeColumn, Progress, TaskProgressColumn
 
 from app.cli.folders import FileFormat, Folder, Overwrite, find_files, new_files
 from app.cli.output import AsJson, print_counts, print_json, print_table, printable, progress_bar
 from app.cli.service import DataDir
 from app.data.kinds import KINDS
 from app.errors import InvalidInput, TooLarge
-from app.files.options import STACK_EXCHANGE, Dates, Decimal, LabelSeparator, Options, Quoting, Separator
+from app.files.choices import MEANINGS, STACK_EXCHANGE, Dates, Decimal, LabelSeparator, Quoting, Separator
 
 if TYPE_CHECKING:
     import httpx
+    from rich.progress import Progress
 
 IMPORT_KINDS = [*KINDS, STACK_EXCHANGE]
 PIECE_BYTES = 2**20
@@ -25,7 +25,7 @@ PREVIEW_CHARACTERS = 60
 
 
 def _option(name: str) -> Any:
-    return typer.Option(f"--{name.replace('_', '-')}", help=Options.model_fields[name].description, show_default=False)
+    return typer.Option(f"--{name.replace('_', '-')}", help=MEANINGS[name], show_default=False)
 
 
 def import_files(
@@ -84,7 +84,7 @@ def export(
     with (
         connect(load_settings(data_dir=data_dir)) as http,
         new_files(folder, format, overwrite=overwrite) as files,
-        progress_bar(FileSizeColumn()) as progress,
+        progress_bar(in_bytes=True) as progress,
     ):
         task = progress.add_task("", total=None)
         for kind, file in files.items():
@@ -132,13 +132,13 @@ def _upload(http: "httpx.Client", kind: str, path: Path, options: dict[str, Any]
         if size and size > LARGE_FILE_BYTES:  # A wrong key or option should not cost the whole upload.
             check_size(size)
             http.post(route, params=options)
-        with progress_bar(TaskProgressColumn()) as progress:
+        with progress_bar() as progress:
             return http.post(route, params=options, content=_pieces(path, size, progress)).json()
     except (InvalidInput, TooLarge) as error:
         raise type(error)(f"{path}: {_with_flags(str(error))}") from None
 
 
-def _pieces(path: Path, size: int | None, progress: Progress) -> Iterator[bytes]:
+def _pieces(path: Path, size: int | None, progress: "Progress") -> Iterator[bytes]:
     task = progress.add_task(f"Sending {path.name}", total=size)
     with path.open("rb") as file:
         while piece := file.read(PIECE_BYTES):
@@ -150,7 +150,7 @@ def _pieces(path: Path, size: int | None, progress: Progress) -> Iterator[bytes]
 
 def _with_flags(message: str) -> str:
     """The server's advice, with its query parameters spelled as this command's options."""
-    names = "|".join(Options.model_fields)
+    names = "|".join(MEANINGS)
     pattern = rf"`({names})`|\b({names})(?==\S)|\b(skip_bad)\b"
     return re.sub(pattern, lambda found: "--" + found[found.lastindex or 0].replace("_", "-"), printable(message))
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from app import limits
-from app.files.options import SEPARATORS
+from app.files.choices import SEPARATORS
 from app.files.text import line_too_long, with_newlines
 
 _LINE_END = r"\r\n|\n|\r"

@@ -5,7 +5,7 @@ import re
 import orjson
 import polars as pl
 
-from app.files.options import SEPARATORS
+from app.files.choices import SEPARATORS
 from app.files.spelling import Question, Spelling
 
 BETWEEN_LABELS = Question("label_separator", ("pipe", "comma", "semicolon"), "could be one label or several")

@@ -9,8 +9,9 @@ import polars as pl
 from app.data.fields import Kind
 from app.errors import InvalidInput
 from app.files.cells import Dialect
+from app.files.choices import SEPARATORS
 from app.files.names import count_known
-from app.files.options import SEPARATORS, Options
+from app.files.options import Options
 
 SAMPLE_CHARACTERS = 2**16
 SAMPLE_ROWS = 200

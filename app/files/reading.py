@@ -17,10 +17,11 @@ from app.data.kinds import ANSWERS, KINDS, QUESTIONS
 from app.errors import InvalidInput
 from app.files.batches import Columns, as_batches
 from app.files.checks import check_rows
+from app.files.choices import STACK_EXCHANGE
 from app.files.delimited import read_delimited
 from app.files.jsonlines import is_json, read_json_lines
 from app.files.names import field_named
-from app.files.options import STACK_EXCHANGE, Options
+from app.files.options import Options
 from app.files.spelling import Spelling
 from app.files.stackexchange import Posts
 from app.files.table import FAULT, LINE, SHAPE, Table

@@ -8,8 +8,8 @@ import polars as pl
 
 from app.data.fields import Field, Kind, Type
 from app.files.batches import as_frame
+from app.files.choices import Format
 from app.files.formulas import guard
-from app.files.options import Format
 
 BYTE_ORDER_MARK = "\ufeff"  # Without it, Excel does not read UTF-8.
 

@@ -11,7 +11,8 @@ from typing import IO, TYPE_CHECKING, Any
 
 from app.data.kinds import KINDS
 from app.errors import Unavailable
-from app.files.options import Format, Options
+from app.files.choices import Format
+from app.files.options import Options
 from app.files.text import check_size
 from app.store.batch import Batch
 from app.store.database import Database

@@ -14,12 +14,12 @@ def run(*arguments, **settings):
     return subprocess.run([*KITH, *map(str, arguments)], env=environment(**settings), capture_output=True, text=True)
 
 
-def test_help_imports_nothing_numerical():
+def test_help_imports_nothing_slow():
     code = "import sys, app.cli.main; print(*sys.modules)"
 
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
 
-    assert not {"numpy", "scipy", "numba", "polars", "sqlalchemy", "fastapi"} & set(loaded)
+    assert not {"numpy", "scipy", "numba", "polars", "sqlalchemy", "fastapi", "pydantic", "rich"} & set(loaded)
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,6 @@
 from app.data.ties import own_ties, public_ties
+from tests.town import edge
 from tests.worlds import make_world, write
-
-
-def edge(source, target, kind="friend"):
-    return {"source": source, "target": target, "kind": kind}
 
 
 def ties_of(world, name):

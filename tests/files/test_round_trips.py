@@ -17,8 +17,8 @@ from app.errors import InvalidInput
 from app.files import text
 from app.files.batches import as_frame
 from app.files.cells import Dialect
+from app.files.choices import SEPARATORS
 from app.files.labels import parse_labels
-from app.files.options import SEPARATORS
 from app.files.writing import write_header, write_records, write_rows
 from tests.files.samples import as_records, column, read
 
