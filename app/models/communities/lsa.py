@@ -14,6 +14,7 @@ from app.data.world import World
 from app.models.arrays import within
 from app.models.base import NOTHING, Scored, Seeker, Training
 from app.models.communities.topics import member_matrix, topic_count
+from app.models.imports import importing
 from app.models.shortlist import all_but, cosines, lengths, shortlist
 
 RANK_SHARE = 0.25
@@ -50,7 +51,8 @@ def fit_lsa(world: World, training: Training) -> Lsa:
 
 def decompose(matrix: csr_array, rank: int, seed: int) -> Lsa:
     """Keep the `rank` largest singular values of a matrix of words by documents."""
-    from sklearn.utils.extmath import randomized_svd
+    with importing:
+        from sklearn.utils.extmath import randomized_svd
 
     strengths, axes = np.empty(0, np.float32), np.empty((0, matrix.shape[1]), np.float32)
     if matrix.nnz:

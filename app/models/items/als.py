@@ -13,6 +13,7 @@ from scipy.sparse import csr_array, csr_matrix
 from app.data.rows import Array
 from app.data.world import World
 from app.models.base import NOTHING, Scored, Seeker, Training
+from app.models.imports import importing
 from app.models.items.feedback import strength_matrix
 from app.models.items.profile import Profile, relative_strengths
 from app.models.shortlist import all_but, cosines, lengths, shortlist
@@ -75,8 +76,9 @@ def fit_als(world: World, training: Training) -> Als:
 
 def factorise(confidence: csr_array, factors: int, penalty: float, seed: int) -> tuple[Array, Array]:
     """The users' and the items' factors, for confidences that are not all empty."""
-    from implicit.cpu.als import AlternatingLeastSquares
-    from threadpoolctl import threadpool_limits
+    with importing:
+        from implicit.cpu.als import AlternatingLeastSquares
+        from threadpoolctl import threadpool_limits
 
     rounds = int(np.clip(VISITS / confidence.nnz, MIN_ROUNDS, MAX_ROUNDS))
     with threadpool_limits(1, "blas"):

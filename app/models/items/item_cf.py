@@ -11,6 +11,7 @@ from scipy.sparse import csr_array, csr_matrix, diags_array
 
 from app.data.world import World
 from app.models.base import NOTHING, Scored, Seeker, Training
+from app.models.imports import importing
 from app.models.items.feedback import strength_matrix
 from app.models.items.profile import MAX_ITEMS, Profile, add_rows, relative_strengths
 from app.models.shortlist import shortlist
@@ -35,7 +36,8 @@ class ItemNeighbours:
 
 
 def fit_item_cf(world: World, training: Training) -> ItemNeighbours:
-    from implicit.nearest_neighbours import all_pairs_knn
+    with importing:
+        from implicit.nearest_neighbours import all_pairs_knn
 
     likes = _thinned(relative_strengths(strength_matrix(world)), np.random.default_rng(training.seed))
     if not likes.nnz:

@@ -5,6 +5,7 @@ from scipy.sparse import csr_array, eye_array
 
 from app.data.rows import Array
 from app.errors import TooLarge
+from app.models.imports import importing
 
 MOST_USERS = 5_000  # A distance for every pair: 100 MB, and the linkage copies them.
 BLOCK_ROWS = 256
@@ -12,7 +13,8 @@ BLOCK_ROWS = 256
 
 def dice_clusters(links: csr_array, count: int | None = None) -> Array:
     """Each node's cluster in an undirected graph of unit weights: `count` clusters, or the most modular cut."""
-    from scipy.cluster.hierarchy import linkage
+    with importing:
+        from scipy.cluster.hierarchy import linkage
 
     size = links.shape[0]
     if size > MOST_USERS:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from app.data.rows import Array
+from app.models.imports import importing
 
 TREES, LEAF, FEATURE_SHARE = 200, 2, 0.3
 STRENGTHS = (0.03, 0.1, 0.3, 1.0)
@@ -22,7 +23,8 @@ class Scoring(NamedTuple):
 
 def score_accounts(features: Array, emphasis: Array, examples: Array, spam: Array, folds: Array, seed: int) -> Scoring:
     """`features` is (accounts, features). The regression shrinks a feature less the higher its `emphasis`."""
-    from sklearn.ensemble import ExtraTreesClassifier
+    with importing:
+        from sklearn.ensemble import ExtraTreesClassifier
 
     scaler = _Scaler.fit(features[examples], spam, emphasis)
     known = scaler.apply(features[examples])
@@ -69,7 +71,8 @@ class _Scaler:
 
 def _best_regression(known: Array, spam: Array, folds: Array) -> tuple[Any, Array]:
     """The regression whose strength does best across the folds, and its out-of-fold log-odds."""
-    from sklearn.linear_model import LogisticRegression
+    with importing:
+        from sklearn.linear_model import LogisticRegression
 
     held_out = np.zeros((len(STRENGTHS), len(spam)))
     lines = [LogisticRegression(C=strength, solver="newton-cholesky", tol=1e-3) for strength in STRENGTHS]

@@ -14,6 +14,7 @@ from scipy.special import expit
 
 from app.data.rows import Array
 from app.models.arrays import entry_rows, unit_length
+from app.models.imports import importing
 from app.models.text.tfidf import rarity
 
 BITS = 18
@@ -74,7 +75,8 @@ def _weigh(counts: csr_array, idf: Array) -> csr_array:
 
 
 def _self_trained(known: csr_array, spam: Array, pool: csr_array) -> Any:
-    from sklearn.linear_model import LogisticRegression
+    with importing:
+        from sklearn.linear_model import LogisticRegression
 
     model = LogisticRegression(C=STRENGTH, solver="liblinear", tol=1e-3).fit(known, spam)
     if not pool.shape[0]:

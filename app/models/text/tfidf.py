@@ -17,6 +17,7 @@ from app.data.rows import Array
 from app.data.texts import Texts
 from app.data.world import ERASED, SPAMMER, World
 from app.models.arrays import entry_rows, pair_keys, split_keys, unit_length
+from app.models.imports import importing
 
 MAX_WORDS = 100_000
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
@@ -55,7 +56,8 @@ class Vocabulary:
         columns, counts = count_labels(split_words(text) if text else () for text in texts)
         words, spread = list(columns), np.bincount(counts.indices, minlength=len(columns))
         if words:
-            from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+            with importing:
+                from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
             spread[[columns[word] for word in (*ENGLISH_STOP_WORDS, *skip) if word in columns]] = 0
         kept = np.argsort(-spread, kind="stable")[: min(max_words, int(np.sum(spread >= min_texts)))]

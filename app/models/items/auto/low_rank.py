@@ -6,6 +6,7 @@ import numpy as np
 
 from app.data.rows import Array
 from app.models.blend.sparse import Sparse
+from app.models.imports import importing
 from app.models.items.auto.taste import look_up
 
 BROAD, FINE, COARSE = range(3)
@@ -21,7 +22,8 @@ class LowRank:
 
     @classmethod
     def fit(cls, baskets: Sparse, size: int, rank: int, seed: int) -> "LowRank":
-        from sklearn.utils.extmath import randomized_svd
+        with importing:
+            from sklearn.utils.extmath import randomized_svd
 
         counts = np.bincount(baskets.ids, minlength=size + 1)
         user_scale, scale = ((np.float32(2) + n.astype(np.float32)) ** -0.25 for n in (baskets.lengths, counts))
