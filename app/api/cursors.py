@@ -4,7 +4,8 @@ import base64
 import hashlib
 import hmac
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import Any, TypeVar
 
 import numpy as np
@@ -32,11 +33,12 @@ class Cursors:
     def open(self, cursor: str) -> Any:
         return orjson.loads(self._verify(cursor))
 
-    def page(self, elements: Sequence[Element], paging: Paging) -> tuple[Sequence[Element], str | None]:
+    def page(self, elements: Iterable[Element], paging: Paging) -> tuple[Sequence[Element], str | None]:
         """One page of a list that stays as it is, and the next page's cursor."""
         start = self.open(paging.cursor) if paging.cursor else 0
         end = start + paging.n
-        return elements[start:end], self.seal(end) if end < len(elements) else None
+        ahead = elements[start : end + 1] if isinstance(elements, Sequence) else list(islice(elements, start, end + 1))
+        return ahead[: paging.n], self.seal(end) if len(ahead) > paging.n else None
 
     def seal_place(self, place: Place) -> str:
         """A thousand results must fit in an address, so a long list is packed as its sorted numbers' gaps."""

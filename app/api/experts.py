@@ -1,6 +1,6 @@
 """Who knows about a topic, who should answer a question, and who helps whom."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import Query, Response
 from pydantic import BaseModel, Field
@@ -10,9 +10,10 @@ from app.api.cursors import Cursors
 from app.api.rankings import ListQuery, wish_for
 from app.api.routing import RuntimeDep, direct, json_response, scoped_router
 from app.api.schemas import Id, Name, Paging, Strict, Text, example, model_names
+from app.models.experts.communities import find_communities
 from app.models.experts.registry import MODELS
 from app.models.experts.standings import Question
-from app.serving.experts import EXPERTS, ExpertPage, expert_communities, match_experts, rank_experts
+from app.serving.experts import EXPERTS, ExpertPage, match_experts, rank_experts, shown_communities
 from app.serving.recommend import seeker_for
 from app.serving.state import State
 
@@ -102,15 +103,17 @@ async def match_question(body: NewQuestion, query: Annotated[MatchQuery, Query()
 async def list_expert_communities(query: Annotated[CommunityQuery, Query()], runtime: RuntimeDep) -> Response:
     """Askers who are helped by the same authorities, with those authorities (TRANCLUS). Most askers first."""
     state, cursors = runtime.state, Cursors(runtime.secret, "experts/communities", query.topic)
-    found, names = await expert_communities(runtime, state, query.topic), state.world.users.names
-    places, cursor = cursors.page(range(len(found)), query)
+    found, names = await runtime.derive(state, find_communities, query.topic), state.world.users.names
 
-    def describe(place: int) -> dict[str, Any]:
-        one = found[place]
-        return {"id": str(place + 1), "askers": names(one.askers), "experts": names(one.experts), "topics": one.topics}
+    def describe() -> Response:
+        shown, cursor = cursors.page(enumerate(shown_communities(state.world, found), 1), query)
+        results = [
+            {"id": str(place), "askers": names(one.askers), "experts": names(one.experts), "topics": one.topics}
+            for place, one in shown
+        ]
+        return json_response({"results": results, "next": cursor, "generation": state.generation})
 
-    results = await runtime.compute(lambda: [describe(place) for place in places])
-    return json_response({"results": results, "next": cursor, "generation": state.generation})
+    return await runtime.compute(describe)
 
 
 def _reply(state: State, found: ExpertPage, query: ListQuery, cursors: Cursors) -> Response:

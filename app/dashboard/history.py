@@ -69,7 +69,7 @@ def profile_of(world: World, name: str, kinds: Collection[str] = DEEDS, count: i
 def most_active(world: World) -> list[tuple[str, str]]:
     """The ids and names of the users with the most records, as somewhere to start."""
     present = world.users.rows.present
-    records = sum(getattr(world, kind).counts(actor, len(present)) for kind, (actor, _, _) in DEEDS.items())
+    records = sum(getattr(world, kind).counts(actor, np.arange(len(present))) for kind, (actor, _, _) in DEEDS.items())
     users = np.flatnonzero(present & (world.flags[: len(present)] & SPAMMER == 0))
     users = users[np.argsort(-np.take(records, users), kind="stable")[:SHOWN_USERS]]
     return list(zip(world.users.names(users), titles(world.users, users), strict=True))

@@ -25,7 +25,7 @@ class Index:
             return self.positions[:0]
         return self.positions[self.starts[key] : self.starts[key + 1]]
 
-    def find_all(self, keys: NDArray[np.int32]) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+    def find_all(self, keys: NDArray[np.int32]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Where each key's rows start in the result, and the rows' positions."""
         return _gather(self.starts, self.positions, keys)
 
@@ -50,7 +50,7 @@ class Chains:
         _link(self.newest, self.lengths, self._previous, self._size, keys)
         self._size += len(keys)
 
-    def find_all(self, keys: NDArray[np.int32]) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+    def find_all(self, keys: NDArray[np.int32]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """For each row found, oldest first within a key: its key's place in `keys`, and its position."""
         return _follow(self.newest, self.lengths, self._previous, keys)
 
@@ -72,12 +72,12 @@ def _counting_sort(keys: Array, key_count: int) -> tuple[Array, Array]:
     return starts[:-1], positions
 
 
-@numba.njit("Tuple((i8[::1], i4[::1]))(i8[::1], i4[::1], i4[::1])", cache=True)
+@numba.njit("Tuple((i8[::1], i8[::1]))(i8[::1], i4[::1], i4[::1])", cache=True)
 def _gather(starts: Array, positions: Array, keys: Array) -> tuple[Array, Array]:
     bounds = np.zeros(len(keys) + 1, np.int64)
     for k, key in enumerate(keys):
         bounds[k + 1] = bounds[k] + (starts[key + 1] - starts[key] if 0 <= key < len(starts) - 1 else 0)
-    found = np.empty(bounds[-1], np.int32)
+    found = np.empty(bounds[-1], np.int64)  # numpy would convert any other type anew for each column.
     for k, key in enumerate(keys):
         for step in range(bounds[k + 1] - bounds[k]):
             found[bounds[k] + step] = positions[starts[key] + step]
@@ -93,12 +93,12 @@ def _link(newest: Array, lengths: Array, previous: Array, first: int, keys: Arra
             lengths[key] += 1
 
 
-@numba.njit("Tuple((i8[::1], i4[::1]))(i4[::1], i4[::1], i4[::1], i4[::1])", cache=True)
+@numba.njit("Tuple((i8[::1], i8[::1]))(i4[::1], i4[::1], i4[::1], i4[::1])", cache=True)
 def _follow(newest: Array, lengths: Array, previous: Array, keys: Array) -> tuple[Array, Array]:
     left = 0
     for key in keys:
         left += lengths[key] if 0 <= key < len(newest) else 0
-    owners, found = np.empty(left, np.int64), np.empty(left, np.int32)
+    owners, found = np.empty(left, np.int64), np.empty(left, np.int64)
     for k in range(len(keys) - 1, -1, -1):
         position = newest[keys[k]] if 0 <= keys[k] < len(newest) else -1
         while position >= 0:

@@ -13,6 +13,8 @@ from app.data.index import Chains, Index
 from app.data.rows import Array, Groups, Rows, concatenate, grown, last_of_each
 from app.data.texts import Lookup, Texts
 
+FEW_NAMES = 4
+
 
 @dataclass(frozen=True, eq=False)
 class Change:
@@ -89,17 +91,18 @@ class Table:
         """Whether a row with this reference was written or removed since the snapshot."""
         return self._log_size > 0 and key in self._chains[column]
 
-    def counts(self, column: str, size: int) -> NDArray[np.int64]:
-        """Roughly how many rows refer to each number under `size`: every change since the snapshot adds one."""
-        counts = np.zeros(size, np.int64)
-        for part in (np.diff(self._index(column).starts), self._chains[column].lengths):
-            counts[: len(part)] += part[:size]
+    def counts(self, column: str, keys: Array) -> NDArray[np.int64]:
+        """Roughly how many rows refer to each key: every change since the snapshot adds one."""
+        starts, later = self.index(column).starts, self._chains[column].lengths
+        counts = starts.take(keys + 1, mode="clip") - starts.take(keys, mode="clip")
+        if len(later):
+            counts += later.take(keys, mode="clip") * ((keys >= 0) & (keys < len(later)))
         return counts
 
     def by(self, column: str, keys: Array) -> Groups:
         """The current rows whose reference `column` is each of `keys`, in the order of the records' keys."""
         keys = np.ascontiguousarray(keys, np.int32)
-        starts, positions = self._index(column).find_all(keys)
+        starts, positions = self.index(column).find_all(keys)
         stored = Groups(starts, self.frame.rows[positions])
         if not self._log_size:
             return stored
@@ -137,7 +140,8 @@ class Table:
             self._log_size = end
             self.version += 1
 
-    def _index(self, column: str) -> Index:
+    def index(self, column: str) -> Index:
+        """Of the snapshot's rows."""
         if column not in self.frame.indexes:
             self.frame.indexes[column] = Index.build(vars(self.frame.rows)[column])
         return self.frame.indexes[column]
@@ -155,12 +159,12 @@ class Relation(Table):
     def of(self, column: str, key: int) -> Rows:
         if self.changed(column, key):
             return super().of(column, key)
-        return self.rows[self._index(column).find(key).astype(np.intp)]
+        return self.rows[self.index(column).find(key).astype(np.intp)]
 
     def values(self, column: str, key: int, wanted: str) -> Array:
         if self.changed(column, key):
             return super().values(column, key, wanted)
-        return vars(self.rows)[wanted].take(self._index(column).find(key))
+        return vars(self.rows)[wanted].take(self.index(column).find(key))
 
     def where(self, keep: Array) -> "Relation":
         return self.with_rows(self.rows[keep])
@@ -192,12 +196,21 @@ class Register(Table):
         assert self.frame.lookup is not None
         later = self._later_numbers.get(name)
         for number in self.frame.lookup.candidates(name) if later is None else [later]:
-            if self.text("id", [number])[0] == name:
+            if self.frame.texts["id"].take([self.rows.place.item(number)], self._later_texts["id"]) == [name]:
                 return number
         return NOBODY
 
     def numbers(self, names: Iterable[str]) -> NDArray[np.int32]:
-        return np.fromiter(map(self.number, names), np.int32)
+        """`number` of each. Most are found together, at a fraction of the cost."""
+        assert self.frame.lookup is not None
+        names = list(names)
+        if len(names) < FEW_NAMES or not self._snapshot_size:
+            return np.fromiter(map(self.number, names), np.int32)
+        found = self.frame.lookup.likeliest(names)
+        for place, guessed in enumerate(self.names(found)):
+            if guessed != names[place]:
+                found[place] = self.number(names[place])
+        return found
 
     def names(self, numbers: Array | Sequence[int]) -> list[str]:
         return self.text("id", numbers)

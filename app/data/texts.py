@@ -47,6 +47,11 @@ class Lookup:
         order = np.argsort(hashes, kind="stable").astype(np.int32)
         return cls(hashes[order], order)
 
+    def likeliest(self, texts: Sequence[str]) -> NDArray[np.int32]:
+        """For each text its first candidate, or else any place."""
+        wanted = np.array([zlib.crc32(text.encode()) for text in texts], np.uint32)
+        return self.places.take(self.hashes.searchsorted(wanted), mode="clip")
+
     def candidates(self, text: str) -> list[int]:
         """The places of the texts that hash as this one does."""
         hashes, wanted = self.hashes.data, zlib.crc32(text.encode())

@@ -1,5 +1,6 @@
 """Lists of experts, with the rules that hold for every model."""
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,13 +9,11 @@ from app.data.kinds import BLOCK
 from app.data.rows import Array
 from app.data.world import CLOSED, UNDISCOVERABLE, UNSUGGESTED, World
 from app.models.base import NOTHING, Scored
-from app.models.experts.communities import Community, find_communities
+from app.models.experts.communities import Community
 from app.models.experts.standings import Question, Standings
 from app.serving.lists import Catalogue, Page, Wish, scored_page
 from app.serving.rules import Mask
-from app.serving.runtime import Runtime
 from app.serving.sets import absent
-from app.serving.state import State
 
 
 def allowed_experts(world: World, user: int, people: Array, now: float) -> Mask:
@@ -46,20 +45,10 @@ def _page(world: World, model: Standings | None, wish: Wish, found: Scored, ques
     return ExpertPage(page, model.are_authorities(page.results.ids, question).tolist() if model else [])
 
 
-async def expert_communities(runtime: Runtime, state: State, topic: str | None) -> list[Community]:
-    """The generation's communities, less the members who may not be shown now. Whom one asks is a private tie."""
-    found = await runtime.derive(state, find_communities, topic)
-
-    def shown() -> list[Community]:
-        flags = state.world.flags
-        trimmed = (
-            Community(
-                community.askers[flags[community.askers] & (CLOSED | UNDISCOVERABLE) == 0],
-                community.experts[flags[community.experts] & UNSUGGESTED == 0],
-                community.topics,
-            )
-            for community in found
-        )
-        return [community for community in trimmed if len(community.askers) and len(community.experts)]
-
-    return await runtime.compute(shown)
+def shown_communities(world: World, found: Iterable[Community]) -> Iterator[Community]:
+    """Less the members who may not be shown now. Whom one asks is a private tie."""
+    for community in found:
+        askers = community.askers[world.flags[community.askers] & (CLOSED | UNDISCOVERABLE) == 0]
+        experts = community.experts[world.flags[community.experts] & UNSUGGESTED == 0]
+        if len(askers) and len(experts):
+            yield Community(askers, experts, community.topics)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,8 @@ RANKED_RESULTS = 1000
 DIVERSIFIED_FROM = 40
 SCORED_BEYOND = 200
 """How many more popular candidates than the page needs are scored, when the model's own run out."""
+Source = Callable[[], Scored] | Scored
+"""A model's scoring, which is put off until it is needed, or what is popular."""
 
 
 class Catalogue(NamedTuple):
@@ -116,25 +119,31 @@ def _page(found: Scored, wish: Wish) -> Page:
     return Page(results, Place(np.concatenate([wish.place.shown, results.ids])) if more else None)
 
 
-def _sources(state: State, wish: Wish, model: Recommender | None, auto: bool) -> Iterator[tuple[Scored, bool]]:
-    """Ever wider sets of candidates, each with whether the model scored it."""
+def _sources(state: State, wish: Wish, model: Recommender | None, auto: bool) -> Iterator[Source]:
+    """Ever wider sets of candidates."""
     world, task = state.world, wish.catalogue.task
-    reach = wish.count + SCORED_BEYOND
-    if model and auto and not len(wish.seeker.liked):
-        yield state.known[task].remember(wish.seeker.user, lambda: model.recommend(world, wish.seeker)), True
-    elif model:
-        yield model.recommend(world, wish.seeker), True
+    if model:
+        own = partial(model.recommend, world, wish.seeker)
+        remembered = auto and not len(wish.seeker.liked)
+        yield partial(state.known[task].remember, wish.seeker.user, own) if remembered else own
     for pool in state.popularity[task].pools(len(wish.catalogue.register(world))):
-        if model and (auto or wish.filters) and len(among := wish.admitted(world, pool).best(reach).ids):
-            yield model.recommend(world, wish.seeker, among), True
-        yield pool, False
+        if model and (auto or wish.filters):
+            yield partial(_score_best, world, wish, model, pool)
+        yield pool
 
 
-def _best_of(sources: Iterable[tuple[Scored, bool]], world: World, wish: Wish) -> Scored:
+def _score_best(world: World, wish: Wish, model: Recommender, pool: Scored) -> Scored:
+    among = wish.admitted(world, pool).best(wish.count + SCORED_BEYOND).ids
+    return model.recommend(world, wish.seeker, among) if len(among) else NOTHING
+
+
+def _best_of(sources: Iterable[Source], world: World, wish: Wish) -> Scored:
     """Each source's results come after those of the one before, and never with a higher score."""
     found = NOTHING
-    for scored, modelled in sources:
-        scored = wish.admitted(world, scored)
+    for source in sources:
+        if (modelled := callable(source)) and len(found.ids) >= wish.count and not wish.diversity:
+            continue  # The page is full, and anything will tell whether there is a next.
+        scored = wish.admitted(world, source() if callable(source) else source)
         more = scored.where(absent(scored.ids, found.ids)).best(wish.depth - len(found.ids))
         if len(found.ids):
             ceiling = found.scores[-1] if modelled else min(found.scores[-1], 0)

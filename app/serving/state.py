@@ -47,7 +47,7 @@ class State:
         named = [
             (table, field.name) for table in tables for field in table.kind.references if field.refers == USERS.name
         ]
-        records = sum((table.counts(column, len(world.users)) for table, column in named), np.int64(0))
+        records = sum((table.counts(column, world.users.rows.n) for table, column in named), np.int64(0))
         self.hubs = set(np.flatnonzero(records > HUB_RECORDS).tolist())
         """The users with so many records that their rules are too slow for the event loop."""
 

@@ -1,7 +1,10 @@
 import time
+from unittest import mock
 
+import numpy as np
 import pytest
 
+from app.models.base import Scored, Seeker
 from app.serving import lists
 from tests.town import ANA, CLUBS, FRIENDS, ITEMS, PICKS, SIZE, TASTES, edge, mostly, rating, settle
 
@@ -126,6 +129,20 @@ def test_filters_fill_their_lists(town):
     assert len(town.ids(ITEMS, user=ANA, category=["rare", "punk"], n=1000)) == 12 + SIZE
     assert len(town.ids(ITEMS, user=ANA, since="2998-01-01", exclude="rare-0", n=50)) == 11
     assert "jazz-1" not in town.ids(ITEMS, category="jazz", n=1000)
+
+
+def test_a_page_that_the_model_just_fills_is_scored_once_and_has_a_next(quiet_town):
+    state = quiet_town.runtime.state
+    own = Scored(np.arange(5, dtype=np.int32), np.arange(5, 0, -1, dtype=np.float32))
+    model = mock.Mock(recommend=mock.Mock(return_value=own))
+
+    page = lists.recommended_page(
+        state, lists.Wish(lists.ITEMS, Seeker(), 5, time.time(), filters=[np.isfinite]), model, False
+    )
+
+    assert page.results.ids.tolist() == own.ids.tolist()
+    assert page.next
+    assert model.recommend.call_count == 1
 
 
 def test_paging_reaches_the_end_across_a_refresh(town, monkeypatch):

@@ -92,7 +92,7 @@ class Topics:
     def score_users(self, world: World, score: Callable[[Array], Array]) -> Array:
         """`score` of every user's taste, with those who are new, or have lately joined or left, folded in."""
         # The fit may be older than the snapshot, so the recent writes alone would not tell.
-        recounted = np.flatnonzero(world.memberships.counts("user", len(self.joined)) != self.joined)
+        recounted = np.flatnonzero(world.memberships.counts("user", np.arange(len(self.joined))) != self.joined)
         new = np.arange(len(self.tastes), len(world.users))
         changed = np.unique(np.concatenate([world.memberships.recent.user, recounted, new]))
         scores = np.zeros(max(len(self.tastes), changed.max(initial=-1) + 1), np.float32)

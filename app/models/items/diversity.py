@@ -1,14 +1,15 @@
 """Maximal marginal relevance (Carbonell & Goldstein, 1998): each next item is good, and unlike those before it."""
 
-import numpy as np
-from scipy.sparse import csr_array, diags_array
+from collections.abc import Iterable
 
-from app.data.index import Index
+import numpy as np
+
 from app.data.rows import Array
 from app.data.texts import split_labels
 from app.data.world import World
-from app.models.arrays import link_matrix
+from app.models.arrays import unit_length
 from app.models.base import Scored
+from app.models.blend.sparse import Sparse
 from app.models.text.tfidf import count_labels, item_documents, split_words
 
 SPARE = 200
@@ -27,9 +28,9 @@ def diversify(world: World, scored: Scored, strength: float, count: int) -> Scor
     pool = scored.where(slice(count + SPARE))
     if not strength or len(pool.ids) < 3:
         return pool.where(slice(count))
-    alike = likeness(world, pool.ids)
-    merit = (1 - strength) * (1 - np.log1p(np.arange(len(alike))) / np.log(len(alike)))
-    redundancy, chosen = np.zeros(len(alike)), np.empty(min(count, len(alike)), np.int64)
+    alike, size = likeness(world, pool.ids), len(pool.ids)
+    merit = (1 - strength) * (1 - np.log1p(np.arange(size)) / np.log(size))
+    redundancy, chosen = np.zeros(size), np.empty(min(count, size), np.int64)
     for place in range(len(chosen)):
         chosen[place] = best = np.argmax(merit - strength * redundancy)
         merit[best] = -np.inf
@@ -41,23 +42,27 @@ def likeness(world: World, items: Array) -> Array:
     """From 0 to 1 for every two of a few items. Each thing that they share closes a part of the remaining gap."""
     authors = world.items.rows.author[items]
     gap = 1 - AUTHOR_WEIGHT * ((authors[:, None] == authors) & (authors >= 0))
-    _, categories = count_labels(map(split_labels, world.items.text("categories", items)))
-    _, words = count_labels(split_words(text[:TEXT_CHARACTERS]) for text in item_documents(world, items))
-    words.data *= np.log((len(items) + 1) / np.bincount(words.indices))[words.indices]
+    categories = _counted(map(split_labels, world.items.text("categories", items)))
+    words = _counted(split_words(text[:TEXT_CHARACTERS]) for text in item_documents(world, items))
+    words = words.with_values(words.values * np.log((len(items) + 1) / np.bincount(words.ids)[words.ids]))
+    everything = np.tile(np.arange(len(items), dtype=np.int32), (len(items), 1))
     for weight, features in ((CATEGORY_WEIGHT, categories), (WORD_WEIGHT, words), (FAN_WEIGHT, _fans(world, items))):
-        if features.nnz:
-            units = diags_array((features.power(2).sum(axis=1) + 1e-12) ** -0.5) @ features
-            gap *= 1 - weight * (units @ units.T).toarray()
+        units = features.with_values(unit_length(features.owners, features.values))
+        gap *= 1 - weight * units.times(units.transposed(units.width)).at(everything)
     return 1 - gap
 
 
-def _fans(world: World, items: Array) -> csr_array:
-    """Who rated or used each item. A hit has too many to read, so its lowest-numbered stand for them all."""
-    places, users = [], []
-    for table in (world.ratings, world.events):
-        index = table.frame.indexes.get("item") or Index.build(table.rows.item)
-        found = [index.find(item)[:FANS] for item in items.tolist()]
-        places.append(np.repeat(np.arange(len(items)), [len(positions) for positions in found]))
-        users.append(table.rows.user[np.concatenate(found)])
-    distinct, columns = np.unique(np.concatenate(users), return_inverse=True)
-    return link_matrix(np.concatenate(places), columns, (len(items), len(distinct)))
+def _counted(records: Iterable[Iterable[str]]) -> Sparse:
+    return Sparse.from_scipy(count_labels(records)[1])
+
+
+def _fans(world: World, items: Array) -> Sparse:
+    """Who rated or used each item, numbered anew. A hit has too many to read, so its first stand for them all."""
+    tables = [(table.rows.user, table.index("item")) for table in (world.ratings, world.events) if len(table)]
+    none = np.empty(0, np.int32)
+    fans = [
+        np.concatenate([none, *(users.take(index.find(item)[:FANS]) for users, index in tables)])
+        for item in items.tolist()
+    ]
+    found = Sparse.build(np.cumsum([0, *map(len, fans)]), np.concatenate(fans)).summed()
+    return Sparse.build(found.starts, np.unique(found.ids, return_inverse=True)[1])

@@ -124,7 +124,7 @@ def _witnesses(world: World, ids: Array, but: int = NOBODY) -> Array:
     """A few of the honest users who have had to do with each item, in the snapshot or lately."""
     found = [[np.empty(0, np.int32)] for _ in ids]
     for table in _tables(world):
-        index, recent = table.frame.indexes["item"], table.recent[-RECENT_RECORDS:]
+        index, recent = table.index("item"), table.recent[-RECENT_RECORDS:]
         for users, item in zip(found, ids.tolist(), strict=True):
             places = index.find(item)
             users += [table.rows.user[places[:: len(places) // FANS + 1]], recent.user[recent.item == item][-FANS:]]
@@ -144,9 +144,5 @@ def _affordable(world: World, users: Array, records: int) -> Array:
 
 
 def _records(world: World, column: str, keys: Array) -> Array:
-    """How many rows of feedback in the snapshot refer to each key."""
-    counts = np.zeros(len(keys), np.int64)
-    for table in _tables(world):
-        starts = table.frame.indexes[column].starts
-        counts += starts.take(keys + 1, mode="clip") - starts.take(keys, mode="clip")
-    return counts
+    """Roughly how many rows of feedback refer to each key."""
+    return sum((table.counts(column, keys) for table in _tables(world)), np.zeros(len(keys), np.int64))

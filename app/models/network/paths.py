@@ -27,17 +27,17 @@ class Routes:
         lengths = 1 / weights.data if weighted else np.empty(0)
         return cls(weights.indptr.astype(np.uint32), weights.indices.astype(np.uint32), lengths)
 
-    def search(self, source: int) -> tuple[Array, Array, Array]:
+    def search(self, source: int, goal: int = -1) -> tuple[Array, Array, Array]:
         """Each node's distance (infinite if out of reach), and the tails and heads of all arcs on shortest paths.
 
-        Every arc into a node comes before any arc out of it.
+        Every arc into a node comes before any arc out of it. With a `goal`, the search ends once that is reached.
         """
         if len(self.lengths):
-            return _dijkstra(self.starts, self.heads, self.lengths, source)
-        return _breadth_first(self.starts, self.heads, source)
+            return _dijkstra(self.starts, self.heads, self.lengths, source, goal)
+        return _breadth_first(self.starts, self.heads, source, goal)
 
     def path(self, source: int, target: int) -> list[int] | None:
-        distances, tails, heads = self.search(source)
+        distances, tails, heads = self.search(source, target)
         return None if np.isinf(distances[target]) else _trace(tails, heads, target)[::-1]
 
 
@@ -47,7 +47,7 @@ def choose_sources(size: int, count: float) -> Array:
 
 
 @numba.njit(cache=True, nogil=True)
-def _breadth_first(starts: Array, neighbours: Array, source: int) -> tuple[Array, Array, Array]:
+def _breadth_first(starts: Array, neighbours: Array, source: int, goal: int) -> tuple[Array, Array, Array]:
     size = len(starts) - 1
     steps, queue = np.full(size, size, np.uint32), np.empty(size + 1, np.uint32)
     tails, heads = np.empty(len(neighbours) + 1, np.uint32), np.empty(len(neighbours) + 1, np.uint32)
@@ -55,6 +55,9 @@ def _breadth_first(starts: Array, neighbours: Array, source: int) -> tuple[Array
     steps[source], queue[0] = 0, source
     visited, queued, found = 0, 1, 0
     while visited < queued:
+        if goal >= 0 and steps[goal] < size:
+            distances[goal] = steps[goal]
+            break
         node, first = queue[visited], found
         visited += 1
         step = distances[node] = steps[node]
@@ -69,13 +72,15 @@ def _breadth_first(starts: Array, neighbours: Array, source: int) -> tuple[Array
 
 
 @numba.njit(cache=True, nogil=True)
-def _dijkstra(starts: Array, neighbours: Array, lengths: Array, source: int) -> tuple[Array, Array, Array]:
+def _dijkstra(starts: Array, neighbours: Array, lengths: Array, source: int, goal: int) -> tuple[Array, Array, Array]:
     size = len(starts) - 1
     distances, settled = np.full(size, np.inf), np.zeros(size, np.bool_)
     tails, arcs = np.empty(len(neighbours), np.uint32), np.empty(len(neighbours), np.uint32)
     distances[source], heap, offered = 0.0, [(0.0, np.int64(source))], 0
     while heap:
         distance, node = heapq.heappop(heap)
+        if node == goal:
+            break
         if settled[node]:
             continue
         settled[node] = True

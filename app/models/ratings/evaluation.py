@@ -24,7 +24,7 @@ def evaluate(world: World, training: Training) -> list[Score]:
     hidden, kept = world.ratings.rows[order], np.ones(len(world.ratings), bool)
     kept[order] = False
     known = world.with_tables(ratings=world.ratings.where(kept))
-    cold = known.ratings.counts("user", len(world.users))[hidden.user] < COLD_RATINGS
+    cold = known.ratings.counts("user", hidden.user) < COLD_RATINGS
     groups = {"all": hidden[:MAX_CASES], "cold": hidden[cold][:MAX_CASES]}
     scores = []
     for name, recipe in MODELS.items():

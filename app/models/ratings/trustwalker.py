@@ -58,5 +58,5 @@ def walk(world: World, circle: Circle, rated: Groups, item: int, depth: int) -> 
 
 
 def _nearest_histories(world: World, circle: Circle) -> Groups:
-    counts: Array = world.ratings.counts("user", len(world.users))[circle.users[1:]]
+    counts: Array = world.ratings.counts("user", circle.users[1:])
     return centred_ratings(world, circle.users[: 1 + np.searchsorted(np.cumsum(counts), MAX_RATINGS)])

@@ -34,7 +34,6 @@ from app.models.spam.verdict import (
     unjudged,
 )
 
-FEW_USERS = 16  # Their conduct is quicker read afresh than checked for changes.
 LEAST_OVERTURNED, OVERTURNED_SHARE = 5, 1 / 3
 KNOWN_TEXT_PROBABILITY = 0.8
 
@@ -110,7 +109,7 @@ class AutoJudge:
         ]
 
     def _conduct(self, world: World, users: Array, now: float) -> Rows:
-        if len(users) <= FEW_USERS:
+        if len(users) == 1:
             return conduct_of(world, users, self.flood, now)
         conduct = Rows(strangers=fitted(self.conduct.strangers, users), copies=fitted(self.conduct.copies, users))
         stale = np.isin(users, _changed(world))
@@ -130,7 +129,7 @@ def fit_auto(world: World, training: Training) -> AutoJudge:
     replies = _heeding_moderators(fit_replies(contacts, decided, latest, training.seed), decided)
     flood = _flood(contacts) if replies.silent else STRANGERS
     conduct = Rows(strangers=np.zeros(len(everyone), np.int32), copies=np.zeros(len(everyone), np.int32))
-    busy = np.flatnonzero(post_counts(world)[: len(everyone)] >= COPIES)
+    busy = np.flatnonzero(post_counts(world, everyone) >= COPIES)
     found = conduct_of(world, busy, flood, world.now)
     conduct.strangers[busy], conduct.copies[busy] = found.strangers, found.copies
     learned = fit_learned(world, contacts, decided, training.seed)
@@ -143,7 +142,7 @@ def _changed(world: World) -> Array:
     named = np.concatenate([people for table in tables for people in people_in(table.kind, table.recent)])
     if not len(named := np.unique(named[named != NOBODY])):
         return named
-    return named[post_counts(world)[named] >= COPIES]
+    return named[post_counts(world, named) >= COPIES]
 
 
 def _flood(contacts: Rows) -> int:

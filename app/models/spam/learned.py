@@ -83,7 +83,7 @@ def fit_learned(world: World, contacts: Rows, decided: Array, seed: int) -> Lear
         return Learned(unjudged(0))
     rng, links = np.random.default_rng(seed), item_links(world)
     features = item_features(links) | rating_features(world) | social_features(world, contacts)
-    writes = post_counts(world) > 0
+    writes = post_counts(world, world.users.rows.n) > 0
     examples = _choose_examples(decided, (_doings(features).any(axis=1) | writes) & world.users.rows.present, rng)
     if examples is None:
         return Learned(unjudged(0))

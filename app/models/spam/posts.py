@@ -55,10 +55,9 @@ def posts_of(world: World, users: Array) -> tuple[Rows, list[str]]:
     return posts[order], [texts[k] for k in order.tolist()]
 
 
-def post_counts(world: World) -> Array:
+def post_counts(world: World, users: Array) -> Array:
     """Roughly how many posts each user has written, with or without a text."""
-    size = len(world.users)
-    return np.sum([getattr(world, name).counts(writer, size) for name, (writer, _) in SOURCES.items()], axis=0)
+    return np.sum([getattr(world, name).counts(writer, users) for name, (writer, _) in SOURCES.items()], axis=0)
 
 
 def batches(users: Array) -> Iterator[Array]:
