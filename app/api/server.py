@@ -56,6 +56,8 @@ ROUTERS = [
 ]
 DESCRIPTION = "Item, friend and community recommendations, rating predictions, expert rankings and spam verdicts."
 SWITCH_SECONDS = 0.0005
+YOUNG_OBJECTS = 10_000
+"""Between garbage collections. With Python's 700, each would go through all the requests that are waiting."""
 
 
 def create_app(settings: Settings, database: Database) -> Gate:
@@ -110,4 +112,5 @@ def app_from_environment() -> Gate:
     app = create_app(settings, Database(settings.database_url.get_secret_value()))
     sys.setswitchinterval(SWITCH_SECONDS)  # A thread that scores a list must not keep the event loop waiting.
     gc.freeze()  # Otherwise each full collection walks every module, for 100 ms.
+    gc.set_threshold(YOUNG_OBJECTS)
     return app

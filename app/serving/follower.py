@@ -57,6 +57,12 @@ class Follower:
                 state.apply(change, time.time())
             state.clock = clock.n
 
+    def recall(self, clock: log.Clock) -> World | None:
+        """The world, if each id in it still has the number that it has in the database."""
+        state = self.state
+        informed = clock.incarnation == state.incarnation and clock.deleted <= state.clock < clock.n
+        return state.world if informed else None
+
     def catch_up(self, until: int | None = None) -> None:
         """Apply every committed write, unless the one numbered `until` is applied already."""
         with self._applying:
@@ -151,10 +157,7 @@ class Follower:
                     while not self._stopping.is_set():
                         self.catch_up()
                         self.connected = True
-                        notices = listener.notifies(timeout=POLL_SECONDS)
-                        next((notice for notice in notices if notice.payload != log.THIS_PROCESS), None)
-                        notices.close()
-                        list(listener.notifies(timeout=0))
+                        log.await_foreign_write(listener, POLL_SECONDS)
             except Exception as error:  # Lists go on being served from the state as it is.
                 if self.connected and not self._stopping.is_set():
                     logger.warning("follower_waiting", cause=str(error), exc_info=not isinstance(error, Unavailable))

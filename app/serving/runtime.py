@@ -42,7 +42,7 @@ class Runtime:
         self._derived = Derived(source, shelf, self.isolate, lambda: self.state.generation)
         self._wait = OnThreads(DATABASE_THREADS, "database")
         self._follower = Follower(source, shelf)
-        self._writer = Writer(database, self._follower.absorb)
+        self._writer = Writer(database, self._follower)
         self._acknowledged = Acknowledged()
         self._noted: WeakKeyDictionary[State, set[str]] = WeakKeyDictionary()
         self._own_keys = []

@@ -5,6 +5,7 @@ import queue
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate, pairwise
@@ -12,6 +13,7 @@ from typing import Any
 
 from app import limits
 from app.errors import Unavailable
+from app.serving.follower import Follower
 from app.store import log, replies
 from app.store.batch import Batch, join
 from app.store.database import Database
@@ -21,6 +23,7 @@ from app.store.writes import save
 Action = Callable[[log.Write], Any]
 RECORDS_A_COMMIT = 20_000
 REMEMBERED_IDS = 300_000
+HELD_SECONDS = 0.02
 
 
 @dataclass(eq=False)
@@ -33,12 +36,12 @@ class Request:
 
 
 class Writer:
-    def __init__(self, database: Database, committed: Callable[[log.Write], None]) -> None:
-        """`committed` is called with each write before any of its requests is answered."""
-        self._database, self._committed = database, committed
+    def __init__(self, database: Database, follower: Follower) -> None:
+        """The follower absorbs each write before any of its requests is answered."""
+        self._database, self._follower = database, follower
         self._waiting: queue.SimpleQueue[Request | None] = queue.SimpleQueue()
         self._queued_records = 0
-        self._numbering = Numbering(REMEMBERED_IDS)
+        self._numbering = Numbering(REMEMBERED_IDS, self._follower.recall)
         self._thread = threading.Thread(target=self._run, name="writer", daemon=True)
 
     def start(self) -> None:
@@ -68,29 +71,40 @@ class Writer:
         return await request.done
 
     def _run(self) -> None:
-        while (first := self._waiting.get()) is not None:
-            group, size = [first], first.size
-            while size < RECORDS_A_COMMIT and not self._waiting.empty():
-                if (request := self._waiting.get()) is None:
+        while group := self._gather():
+            self._commit(group, partial(self._gather, HELD_SECONDS))
+
+    def _gather(self, patience: float | None = None) -> list[Request]:
+        """The next request and those that wait behind it. Empty if none comes in time, or the writer is to stop."""
+        group: list[Request] = []
+        size = 0
+        with suppress(queue.Empty):
+            while size < RECORDS_A_COMMIT:
+                if (request := self._waiting.get(block=not group, timeout=patience)) is None:
                     self._waiting.put(None)
                     break
                 group.append(request)
                 size += request.size
-            self._commit(group)
-            self._loop.call_soon_threadsafe(self._answer, group)
+        return group
 
-    def _commit(self, group: list[Request]) -> None:
+    def _commit(self, group: list[Request], next_group: Callable[[], list[Request]] = list) -> None:
+        """Commit and answer group after group on one connection, which costs a quarter of a commit to take."""
         committed = False
         try:
-            with log.writing(self._database, keep_changes=True) as write:
-                self._perform(write, group)
-            committed = True
-            self._committed(write)
+            with self._database.connect() as db:
+                while group:
+                    with db.begin():
+                        self._perform(write := log.tick(db, keep_changes=True), group)
+                    committed = True
+                    self._follower.absorb(write)
+                    self._loop.call_soon_threadsafe(self._answer, group)
+                    group, committed = next_group(), False
         except Exception as error:  # It is raised again in the request that it belongs to.
-            self._numbering = Numbering(REMEMBERED_IDS)
+            self._numbering = Numbering(REMEMBERED_IDS, self._follower.recall)
             for request in group:
                 if committed or len(group) == 1 or isinstance(error, Unavailable):
                     request.outcome = error
+                    self._loop.call_soon_threadsafe(self._answer, [request])
                 else:
                     self._commit([request])
 
@@ -105,8 +119,9 @@ class Writer:
             request.outcome = replies.once(write.db, request.retry_key, act) if request.retry_key else act()
         for pairs in alike.values():
             requests, batches = zip(*pairs, strict=True)
-            stored = save(write, self._numbering, join(batches)).tolist()
-            for request, (start, end) in zip(requests, pairwise(accumulate(map(len, batches), initial=0)), strict=True):
+            sizes = [request.size for request in requests]
+            stored = save(write, self._numbering, join(batches, sizes)).tolist()
+            for request, (start, end) in zip(requests, pairwise(accumulate(sizes, initial=0)), strict=True):
                 request.outcome = _counts(sum(stored[start:end]), end - start)
 
     def _save_each(self, write: log.Write, batches: Sequence[Batch]) -> dict[str, int]:

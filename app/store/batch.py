@@ -34,7 +34,7 @@ class Batch:
     kind: Kind
     columns: Mapping[str, Any]
     """A list or an array for each field given. Ids are text, and times are Unix seconds."""
-    default_at: float | Sequence[float] = UNKNOWN_TIME
+    default_at: float | Array = UNKNOWN_TIME
     """The time of a record that gives none: one for all, or one for each."""
 
     def __len__(self) -> int:
@@ -42,7 +42,7 @@ class Batch:
 
     def take(self, places: list[int]) -> "Batch":
         kept = {name: [column[place] for place in places] for name, column in self.columns.items()}
-        return Batch(self.kind, kept, np.broadcast_to(self.default_at, len(self))[places].tolist())
+        return Batch(self.kind, kept, np.broadcast_to(self.default_at, len(self))[places])
 
     def in_rounds(self, name: str) -> list["Batch"]:
         """The first record with each value of this field, then the second, and so on."""
@@ -80,11 +80,11 @@ def batches_of(kind: Kind, records: Iterable[Mapping[str, Any]], default_at: flo
     return [Batch(kind, {name: [row[name] for row in group] for name in group[0]}, default_at) for group in groups]
 
 
-def join(batches: Sequence[Batch]) -> Batch:
+def join(batches: Sequence[Batch], sizes: Sequence[int]) -> Batch:
     """Batches of one kind, with the same fields and one `default_at` each, as one."""
     first = batches[0]
     columns = {name: list(chain.from_iterable(batch.columns[name] for batch in batches)) for name in first.columns}
-    return Batch(first.kind, columns, [batch.default_at for batch in batches for _ in range(len(batch))])  # type: ignore[misc]
+    return Batch(first.kind, columns, np.repeat([batch.default_at for batch in batches], sizes))
 
 
 def as_parameter(field: Field, column: Any) -> Array | str:

@@ -40,7 +40,12 @@ class Database:
             raise InvalidInput("KITH_DATABASE_URL should look like postgresql://user:password@host/name.") from None
         self._parameters["client_encoding"] = "utf8"
         self._engine = sa.create_engine(
-            "postgresql+psycopg://", creator=self._open, pool_pre_ping=True, pool_timeout=10, hide_parameters=True
+            "postgresql+psycopg://",
+            creator=self._open,
+            pool_pre_ping=True,
+            pool_use_lifo=True,
+            pool_timeout=10,
+            hide_parameters=True,
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -82,7 +87,7 @@ class Database:
 
 
 def driver(db: Connection) -> psycopg.Connection:
-    """The connection beneath SQLAlchemy's, in the same transaction: for COPY and for binary results."""
+    """The connection beneath SQLAlchemy's, in the same transaction: for COPY, binary results and every write."""
     return db.connection.driver_connection  # type: ignore[return-value]
 
 

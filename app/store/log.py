@@ -1,12 +1,14 @@
 """The clock that numbers writes, and the log from which every process learns of them."""
 
 import secrets
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, NamedTuple
 
+import psycopg
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
@@ -14,12 +16,13 @@ from app.data.fields import Kind
 from app.data.kinds import STORED_KINDS
 from app.data.tables import Change
 from app.store import schema
-from app.store.database import Database
+from app.store.database import Database, driver
 from app.store.packing import Packed, pack_sql, unpack
 
 CHANNEL = "kith_writes"
 THIS_PROCESS = secrets.token_hex(8)
 """Sent with each notice of a write, so that a process can ignore its own."""
+PILING_SECONDS = 0.02
 ENTRY_ROWS = 100_000
 ENTRIES_A_READ = 200
 
@@ -58,13 +61,18 @@ class Write:
         removed = statement.startswith("DELETE")
         # An insert is as large as its batch. Anything else may need several entries.
         parts = "done HAVING count(*) > 0" if statement.startswith("INSERT") else _IN_PARTS
-        entries = self.db.exec_driver_sql(
-            f"WITH done AS ({statement} RETURNING {kind.name}.*){also and f', also AS ({also})'} "
-            "INSERT INTO log (n, kind, removed, count, numbers, texts) "
-            f"SELECT %s, '{kind.name}', {removed}, count(*), {pack_sql(kind, with_texts=not removed)} FROM {parts} "
-            f"RETURNING count{'' if self.changes is None else ', numbers, texts'}",
-            (*parameters, self.clock.n),
-        ).all()
+        entries = (
+            driver(self.db)
+            .execute(
+                f"WITH done AS ({statement} RETURNING {kind.name}.*){also and f', also AS ({also})'} "
+                "INSERT INTO log (n, kind, removed, count, numbers, texts) "
+                f"SELECT %s, '{kind.name}', {removed}, count(*), {pack_sql(kind, with_texts=not removed)} FROM {parts} "
+                f"RETURNING count{'' if self.changes is None else ', numbers, texts'}",
+                (*parameters, self.clock.n),
+                binary=True,
+            )
+            .fetchall()
+        )
         if entries and self.changes is not None:
             self.changes.append(unpack(kind, (Packed(*entry[1:]) for entry in entries), removed=removed))
         return sum(entry[0] for entry in entries)
@@ -81,14 +89,23 @@ _TICK = f"UPDATE clock SET n = n + 1 RETURNING {_CLOCK}, pg_notify('{CHANNEL}', 
 
 def tick(db: Connection, *, keep_changes: bool = False) -> Write:
     """Begin a write. A process that keeps its changes applies them itself, and needs no notice of them."""
-    row = db.exec_driver_sql(_TICK, (THIS_PROCESS if keep_changes else "",)).one()
+    [row] = driver(db).execute(_TICK, (THIS_PROCESS if keep_changes else "",))
     return Write(db, Clock(*row[:-1]), [] if keep_changes else None)
 
 
 @contextmanager
-def writing(database: Database, *, keep_changes: bool = False) -> Iterator[Write]:
+def writing(database: Database) -> Iterator[Write]:
     with database.begin() as db:
-        yield tick(db, keep_changes=keep_changes)
+        yield tick(db)
+
+
+def await_foreign_write(listener: psycopg.Connection, seconds: float) -> None:
+    """For at most so long. This process's own notices are left to pile up, since waking for each slows its writes."""
+    deadline = time.monotonic() + seconds
+    while (left := deadline - time.monotonic()) > 0:
+        if {notice.payload for notice in listener.notifies(timeout=left, stop_after=1)} != {THIS_PROCESS}:
+            return
+        time.sleep(PILING_SECONDS)
 
 
 def read_clock(db: Connection) -> Clock:

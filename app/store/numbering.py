@@ -1,31 +1,35 @@
 """The permanent numbers behind ids. Numbers are dense, and an id keeps its number through a deletion."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import orjson
 from sqlalchemy import Connection
 
-from app.data.fields import Kind
+from app.data.fields import NOBODY, Kind
 from app.data.texts import tombstone
-from app.store.log import Write
+from app.data.world import World
+from app.store.log import Clock, Write
+
+Recall = Callable[[Clock], World | None]
+"""Gives a world in memory, provided that it has seen every deletion up to this clock."""
+RECALLED_IDS = 500
+"""Postgres finds more than these sooner, and does not hold the interpreter meanwhile."""
 
 
 class Numbering:
     """Looks ids up, and remembers them until a record is deleted. Drop it after a transaction that failed."""
 
-    def __init__(self, capacity: int = 2_000_000) -> None:
-        self._capacity = capacity
+    def __init__(self, capacity: int = 2_000_000, recall: Recall = lambda _: None) -> None:
+        self._capacity, self._recall = capacity, recall
         self._known: dict[str, dict[str, int]] = defaultdict(dict)
         self._stamp: tuple[str, int, int] | None = None
         self._last_write = 0
 
     def refresh(self, write: Write) -> None:
         clock = write.clock
-        stamp, full = (
-            (clock.incarnation, clock.deleted, write.burials),
-            sum(map(len, self._known.values())) > self._capacity,
-        )
+        stamp = clock.incarnation, clock.deleted, write.burials
+        full = sum(map(len, self._known.values())) > self._capacity
         if stamp != self._stamp or clock.n < self._last_write or full:
             self._known.clear()
         self._stamp, self._last_write = stamp, clock.n
@@ -36,7 +40,11 @@ class Numbering:
     def look_up(self, write: Write, kind: Kind, names: Iterable[str | None]) -> dict[str, int]:
         """Add what is stored of these ids to `known`, and return the numbers of those that were deleted."""
         known = self.known(kind)
-        missing = [name for name in dict.fromkeys(names) if name not in known and name is not None]
+        missing = _missing(names, known)
+        if 0 < len(missing) <= RECALLED_IDS and (world := self._recall(write.clock)):
+            numbers = getattr(world, kind.name).numbers(missing).tolist()
+            known.update(pair for pair in zip(missing, numbers, strict=True) if pair[1] != NOBODY)
+            missing = _missing(missing, known)
         known.update(find_numbers(write.db, kind, missing))
         if not write.clock.deleted:
             return {}
@@ -46,13 +54,17 @@ class Numbering:
     def assign(self, write: Write, kind: Kind, names: Iterable[str | None]) -> dict[str, int]:
         """Give the next numbers to those of these ids that `look_up` did not find. The caller stores them."""
         known = self.known(kind)
-        new = [name for name in dict.fromkeys(names) if name not in known and name is not None]
+        new = _missing(names, known)
         if not new:
             return {}
         first = write.db.exec_driver_sql(f"SELECT coalesce(max(n), -1) + 1 FROM {kind.name}").scalar_one()
         assigned = dict(zip(new, range(first, first + len(new)), strict=True))
         known.update(assigned)
         return assigned
+
+
+def _missing(names: Iterable[str | None], known: dict[str, int]) -> list[str]:
+    return [name for name in dict.fromkeys(names) if name not in known and name is not None]
 
 
 def find_numbers(db: Connection, kind: Kind, names: list[str]) -> dict[str, int]:

@@ -1,7 +1,7 @@
 from app.data.kinds import RATINGS, USERS
 from app.store.batch import Batch
 from app.store.deletes import delete_keys
-from app.store.log import writing
+from app.store.log import tick, writing
 from app.store.numbering import Numbering
 from app.store.writes import save
 from tests.town import ITEMS, rating
@@ -17,6 +17,14 @@ def test_a_user_erased_in_the_same_commit_as_another_stays_erased(database):
 
     with writing(database) as write:
         assert save(write, numbering, rated).tolist() == [False, False]
+
+
+def test_a_user_whom_another_process_has_just_erased_is_not_recalled_from_memory(kith):
+    kith.write("ratings", rating("ana", "a"), rating("ben", "a"))
+    with kith.runtime.database.begin() as db:  # The service takes the notice of this write for its own.
+        delete_keys(tick(db, keep_changes=True), Batch(USERS, {"id": ["ana"]}))
+
+    assert kith.write("ratings", rating("ana", "b"), rating("ben", "b")) == {"written": 1, "skipped": 1}
 
 
 def test_after_a_dump_is_restored_underneath_no_number_is_mistaken(kith):

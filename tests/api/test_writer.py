@@ -1,0 +1,50 @@
+"""Requests that wait at the same time share a commit, and nothing else."""
+
+import asyncio
+import threading
+
+from app.data.kinds import RATINGS
+from app.errors import InvalidInput
+from app.store.batch import batches_of
+from tests.town import rating
+
+
+def together(kith, *requests):
+    """The outcomes of requests that all arrive while the writer is busy."""
+
+    async def submit():
+        busy, released = threading.Event(), threading.Event()
+        first = asyncio.create_task(kith.runtime.write(lambda _: busy.set() or released.wait()))
+        await asyncio.to_thread(busy.wait)
+        outcomes = asyncio.gather(*(request() for request in requests), return_exceptions=True)
+        await asyncio.sleep(0)
+        released.set()
+        await first
+        return await outcomes
+
+    return kith.http.portal.call(submit)
+
+
+def rate(kith, *users):
+    return lambda: kith.runtime.save(batches_of(RATINGS, [rating(user, "a") for user in users]))
+
+
+def test_each_request_of_one_commit_gets_its_own_counts(kith):
+    kith.write("users", {"id": "gone"})
+    kith.call("DELETE", "users/gone")
+    before = kith.runtime.state.clock
+
+    outcomes = together(kith, rate(kith, "ana"), rate(kith, "gone", "ben", "cy"), rate(kith, "gone"))
+
+    assert [(outcome["written"], outcome["skipped"]) for outcome in outcomes] == [(1, 0), (2, 1), (0, 1)]
+    assert kith.runtime.state.clock == before + 2
+
+
+def test_a_request_that_fails_takes_no_other_with_it(kith):
+    def refuse(_):
+        raise InvalidInput("no")
+
+    outcomes = together(kith, rate(kith, "ana"), lambda: kith.runtime.write(refuse), rate(kith, "ben"))
+
+    assert [type(outcome) for outcome in outcomes] == [dict, InvalidInput, dict]
+    assert [row["user"] for row in kith.everything("ratings")] == ["ana", "ben"]
