@@ -1,5 +1,6 @@
 """Where the parts of a refresh run: on this machine's threads, or on a Dask cluster."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
@@ -43,6 +44,8 @@ class Cluster(Pool):
     def each(
         self, function: Callable[[Shared, Part], Result], shared: Shared, parts: Iterable[Part]
     ) -> Iterator[Result]:
+        if not (parts := list(parts)):
+            return
         with self._client() as client:
             sent = client.submit(_unwrap, _Opaque(shared), pure=False)
             futures = [client.submit(_call, function, sent, _Opaque(part), pure=False) for part in parts]
@@ -54,6 +57,7 @@ class Cluster(Pool):
             import distributed
         except ImportError:
             raise KithError("KITH_DASK_SCHEDULER needs Kith's `cluster` extra. Install it, or unset this.") from None
+        warnings.filterwarnings("ignore", "Sending large graph")  # What Dask advises instead dies with its machine.
         try:
             distributed.get_worker()
         except ValueError:

@@ -14,8 +14,7 @@ from app.errors import FitError
 from app.generations.ready import READY_LENGTH, ReadyLists
 from app.training.pools import Pool
 
-USERS_A_BATCH = 256
-BATCHES_A_PART = 8
+USERS_A_PART = 2048
 
 
 def last_active(world: World, kinds: Collection[str], count: int) -> NDArray[np.int32]:
@@ -40,7 +39,7 @@ def score_lists(
         places[: len(kept.places)] = kept.places
         old = places[users]
         ids[old >= 0], scores[old >= 0], due = kept.ids[old[old >= 0]], kept.scores[old[old >= 0]], due[old < 0]
-    parts = _in_runs(due, USERS_A_BATCH * BATCHES_A_PART)
+    parts = [due[first : first + USERS_A_PART] for first in range(0, len(due), USERS_A_PART)]
     scored = pool.each(_score, (world, model), [users[rows] for rows in parts])
     for done, (rows, lists) in enumerate(zip(parts, scored, strict=True), 1):
         ids[rows], scores[rows] = lists
@@ -53,13 +52,6 @@ def score_lists(
     return ReadyLists(places, ids, scores, (ids != NOBODY).sum(axis=1, dtype=np.uint8))
 
 
-def _in_runs(array: Array, length: int) -> list[Array]:
-    return [array[start : start + length] for start in range(0, len(array), length)]
-
-
 def _score(shared: tuple[World, Any], users: Array) -> tuple[Array, Array]:
     world, model = shared
-    ids, scores = zip(
-        *(model.recommend_many(world, batch, READY_LENGTH) for batch in _in_runs(users, USERS_A_BATCH)), strict=True
-    )
-    return np.concatenate(ids), np.concatenate(scores)
+    return model.recommend_many(world, users, READY_LENGTH)

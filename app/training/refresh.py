@@ -82,6 +82,7 @@ class Refresh:
     def _fit(self, world: World, names: list[str], start: float, end: float) -> None:
         self.models |= {name: kept for name in names if (kept := self.baseline.model(name, world))}
         due = [name for name in names if name not in self.models]
+        due.sort(key=lambda name: not name.endswith("/auto"))  # The longest fits go first, so that none ends alone.
         pool = pool_for(self.settings)
         fits = pool.each(_fit, (world, pool), due)
         for done, name in enumerate(due):

@@ -11,7 +11,8 @@ from app.models.base import Score, Scored, Seeker
 from app.models.blend.slate import Slate, best
 
 LOG_FLOOR = 0.03
-BATCH = 64  # queries whose slates fit in the processor's cache together
+BATCH = 128  # queries that are scored together
+CACHED = 8  # queries whose units fit in the processor's cache together
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +35,11 @@ class Blend:
         return self.apply(features(slate, self.signals, self.statistics, self.bounds))
 
     def apply(self, table: Array) -> NDArray[np.float32]:
-        units = self.hidden @ table
-        return self.linear @ table + self.output @ np.maximum(units, np.float32(0), out=units)
+        scores = self.linear @ table
+        for first in range(0, len(table), CACHED):
+            units = self.hidden @ table[first : first + CACHED]
+            scores[first : first + CACHED] += self.output @ np.maximum(units, np.float32(0), out=units)
+        return scores
 
 
 def features(slate: Slate, signals: tuple[str, ...], statistics: tuple[str, ...], bounds: Array | None = None) -> Array:

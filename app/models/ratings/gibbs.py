@@ -20,6 +20,8 @@ WIDTH = 16  # A bias and 15 factors.
 WEIGHT_PRECISION = 60.0
 OWN_PRECISIONS = (8.0, 5.0, 15.0, *[30.0] * (WIDTH - 3))
 """Where the precisions start. Two factors are loose, or sparse data would never reveal even a strong split in taste."""
+GAP, TRUST = range(2)
+"""What features are regressed on, and its precision. Side by side, both cost one trip to memory."""
 HELD_SWEEPS = 8  # Precisions that are learned from a random start switch the factors off.
 
 
@@ -49,19 +51,20 @@ class Side:
 
     def draw(self, k: int, partner: Array, partners: Array, sureness: Array, errors: Array, learn: bool) -> None:
         """Draw everybody's k-th number, which the ratings multiply by `partner[partners]`, and update `errors`."""
-        curvature, slope = _evidence(self.owners, partners, partner, sureness, errors, len(self.counts))
+        curvature, slope = _evidence(self.owners, partners, partner, sureness, errors, len(self.counts)).T.copy()
         own_precision = np.float32(self.precisions[k, -1])
         precision = curvature + own_precision
-        gaps = self.vectors[k] + slope / np.maximum(curvature, 1e-12) - self.priors[k]
-        before, trust = gaps.copy(), curvature * own_precision / precision
+        before = self.vectors[k] + slope / np.maximum(curvature, 1e-12) - self.priors[k]
+        regressed = np.stack([before, curvature * own_precision / precision], axis=1)
         for place, group in enumerate(self.groups):
             if k < group.width:
                 members, weights = group.members, self.weights[place][k]
                 noise = self.rng.standard_normal(len(weights), np.float32)
                 parts = members.indptr, members.indices, members.data
-                learned = _draw_weights(*parts, trust, gaps, weights, self.precisions[k, place], noise)
+                learned = _draw_weights(*parts, regressed, weights, self.precisions[k, place], noise)
                 if learn:
                     self.precisions[k, place] = _precision(self.precisions[k, place], *learned)
+        gaps = regressed[:, GAP]
         self.priors[k] += before - gaps
         settled = curvature / precision
         own = settled * gaps
@@ -73,7 +76,7 @@ class Side:
             self.precisions[k, -1] = _precision(float(own_precision), float(settled.sum()), float(own @ own))
 
     def draw_sureness(self, squares: Array) -> None:
-        rates = self.noise_shape + np.bincount(self.owners, squares, len(self.counts)) / 2
+        rates = self.noise_shape + _totals(self.owners, squares, len(self.counts)) / 2
         self.sureness = (self.rng.standard_gamma(self.noise_shape + self.counts / 2) / rates).astype(np.float32)
 
 
@@ -110,16 +113,24 @@ def _precision(before: float, settled: float, squares: float) -> float:
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _evidence(
-    owners: Array, partners: Array, partner: Array, sureness: Array, errors: Array, size: int
-) -> tuple[Array, Array]:
-    curvature, slope = np.zeros(size, np.float32), np.zeros(size, np.float32)
+def _evidence(owners: Array, partners: Array, partner: Array, sureness: Array, errors: Array, size: int) -> Array:
+    """(size, 2): the curvature and the slope of each one's likelihood."""
+    sums = np.zeros((size, 2), np.float32)
     for rating in range(len(owners)):
-        factor = partner[np.uint32(partners[rating])]
+        factor, owner = partner[np.uint32(partners[rating])], np.uint32(owners[rating])
         weighted = sureness[rating] * factor
-        curvature[np.uint32(owners[rating])] += weighted * factor
-        slope[np.uint32(owners[rating])] += weighted * errors[rating]
-    return curvature, slope
+        sums[owner, 0] += weighted * factor
+        sums[owner, 1] += weighted * errors[rating]
+    return sums
+
+
+@numba.njit(cache=True, nogil=True)
+def _totals(owners: Array, values: Array, size: int) -> Array:
+    """As np.bincount, which would first copy both arrays at twice their size."""
+    totals = np.zeros(size)
+    for rating in range(len(owners)):
+        totals[np.uint32(owners[rating])] += values[rating]
+    return totals
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
@@ -130,9 +141,9 @@ def _shift(owners: Array, partners: Array, partner: Array, change: Array, errors
 
 @numba.njit(cache=True, nogil=True)
 def _draw_weights(
-    starts: Array, members: Array, values: Array, trust: Array, gaps: Array, weights: Array, prior: float, noise: Array
+    starts: Array, members: Array, values: Array, regressed: Array, weights: Array, prior: float, noise: Array
 ) -> tuple[float, float]:
-    """Regress `gaps`, whose precisions are `trust`, on one feature after another. Returns what `_precision` takes."""
+    """Regress the gaps on one feature after another. Returns what `_precision` takes."""
     settled = squares = 0.0
     for feature in range(len(weights)):
         first, end = np.uint32(starts[feature]), np.uint32(starts[feature + 1])
@@ -140,14 +151,14 @@ def _draw_weights(
             continue
         curvature = slope = np.float32(0)
         for entry in range(first, end):
-            weighted = values[entry] * trust[np.uint32(members[entry])]
+            weighted = values[entry] * regressed[np.uint32(members[entry]), TRUST]
             curvature += weighted * values[entry]
-            slope += weighted * gaps[np.uint32(members[entry])]
+            slope += weighted * regressed[np.uint32(members[entry]), GAP]
         mean = (slope + curvature * weights[feature]) / (curvature + prior)
         change = np.float32(mean + noise[feature] / np.sqrt(curvature + prior) - weights[feature])
         weights[feature] += change
         for entry in range(first, end):
-            gaps[np.uint32(members[entry])] -= change * values[entry]
+            regressed[np.uint32(members[entry]), GAP] -= change * values[entry]
         settled += float(curvature / (curvature + prior))
         squares += mean * mean
     return settled, squares

@@ -133,19 +133,26 @@ def _descend(
     iterations: int,
 ) -> None:
     rank = vectors.shape[1]
-    curvatures = np.empty(len(columns), np.float32)
+    longest = np.diff(starts).max() if len(vectors) else 0
+    partners = np.empty((longest, rank), np.float32)
+    guesses, curvatures = np.empty(longest, np.float32), np.empty(longest, np.float32)
     work = np.empty((3, rank), np.float32)  # Conjugate gradients' residual, direction and product.
     for row in range(len(vectors)):
-        first, end = starts[row], starts[row + 1]
-        gram_rows = len(gram) if end > first else 0  # Who has picked nothing has passed over nothing.
-        for entry in range(first, end):
-            guess = offsets[columns[entry]] + dot(vectors, row, others, columns[entry])
+        first, count = starts[row], starts[row + 1] - starts[row]
+        gram_rows = len(gram) if count else 0  # Who has picked nothing has passed over nothing.
+        for entry in range(count):  # In a loop of their own, the trips to memory overlap.
+            column = np.uint32(columns[first + entry])
+            guesses[entry] = offsets[column]
+            for k in range(rank):
+                partners[entry, k] = others[column, k]
+        for entry in range(count):
+            guess = guesses[entry] + dot(vectors, row, partners, entry)
             slope = np.float32(1)
             if logistic:
                 guess = np.float32(1 / (1 + np.exp(min(-guess, 50.0))))
                 slope = guess * (np.float32(1) - guess)
             curvatures[entry] = weight * max(float(slope * slope), MIN_CURVATURE)
-            add(gradient, row, weight * slope * (guess - targets[entry]), others, columns[entry])
+            add(gradient, row, weight * slope * (guess - targets[first + entry]), partners, entry)
         for k in range(gram_rows):
             add(gradient, row, vectors[row, k], gram, k)
         for k in range(rank):
@@ -158,8 +165,8 @@ def _descend(
                 work[2, k] = stiffness[row] * work[1, k]
             for k in range(gram_rows):
                 add(work, 2, work[1, k], gram, k)
-            for entry in range(first, end):
-                add(work, 2, curvatures[entry] * dot(work, 1, others, columns[entry]), others, columns[entry])
+            for entry in range(count):
+                add(work, 2, curvatures[entry] * dot(work, 1, partners, entry), partners, entry)
             length = left / dot(work, 1, work, 2)
             add(vectors, row, length, work, 1)
             add(work, 0, -length, work, 2)

@@ -1,4 +1,5 @@
 from functools import cache
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from scipy.sparse import csr_array
 from app.data.world import World
 from app.models.base import Seeker, Training, Workers
 from app.models.blend.sparse import Sparse
+from app.models.items.auto import folds
 from app.models.items.auto.catalogue import Catalogue
 from app.models.items.auto.factors import CONFIDENCE, Factors
 from app.models.items.auto.folds import hide_latest
@@ -81,6 +83,21 @@ def test_friends_count_even_if_nobody_had_any_at_the_fit(scene, other):
     befriend(world, "new", f"{scene}-fan-1", f"{scene}-fan-2")
 
     assert share_of(scene, listed(world, "new", model=model)) >= 0.8
+
+
+def test_where_the_folds_hide_little_one_fit_serves_and_no_user_is_left_out(world, monkeypatch):
+    monkeypatch.setattr(folds, "LARGE", 0)
+    monkeypatch.setattr(folds, "SLIGHT_SHARE", 1)
+    with mock.patch.object(Factors, "fit", wraps=Factors.fit) as factorising:
+        model = fit(world)
+
+    assert factorising.call_count == 1
+    assert {score.group for score in model.scores} >= {"all", "newcomers"}
+    assert np.mean([share_of("jazz", listed(world, f"jazz-fan-{k}", model=model)) for k in range(SIZE)]) >= 0.9
+    whole = fitted()[1].signals
+    assert np.array_equal(model.signals.crowd.facts.table, whole.crowd.facts.table)
+    assert np.array_equal(model.signals.crowd.circle.likes.ids, whole.crowd.circle.likes.ids)
+    assert np.array_equal(model.signals.fans.ids, whole.fans.ids)
 
 
 def test_followers_alone_are_a_hint(world):

@@ -39,11 +39,15 @@ class Crowd:
     """Which items may be candidates, if not all."""
 
     @classmethod
-    def fit(cls, taste: Taste, timeline: Timeline, graph: Sparse, words: Words, seed: int) -> "Crowd":
+    def fit(
+        cls, taste: Taste, timeline: Timeline, graph: Sparse, words: Words, seed: int, low_rank: LowRank | None = None
+    ) -> "Crowd":
         size, rank = len(words.items), RANK_IF_LARGE if len(taste.rows) > LARGE else RANK
+        if low_rank is None:
+            chosen = taste.plain.with_values(np.maximum(taste.plain.values, taste.rows.rating != UNRATED))
+            low_rank = LowRank.fit(chosen, size, rank, seed)
         facts, present = Facts.fit(taste, size, graph.lengths > 0), Present.build(timeline, size)
-        chosen = taste.plain.with_values(np.maximum(taste.plain.values, taste.rows.rating != UNRATED))
-        return cls(facts, present, Circle.fit(taste, graph), LowRank.fit(chosen, size, rank, seed), words)
+        return cls(facts, present, Circle.fit(taste, graph), low_rank, words)
 
     def offering(self, offered: Array) -> "Crowd":
         """Where many items are expired or hidden, a crowd that wastes no candidates on them."""

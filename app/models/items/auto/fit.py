@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from app.models.blend.sparse import Sparse
 from app.models.items.auto.catalogue import Catalogue
 from app.models.items.auto.circle import tie_graph
 from app.models.items.auto.crowd import Crowd
-from app.models.items.auto.folds import Fold, latest_folds, newcomer_folds
+from app.models.items.auto.folds import Fold, joined_if_slight, latest_folds, newcomer_folds
 from app.models.items.auto.signals import Signals
 from app.models.items.auto.taste import Taste, of_users
 from app.models.items.auto.trends import Past, Timeline
@@ -32,6 +33,34 @@ NEWCOMER_PRIOR |= {"popular": 1.0, "trending": 0.3, **OBJECTIONS}
 
 
 @dataclass(frozen=True, eq=False)
+class Trial:
+    """The signals as they are without some hidden feedback, and the examples that they give for it."""
+
+    world: World
+    training: Training
+    everyone: Taste
+    timeline: Timeline
+    crowd: Crowd
+
+    @cached_property
+    def signals(self) -> Signals:
+        return Signals.fit(self.everyone, self.crowd, self.training)
+
+    def regulars(self, fold: Fold) -> Iterator[Examples]:
+        for users in _batches(fold.users[self.everyone.telling[fold.users]]):
+            taste = Taste(of_users(self.everyone.histories, users))
+            wanted = taste.profiles["valued"].times(self.crowd.words.items)
+            moment = Past(self.timeline, taste) if self.timeline.flows else self.crowd.present
+            slate = self.signals.slate(self.world, users, taste, wanted, moment)
+            yield Examples(slate, fold.answers(users), users, taste.latest.lengths < COLD_UNDER)
+
+    def newcomers(self, fold: Fold) -> Iterator[Examples]:
+        for users in _batches(fold.users):
+            slate, _ = self.crowd.slate(self.world, users, Taste(of_users(self.everyone.histories, users)))
+            yield Examples(slate, fold.answers(users), users, np.zeros(len(users), bool))
+
+
+@dataclass(frozen=True, eq=False)
 class Learner:
     catalogue: Catalogue
     world: World
@@ -45,48 +74,39 @@ class Learner:
         words = Words.fit(catalogue.documents(world, catalogue.register(world).rows.n))
         return cls(catalogue, world, training, catalogue.all_histories(world), tie_graph(world), words)
 
-    def signals(self) -> Signals:
-        taste = Taste(self.histories)
-        crowd = self._crowd(taste, self.words)[0].offering(self.catalogue.offered(self.world))
-        return Signals.fit(taste, crowd, self.training)
+    def learn(self) -> tuple[Signals, Blend, Blend]:
+        """The signals that serve, the blend for users with a history, and the one for newcomers."""
+        blend, newcomer_blend, tried = self._blends()
+        return self._signals(tried), blend, newcomer_blend
 
-    def blend(self) -> Blend:
-        folds = latest_folds(self.histories, np.random.default_rng(self.training.seed))
-        return self._fit([part for fold in folds for part in self._regulars(fold)], PRIOR)
+    def _blends(self) -> tuple[Blend, Blend, Signals | None]:
+        """Where the folds hide next to nothing, one trial serves them all, and its signals are worth keeping."""
+        seed = self.training.seed
+        latest = list(latest_folds(self.histories, np.random.default_rng(seed)))
+        whole = list(newcomer_folds(self.histories, self.graph.lengths > 0, np.random.default_rng(seed)))
+        joint = joined_if_slight(latest + whole)
+        shared = self._trial(joint) if joint else None
+        blend = self._fit([part for fold in latest for part in (shared or self._trial(fold)).regulars(fold)], PRIOR)
+        examples = [part for fold in whole for part in (shared or self._trial(fold)).newcomers(fold)]
+        return blend, self._fit(examples, NEWCOMER_PRIOR), shared.signals if shared else None
 
-    def newcomer_blend(self) -> Blend:
-        folds = newcomer_folds(self.histories, self.graph.lengths > 0, np.random.default_rng(self.training.seed))
-        return self._fit([part for fold in folds for part in self._newcomers(fold)], NEWCOMER_PRIOR)
+    def _signals(self, tried: Signals | None) -> Signals:
+        taste, seed = Taste(self.histories), self.training.seed
+        low_rank = tried.crowd.low_rank if tried else None
+        crowd = Crowd.fit(taste, Timeline.build(taste, seed), self.graph, self.words, seed, low_rank)
+        crowd = crowd.offering(self.catalogue.offered(self.world))
+        return tried.recounted(taste, crowd) if tried else Signals.fit(taste, crowd, self.training)
 
     def _fit(self, examples: list[Examples], prior: dict[str, float]) -> Blend:
         return fit_blend(examples, prior, self.training, task=self.catalogue.task, size=len(self.words.items))
 
-    def _regulars(self, fold: Fold) -> Iterator[Examples]:
-        everyone = Taste(fold.known())
-        crowd, timeline = self._crowd(everyone, self._words_without(fold))
-        signals = Signals.fit(everyone, crowd, self.training)
-        for users in _batches(fold.users[everyone.telling[fold.users]]):
-            taste = Taste(of_users(everyone.histories, users))
-            wanted = taste.profiles["valued"].times(crowd.words.items)
-            slate = signals.slate(
-                self.world, users, taste, wanted, Past(timeline, taste) if timeline.flows else crowd.present
-            )
-            yield Examples(slate, fold.answers(users), users, taste.latest.lengths < COLD_UNDER)
-
-    def _newcomers(self, fold: Fold) -> Iterator[Examples]:
-        everyone = Taste(fold.known())
-        crowd, _ = self._crowd(everyone, self._words_without(fold))
-        for users in _batches(fold.users):
-            slate, _ = crowd.slate(self.world, users, Taste(of_users(everyone.histories, users)))
-            yield Examples(slate, fold.answers(users), users, np.zeros(len(users), bool))
-
-    def _crowd(self, taste: Taste, words: Words) -> tuple[Crowd, Timeline]:
-        timeline = Timeline.build(taste, self.training.seed)
-        return Crowd.fit(taste, timeline, self.graph, words, self.training.seed), timeline
-
-    def _words_without(self, fold: Fold) -> Words:
-        documents = self.catalogue.documents_without(self.world, fold)
-        return self.words if documents is None else Words.fit(documents)
+    def _trial(self, fold: Fold) -> Trial:
+        everyone, seed = Taste(fold.known()), self.training.seed
+        timeline, documents = Timeline.build(everyone, seed), self.catalogue.documents_without(self.world, fold)
+        crowd = Crowd.fit(
+            everyone, timeline, self.graph, self.words if documents is None else Words.fit(documents), seed
+        )
+        return Trial(self.world, self.training, everyone, timeline, crowd)
 
 
 def _batches(users: Array) -> list[Array]:

@@ -1,7 +1,7 @@
 """Hiding part of the histories, so that the blend can learn from what the signals make of the rest."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ HIDDEN_SHARE = 0.2
 USERS = 3000  # in a fold
 SMALL = 150_000  # records, up to which more folds cost little
 NEWCOMER_FOLDS, NEWCOMERS = 5, 800
+SLIGHT_SHARE = 0.005
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +92,14 @@ def newcomer_folds(histories: Groups, tied: Array, rng: np.random.Generator) -> 
         chosen = np.sort(group[:size])
         hidden = np.isin(np.arange(len(tied)), chosen).repeat(np.diff(histories.starts))
         yield Fold(histories, chosen, hidden, hidden & askable)
+
+
+def joined_if_slight(folds: list[Fold]) -> Fold | None:
+    """A fold that hides all that these hide, if that is a slight share of much feedback: from about 600,000 users."""
+    if not folds or len(folds[0].hidden) <= LARGE:
+        return None
+    hidden = np.any([fold.hidden for fold in folds], axis=0)
+    return replace(folds[0], hidden=hidden) if hidden.mean() <= SLIGHT_SHARE else None
 
 
 def _askable(histories: Groups) -> Array:

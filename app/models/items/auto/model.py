@@ -116,8 +116,6 @@ def fit_auto(world: World, training: Training) -> Auto:
 
 def fit_catalogue(catalogue: Catalogue, world: World, training: Training) -> Auto:
     learner = Learner.prepare(catalogue, world, training)
-    blend, newcomer_blend, rows = learner.blend(), learner.newcomer_blend(), learner.histories.rows
+    (signals, blend, newcomer_blend), rows = learner.learn(), learner.histories.rows
     scores = (*blend.scores, *(replace(score, group="newcomers") for score in newcomer_blend.scores))
-    return Auto(
-        catalogue, learner.signals(), blend, newcomer_blend, int(rows.item[rows.seen].max(initial=-1)) + 1, scores
-    )
+    return Auto(catalogue, signals, blend, newcomer_blend, int(rows.item[rows.seen].max(initial=-1)) + 1, scores)

@@ -1,6 +1,6 @@
 """The signals that start from a user's own history, and the slate of such a user."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -42,6 +42,10 @@ class Signals:
         fans, factors = fans.top(FANS), Factors.fit(taste.plain, size, training.seed)
         liked = taste.plain.with_values(taste.plain.values * taste.rows.liked * np.exp(taste.surprises / 3))
         return cls(crowd, fans, walks, sequels, factors, LowRank.fit(liked, size, rank, training.seed))
+
+    def recounted(self, taste: Taste, crowd: Crowd) -> "Signals":
+        """For slightly more feedback: how items relate is kept, and who has which is brought up to date."""
+        return replace(self, crowd=crowd, fans=fans_of(taste, len(crowd.words.items)).top(FANS))
 
     def slate(
         self,
