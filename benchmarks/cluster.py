@@ -7,9 +7,9 @@ import psutil
 from distributed import LocalCluster
 
 from app.processes import use_one_blas_thread
+from benchmarks.circles import as_csv, generate
 from benchmarks.harness import print_table, timed
 from benchmarks.service import serve
-from benchmarks.speed import as_csv, generate
 
 
 def processor_seconds(pids: list[int]) -> float:

@@ -1,19 +1,31 @@
 """Load from wrk, a program that must be installed. Every request is for a user drawn at random."""
 
 import re
+import signal
 import subprocess
-import tempfile
 import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.service import KEY, Client
 
 SCRIPT = """
-math.randomseed(%(seed)d)
+local function lines(path)
+  local found = {}
+  for line in io.lines(path) do found[#found + 1] = line end
+  return found
+end
+init = function()
+  math.randomseed(%(seed)d)
+  users, items = lines("%(folder)s/users"), lines("%(folder)s/items")
+end
 request = function()
-  local user = "u" .. math.random(0, %(last)d)
+  local user = users[math.random(#users)]
   if math.random() >= %(writes)f then return wrk.format("GET", "%(path)s?user=" .. user) end
-  local item = "i" .. math.random(0, math.floor(%(last)d / 2))
+  local item = items[math.random(#items)]
   return wrk.format("POST", "/v1/ratings", nil, '[{"user":"' .. user .. '","item":"' .. item .. '","value":4}]')
 end
 done = function(summary, latency)
@@ -22,6 +34,8 @@ done = function(summary, latency)
         e.connect + e.read + e.write + e.status + e.timeout)
 end
 """
+ITEMS, FRIENDS = "/v1/recommendations/items", "/v1/recommendations/friends"
+DAY = 86_400
 
 
 class Rate(NamedTuple):
@@ -29,23 +43,41 @@ class Rate(NamedTuple):
     p99_ms: float
 
 
-def hammer(server: Client, path: str, users: int, *, writes: float = 0, clients: int = 8, seconds: int = 5) -> Rate:
-    """`writes` is the share of requests that post one rating instead."""
-    with tempfile.NamedTemporaryFile("w", suffix=".lua") as script:
-        script.write(SCRIPT % {"seed": time.time_ns() % 2**31, "last": users - 1, "writes": writes, "path": path})
-        script.flush()
-        command = [
-            "wrk",
-            "-t1",
-            f"-c{clients}",
-            f"-d{seconds}s",
-            "-s",
-            script.name,
-            "-H",
-            f"Authorization: Bearer {KEY}",
-        ]
-        output = subprocess.run([*command, str(server.http.base_url)], capture_output=True, text=True, check=True)
-    rate, p99, errors = map(float, re.findall(r"RESULT(.*)", output.stdout)[0].split())
+@dataclass(frozen=True)
+class Load:
+    """`writes` is the share of requests that post one rating instead of getting `path`."""
+
+    folder: Path
+
+    @classmethod
+    def naming(cls, folder: Path, users: Iterable[str], items: Iterable[str]) -> "Load":
+        """The ids must need no escaping in an address or in JSON."""
+        for name, ids in (("users", users), ("items", items)):
+            (folder / name).write_text("\n".join(ids))
+        return cls(folder)
+
+    def rate(self, server: Client, path: str = ITEMS, *, writes: float = 0, clients: int = 8, seconds: int = 5) -> Rate:
+        return _result(self._start(server, path, writes, clients, seconds))
+
+    @contextmanager
+    def meanwhile(self, server: Client, *, writes: float) -> Iterator[list[Rate]]:
+        """Item lists for as long as the block takes. Afterwards the list holds their rate."""
+        wrk, rates = self._start(server, ITEMS, writes, 8, DAY), []
+        try:
+            yield rates
+        finally:
+            wrk.send_signal(signal.SIGINT)
+        rates.append(_result(wrk))
+
+    def _start(self, server: Client, path: str, writes: float, clients: int, seconds: int) -> subprocess.Popen[str]:
+        script = self.folder / "requests.lua"
+        script.write_text(SCRIPT % {"seed": time.time_ns() % 2**31, "writes": writes, "path": path, **vars(self)})
+        options = ["-t1", f"-c{clients}", f"-d{seconds}s", "-s", script, "-H", f"Authorization: Bearer {KEY}"]
+        return subprocess.Popen(["wrk", *options, str(server.http.base_url)], stdout=subprocess.PIPE, text=True)
+
+
+def _result(wrk: subprocess.Popen[str]) -> Rate:
+    rate, p99, errors = map(float, re.findall(r"RESULT(.*)", wrk.communicate()[0])[0].split())
     if errors:
-        raise AssertionError(f"{errors:.0f} requests to {path} failed")
+        raise AssertionError(f"{errors:.0f} requests failed")
     return Rate(rate, p99)

@@ -1,110 +1,42 @@
-"""Every command, and every route with every model through HTTP, on a world from `kith generate`."""
+"""Every command, and every route with every model through HTTP: on an idle server, then under a mixed load."""
 
 import argparse
-import random
 import time
-from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
-import polars as pl
 
-from app.data.kinds import KINDS
-from app.models.communities import registry as communities
-from app.models.items import registry as items
-from app.models.registry import TASKS
 from benchmarks.harness import print_table, timed
+from benchmarks.load import Load
+from benchmarks.routes import Picker, Request, routes
 from benchmarks.service import Server, scratch_folder, serve
 
-Request = Callable[[], object]
-SAMPLES, SECONDS_A_ROUTE = 200, 1.5
-CENTRALITIES = ("degree", "pagerank", "authority", "hub", "betweenness", "stress", "closeness")
+FEWEST_SAMPLES, MOST_SAMPLES, SECONDS_A_ROUTE = 5, 300, 1.0
+WRITES = 0.1
 
 
-class Picker:
-    """Draws stored values at random, so that no cache of a few answers helps."""
-
-    def __init__(self, folder: Path) -> None:
-        self._tables = {kind: pl.read_ndjson(folder / f"{kind}.jsonl", n_rows=200_000) for kind in KINDS}
-        self._rng = random.Random(1)
-
-    def __call__(self, kind: str, field: str = "id") -> Any:
-        column = self._tables[kind][field]
-        return column[self._rng.randrange(len(column))]
+def measure(request: Request) -> tuple[float, float]:
+    """The median and the 99th percentile, in milliseconds."""
+    deadline, times = time.monotonic() + SECONDS_A_ROUTE, []
+    while len(times) < MOST_SAMPLES and (len(times) < FEWEST_SAMPLES or time.monotonic() < deadline):
+        times.append(1e3 * timed(request))
+    return float(np.median(times)), float(np.quantile(times, 0.99))
 
 
-def routes(server: Server, pick: Picker) -> Iterator[tuple[str, Request]]:
-    def get(path: str, drawn: dict[str, tuple[str, ...]], **fixed: Any) -> tuple[str, Request]:
-        label = " ".join([path, *(f"{name}={value}" for name, value in fixed.items())])
-        return label, lambda: server.get(path, **{name: pick(*source) for name, source in drawn.items()}, **fixed)
-
-    def post(path: str, body: Callable[[], object], **fixed: Any) -> tuple[str, Request]:
-        label = " ".join([path, *(f"{name}={value}" for name, value in fixed.items())])
-        return label, lambda: server.call("POST", path, body(), **fixed)
-
-    def pair() -> dict[str, Any]:
-        return {"user": pick("users"), "item": pick("ratings", "item")}
-
-    def question() -> dict[str, Any]:
-        return {"topics": list(pick("questions", "topics")), "text": pick("questions", "text")}
-
-    user = {"user": ("users",)}
-    lists = {"items": items.MODELS, "friends": TASKS["friends"], "communities": communities.MODELS}
-    for task, models in lists.items():
-        yield from (get(f"recommendations/{task}", user, model=model) for model in models)
-        yield get(f"recommendations/{task}", user, explain=True)
-        yield get(f"recommendations/{task}", user, n=100)
-    yield get("recommendations/items", user, diversity=0.5)
-    yield get("recommendations/items", user, category=pick("items", "categories")[0:1].to_list() or ["none"])
-    yield "recommendations/items liked", get("recommendations/items", {"liked": ("ratings", "item")})[1]
-    yield post("recommendations/rank", lambda: {"user": pick("users"), "items": [pick("items") for _ in range(50)]})
-    comparers = {"items": items.COMPARERS, "users": items.USER_COMPARERS | communities.USER_COMPARERS}
-    for kind, models in (comparers | {"communities": communities.COMPARERS}).items():
-        source = ("ratings", "item") if kind == "items" else (kind,)
-        yield from (get(f"similar/{kind}", {"id": source}, model=model) for model in models)
-    yield from (post("predictions", lambda: [pair()], model=model) for model in TASKS["ratings"])
-    yield get("interests", user)
-    for target in ("users", "communities"):
-        yield get("audiences", {"text": ("communities", "description")}, target=target)
-    for model in TASKS["experts"]:
-        yield get("experts", {}, topic=pick("questions", "topics")[0], model=model)
-        yield post("experts/match", question, model=model)
-    yield get("experts/communities", {})
-    for model in TASKS["spam"]:
-        yield get("spam/verdicts", {}, model=model)
-        yield f"spam/verdicts/USER model={model}", lambda m=model: server.get(f"spam/verdicts/{pick('users')}", model=m)
-    yield post("spam/check", lambda: {"author": pick("users"), "text": pick("comments", "text")})
-    yield from (get(path, {}) for path in ("spam/mixture", "audit", "network/summary", "network/evolution"))
-    yield from (get("network/centrality", {}, measure=measure) for measure in CENTRALITIES)
-    yield get("network/clusters", {})
-    yield get("network/path", {"source": ("users",), "target": ("users",)})
-    yield "network/export", lambda: server.http.get("/v1/network/export").raise_for_status()
-    yield post("opinions/sentiment", lambda: [pick("comments", "text")])
-    yield from (get(path, {}) for path in ("opinions", "models", "keys"))
-    yield from ((f"GET {kind}", get(kind, {})[1]) for kind in ("users", "edges", "messages"))
-    yield "GET ratings user=", get("ratings", user)[1]
-    yield "GET users/ID", lambda: server.get(f"users/{pick('users')}")
-    yield "metrics", lambda: server.http.get("/metrics").raise_for_status()
-    yield "POST ratings, one", lambda: server.write("ratings", pair() | {"value": 4})
-    yield "POST ratings, 1,000", lambda: server.write("ratings", *(pair() | {"value": 4} for _ in range(1000)))
-    yield post("ratings/delete", lambda: [pair()])
+def time_routes(server: Server, requests: dict[str, Request]) -> Iterator[list[str]]:
+    """A route's first request may fit a model, so it is timed apart."""
+    floor, _ = measure(lambda: server.http.get("/health/live"))
+    for name, request in requests.items():
+        first, (median, p99) = timed(request), measure(request)
+        yield [name, f"{first:.2f}", f"{median:.1f}", f"{p99:.1f}", f"{median / floor:.1f}"]
 
 
-def measure(request: Request) -> tuple[float, float, float]:
-    """Seconds for the first request, which may fit a model; then the median and 99th percentile of the others."""
-    first, deadline, times = timed(request), time.monotonic() + SECONDS_A_ROUTE, []
-    while len(times) < SAMPLES and (len(times) < 10 or time.monotonic() < deadline):
-        times.append(timed(request))
-    return first, float(np.median(times)), float(np.quantile(times, 0.99))
-
-
-def run(server: Server, *arguments: object) -> list[str]:
-    started = time.perf_counter()
-    done = server.command(*arguments)
-    if done.returncode:
-        raise AssertionError(done.stderr)
-    return [f"kith {arguments[0]}", f"{time.perf_counter() - started:.2f}"]
+def time_commands(server: Server, *commands: list[object]) -> Iterator[list[str]]:
+    for arguments in commands:
+        started = time.perf_counter()
+        if (done := server.command(*arguments)).returncode:
+            raise AssertionError(done.stderr)
+        yield [f"kith {arguments[0]}", f"{time.perf_counter() - started:.2f}"]
 
 
 def main() -> None:
@@ -112,23 +44,22 @@ def main() -> None:
     parser.add_argument("--users", type=int, default=1000)
     parser.add_argument("--only", default="", help="only the routes whose name holds this, and no later command")
     options = parser.parse_args()
+    columns = ["first, s", "median, ms", "p99, ms", "median over /health/live's"]
     with scratch_folder() as folder, serve() as server:
-        first = [["--help"], ["generate", folder / "world", "--users", options.users], ["import", folder / "world"]]
-        print_table(["", "seconds"], (run(server, *command) for command in [*first, ["refresh"]]))
-        _, floor, _ = measure(lambda: server.http.get("/health/live"))
-        chosen = ((name, request) for name, request in routes(server, Picker(folder / "world")) if options.only in name)
-        times = ((name, *measure(request)) for name, request in chosen)
-        print_table(
-            ["", "first, s", "median, ms", "p99, ms", "median over /health/live's"],
-            (
-                [name, f"{t:.2f}", f"{p50 * 1e3:.1f}", f"{p99 * 1e3:.1f}", f"{p50 / floor:.1f}"]
-                for name, t, p50, p99 in times
-            ),
-        )
+        world, backup = folder / "world", folder / "kith.zip"
+        first = [["--help"], ["generate", world, "--users", options.users], ["import", world], ["refresh"]]
+        print_table(["", "seconds"], time_commands(server, *first))
+        pick = Picker(world)
+        requests = {name: request for name, request in routes(server, pick) if options.only in name}
+        print_table(["idle", *columns], time_routes(server, requests))
+        load = Load.naming(folder, pick.tables["users"]["id"], pick.tables["items"]["id"])
+        with load.meanwhile(server, writes=WRITES) as rates:
+            print_table(["under load", *columns], time_routes(server, requests))
+        print(f"The load: item lists with {WRITES:.0%} writes, {rates[0].per_second:,.0f} requests a second.\n")
         if not options.only:
-            later = [["keys", "list"], ["export", folder / "out"], ["backup", folder / "kith.zip"]]
-            later += [["restore", folder / "kith.zip", "--data-dir", folder / "restored"], ["evaluate"]]
-            print_table(["", "seconds"], (run(server, *command) for command in later))
+            later = [["keys", "list"], ["export", folder / "out"], ["backup", backup]]
+            later += [["restore", backup, "--data-dir", folder / "restored"], ["evaluate"]]
+            print_table(["", "seconds"], time_commands(server, *later))
 
 
 if __name__ == "__main__":
