@@ -1,7 +1,8 @@
 """The local copies of generations' files. Any of them can be fetched from the database again."""
 
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,8 @@ from app.errors import KithError
 from app.generations import codec
 from app.store import generations
 from app.store.database import Database
+
+LOADED_TOGETHER = 4
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,11 @@ class Shelf:
             self._fetch(digest)
         self.verified.add(digest)
         return codec.load(path)
+
+    def load_all(self, digests: Iterable[str]) -> None:
+        """Check or fetch these files side by side, so that `load` need not."""
+        with ThreadPoolExecutor(LOADED_TOGETHER) as threads:
+            list(threads.map(self.load, digests))
 
     def make_folder(self, folder: Path) -> Path:
         """Create the shelf, and this folder on it."""

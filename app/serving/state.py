@@ -53,6 +53,7 @@ class State:
 
     @classmethod
     def open(cls, manifest: Manifest, shelf: Shelf) -> "State":
+        shelf.load_all(manifest.digests())
         state = cls(manifest.open_world(shelf), manifest.clock, manifest, shelf)
         for model in state.models.values():
             rehearse(state.world, model)

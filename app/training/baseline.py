@@ -35,10 +35,8 @@ class Baseline:
     @classmethod
     def read(cls, db: Connection, shelf: Shelf, manifest: Manifest, clock: log.Clock) -> "Baseline":
         changes = log.count_changes(db, manifest.clock)
+        shelf.load_all(manifest.digests())  # Nothing damaged may be handed on.
         frames = {kind: shelf.load(digest) for kind, digest in manifest.records.items() if kind not in changes}
-        for model in manifest.models.values():
-            for digest in filter(None, (model.digest, model.ready)):
-                shelf.load(digest)  # Nothing damaged may be handed on.
         if sum(changes.values()) > max(LARGE_RECORDS, FEW_CHANGES * sum(manifest.counts.values())):
             return cls(manifest, changes, frames)
         logged = log.read_changes(db, manifest.clock, clock.n)
