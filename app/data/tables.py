@@ -116,7 +116,7 @@ class Table:
         return self.by(column, np.array([key], np.int32)).rows
 
     def values(self, column: str, key: int, wanted: str) -> Array:
-        """One column of `of(column, key)`."""
+        """One column of `of(column, key)`, in any order, and perhaps with repeats."""
         return vars(self.of(column, key))[wanted]
 
     def with_rows(self, rows: Rows) -> Self:
@@ -162,9 +162,14 @@ class Relation(Table):
         return self.rows[self.index(column).find(key).astype(np.intp)]
 
     def values(self, column: str, key: int, wanted: str) -> Array:
-        if self.changed(column, key):
-            return super().values(column, key, wanted)
-        return vars(self.rows)[wanted].take(self.index(column).find(key))
+        """`wanted` must be part of the key, so that a row that was written again still has its value."""
+        stored = vars(self.rows)[wanted].take(self.index(column).find(key))
+        if not self.changed(column, key):
+            return stored
+        with self._lock:
+            _, positions = self._chains[column].find_all(np.array([key], np.int32))
+            logged, removed = self._log[wanted][positions], self._log["removed"][positions]
+        return super().values(column, key, wanted) if removed.any() else np.concatenate([stored, logged])
 
     def where(self, keep: Array) -> "Relation":
         return self.with_rows(self.rows[keep])

@@ -1,18 +1,20 @@
 """The lists of one `auto` model that need no scoring: the generation's ready ones, and those scored lately."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
 import numpy as np
 
+from app.data.fields import NOBODY
 from app.data.rows import Array, grown
 from app.data.tables import Change
-from app.data.world import people_in
+from app.data.world import World, people_in
 from app.generations.ready import ReadyLists
-from app.models.base import NOTHING, Scored
+from app.models.base import NOTHING, BatchRecommender, Scored
 from app.serving.sets import absent
 
 REMEMBERED_USERS = 20_000
-REMEMBERED_LENGTH = 200
+REMEMBERED_LENGTH = 224  # all of a model's candidates
+SCORED_TOGETHER = 32
 
 
 class KnownLists:
@@ -21,26 +23,37 @@ class KnownLists:
         self._stamps = np.zeros(0, np.int32)  # for each user; it rises whenever their list goes stale
         self._withheld = NOTHING.ids
         self._remembered: dict[int, tuple[int, Scored]] = {}
+        self._expected: set[int] = set()
 
     def of(self, user: int) -> Scored | None:
         """The user's list, best first, if it is still true."""
-        stamp = self._stamp(user)
-        remembered = self._remembered.get(user)
-        if remembered and remembered[0] == stamp:
-            return remembered[1]
-        ready = self._ready.of(user) if self._ready and not stamp else None
+        if (remembered := self._recall(user)) is not None:
+            return remembered
+        ready = self._ready.of(user) if self._ready and not self._stamp(user) else None
         if ready is None or (len(self._withheld) and not absent(ready.ids, self._withheld).all()):
             return None
         return ready
 
-    def remember(self, user: int, score: Callable[[], Scored]) -> Scored:
-        """Score a list and keep it. A change that arrives meanwhile leaves it stale, as it should."""
-        stamp, remembered = self._stamp(user), self._remembered
-        scored = score()
+    def expect(self, user: int) -> None:
+        """Say that `score` will be asked for this user, who may be scored along with another until then."""
+        self._expected.add(user)
+
+    def score(self, world: World, model: BatchRecommender, user: int) -> Scored:
+        """The user's list, scored since they were expected. In a batch, each list takes a third of the time.
+
+        A change that arrives meanwhile leaves it stale for later requests, as it should.
+        """
+        if user not in self._expected and (scored := self._recall(user)) is not None:
+            return scored
+        self._expected.discard(user)
+        users = [user, *(self._expected.pop() for _ in range(min(len(self._expected), SCORED_TOGETHER)))]
+        stamps, remembered = list(map(self._stamp, users)), self._remembered
+        batch = zip(*model.recommend_many(world, np.array(users, np.int32), REMEMBERED_LENGTH), strict=True)
+        lists = [Scored(ids, scores).where(ids != NOBODY) for ids, scores in batch]
         if len(remembered) >= REMEMBERED_USERS:
             remembered.clear()
-        remembered[user] = stamp, scored.best(REMEMBERED_LENGTH)
-        return scored
+        remembered.update(zip(users, zip(stamps, lists, strict=True), strict=True))
+        return lists[0]
 
     def note(self, change: Change) -> None:
         if change.kind.name in self._reads:
@@ -52,6 +65,10 @@ class KnownLists:
         self._expire(users)
         self._withheld = np.union1d(self._withheld, results)
         self._remembered = {}
+
+    def _recall(self, user: int) -> Scored | None:
+        stamp, scored = self._remembered.get(user, (-1, None))
+        return scored if stamp == self._stamp(user) else None
 
     def _stamp(self, user: int) -> int:
         stamps = self._stamps

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from app.data.fields import NOBODY
 from app.data.rows import Array
 from app.data.tables import Register
 from app.data.world import World
-from app.models.base import NOTHING, Recommender, Scored, Seeker
+from app.models.base import NOTHING, BatchRecommender, Recommender, Scored, Seeker
 from app.models.items.diversity import diversify
 from app.serving import rules
 from app.serving.sets import absent
@@ -122,10 +122,10 @@ def _page(found: Scored, wish: Wish) -> Page:
 def _sources(state: State, wish: Wish, model: Recommender | None, auto: bool) -> Iterator[Source]:
     """Ever wider sets of candidates."""
     world, task = state.world, wish.catalogue.task
-    if model:
-        own = partial(model.recommend, world, wish.seeker)
-        remembered = auto and not len(wish.seeker.liked)
-        yield partial(state.known[task].remember, wish.seeker.user, own) if remembered else own
+    if model and auto and not len(wish.seeker.liked):
+        yield partial(state.known[task].score, world, cast(BatchRecommender, model), wish.seeker.user)
+    elif model:
+        yield partial(model.recommend, world, wish.seeker)
     for pool in state.popularity[task].pools(len(wish.catalogue.register(world))):
         if model and (auto or wish.filters):
             yield partial(_score_best, world, wish, model, pool)

@@ -46,6 +46,8 @@ async def recommend(runtime: Runtime, state: State, wish: Wish, model_name: str)
         if page := (await runtime.compute(known_page, state, wish) if slow else known_page(state, wish)):
             return page
     model = await runtime.model(state, TASKS[wish.catalogue.task][model_name])
+    if auto and model and not len(wish.seeker.liked):
+        state.known[wish.catalogue.task].expect(wish.seeker.user)
     return await (runtime.score if auto else runtime.compute)(recommended_page, state, wish, model, auto)
 
 

@@ -194,8 +194,16 @@ def test_the_registries_list_every_model_that_compares(case):
 
 
 @each([case for case in ALL if case.name == "auto"])
-def test_a_ready_list_is_the_list_that_would_be_computed(case, world):
-    model, users = fitted(case), np.array([5, 50], np.int32)
+def test_a_list_in_a_batch_is_the_list_that_would_be_computed_alone(case, world):
+    write(
+        world, "ratings", {"user": "rater", "item": "jazz-1", "value": 5}, {"user": "sour", "item": "new", "value": 1}
+    )
+    write(world, "memberships", {"user": "rater", "community": "jazz-club-1"})
+    write(
+        world, "edges", *({"source": user, "target": "punk-fan-2", "kind": "friend"} for user in ("tied", "jazz-fan-5"))
+    )
+    names = ["jazz-fan-5", "punk-fan-10", "rater", "sour", "tied", "unknown"]
+    model, users = fitted(case), world.users.numbers(names)
     assert isinstance(model, BatchRecommender)
     for user, scores in zip(users.tolist(), model.recommend_many(world, users, 5)[1], strict=True):
         assert scores == pytest.approx(model.recommend(world, Seeker(user)).best(5).scores, abs=1e-4)
