@@ -25,7 +25,7 @@ def main() -> None:
             known, asked = world.with_tables(ratings=world.ratings.where(~hidden)), ratings[hidden]
             values = MODELS[name].fit(known, Training()).predict(known, asked.user, asked.item).values
             predicted[hidden] = np.where(np.isnan(values), known.ratings.rows.value.mean(), values)
-            known_count[hidden] = known.ratings.counts("user", len(world.users))[asked.user]
+            known_count[hidden] = known.ratings.counts("user", asked.user)
         groups = (folds >= 0, known_count < COLD_UNDER, np.bincount(ratings.user)[ratings.user] < COLD_UNDER)
         return [name, *(f"{np.sqrt(np.mean((predicted - ratings.value)[group] ** 2)):.3f}" for group in groups)]
 

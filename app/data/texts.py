@@ -30,7 +30,7 @@ class Texts:
     def take(self, places: Iterable[int], later: Sequence[str] = ()) -> list[str]:
         """The texts at `places`; places past the last one continue in `later`."""
         utf8, starts, size = self.utf8.data, self.starts.data, len(self.starts) - 1
-        return [str(utf8[starts[k] : starts[k + 1]], "utf-8") if k < size else later[k - size] for k in places]
+        return [utf8[starts[k] : starts[k + 1]].tobytes().decode() if k < size else later[k - size] for k in places]
 
 
 @dataclass(frozen=True, eq=False)

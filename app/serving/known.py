@@ -1,6 +1,7 @@
 """The lists of one `auto` model that need no scoring: the generation's ready ones, and those scored lately."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -10,10 +11,12 @@ from app.data.tables import Change
 from app.data.world import World, people_in
 from app.generations.ready import ReadyLists
 from app.models.base import NOTHING, BatchRecommender, Scored
+from app.models.items.auto.arrivals import PER_LIST
+from app.models.items.auto.crowd import CANDIDATES
 from app.serving.sets import absent
 
 REMEMBERED_USERS = 20_000
-REMEMBERED_LENGTH = 224  # all of a model's candidates
+REMEMBERED_LENGTH = CANDIDATES + PER_LIST  # the longest list of any `auto`
 SCORED_TOGETHER = 32
 
 
@@ -34,9 +37,14 @@ class KnownLists:
             return None
         return ready
 
-    def expect(self, user: int) -> None:
-        """Say that `score` will be asked for this user, who may be scored along with another until then."""
+    @contextmanager
+    def expecting(self, user: int) -> Iterator[None]:
+        """While a request waits for its turn to call `score`, its user may be scored along with another."""
         self._expected.add(user)
+        try:
+            yield
+        finally:
+            self._expected.discard(user)
 
     def score(self, world: World, model: BatchRecommender, user: int) -> Scored:
         """The user's list, scored since they were expected. In a batch, each list takes a third of the time.
@@ -46,7 +54,8 @@ class KnownLists:
         if user not in self._expected and (scored := self._recall(user)) is not None:
             return scored
         self._expected.discard(user)
-        users = [user, *(self._expected.pop() for _ in range(min(len(self._expected), SCORED_TOGETHER)))]
+        users = [user, *list(self._expected)[:SCORED_TOGETHER]]
+        self._expected.difference_update(users)
         stamps, remembered = list(map(self._stamp, users)), self._remembered
         batch = zip(*model.recommend_many(world, np.array(users, np.int32), REMEMBERED_LENGTH), strict=True)
         lists = [Scored(ids, scores).where(ids != NOBODY) for ids, scores in batch]

@@ -141,9 +141,10 @@ def _best_of(sources: Iterable[Source], world: World, wish: Wish) -> Scored:
     """Each source's results come after those of the one before, and never with a higher score."""
     found = NOTHING
     for source in sources:
-        if (modelled := callable(source)) and len(found.ids) >= wish.count and not wish.diversity:
+        modelled = not isinstance(source, Scored)
+        if modelled and len(found.ids) >= wish.count and not wish.diversity:
             continue  # The page is full, and anything will tell whether there is a next.
-        scored = wish.admitted(world, source() if callable(source) else source)
+        scored = wish.admitted(world, source if isinstance(source, Scored) else source())
         more = scored.where(absent(scored.ids, found.ids)).best(wish.depth - len(found.ids))
         if len(found.ids):
             ceiling = found.scores[-1] if modelled else min(found.scores[-1], 0)

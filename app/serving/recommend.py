@@ -1,6 +1,7 @@
 """Recommendations by name: what the API and the dashboard both ask for."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -40,15 +41,14 @@ async def narrow_items(runtime: Runtime, state: State, wish: Wish, categories: l
 
 
 async def recommend(runtime: Runtime, state: State, wish: Wish, model_name: str) -> Page:
-    auto = model_name == "auto"
+    task, user, auto = wish.catalogue.task, wish.seeker.user, model_name == "auto"
     if auto:
-        slow = wish.diversity or wish.seeker.user in state.hubs
+        slow = wish.diversity or user in state.hubs
         if page := (await runtime.compute(known_page, state, wish) if slow else known_page(state, wish)):
             return page
-    model = await runtime.model(state, TASKS[wish.catalogue.task][model_name])
-    if auto and model and not len(wish.seeker.liked):
-        state.known[wish.catalogue.task].expect(wish.seeker.user)
-    return await (runtime.score if auto else runtime.compute)(recommended_page, state, wish, model, auto)
+    model = await runtime.model(state, TASKS[task][model_name])
+    with state.known[task].expecting(user) if auto and not len(wish.seeker.liked) else nullcontext():
+        return await (runtime.score if auto else runtime.compute)(recommended_page, state, wish, model, auto)
 
 
 async def find_similar(runtime: Runtime, state: State, wish: Wish, recipe: Recipe, name: str) -> Page:

@@ -14,16 +14,16 @@ Mask = NDArray[np.bool_]
 
 def allowed_items(world: World, user: int, items: Array, now: float) -> Mask:
     """Not what the user has met or wrote, nor what is withdrawn, nor the work of a spammer or of someone shunned."""
-    rows = world.items.rows
-    allowed = _on_offer(world, items, now) & rows.listed[items]
+    rows, places = world.items.rows, items.astype(np.intp)  # Any other type slows each look-up.
+    allowed = _on_offer(world, places, now) & rows.listed[places]
     for table, who in ((world.ratings, "user"), (world.tags, "user"), (world.comments, "author")):
         if not table.empty:
             allowed &= absent(items, table.values(who, user, "item"))
     if not world.events.empty:
         events = world.events.of("user", user)
         allowed &= absent(items, events.item[events.kind != IMPRESSION])
-    authors = rows.author[items]
-    if (authored := authors != NOBODY).any():
+    authors = rows.author[places]
+    if np.count_nonzero(authored := authors != NOBODY):
         barred = (authors == user) | (world.flags[authors] & SPAMMER > 0) | ~absent(authors, _shunned(world, user))
         allowed &= ~(authored & barred)
     return allowed
@@ -41,10 +41,10 @@ def allowed_people(world: World, user: int, people: Array, now: float) -> Mask:
     """Nobody whom the user has acted on, who is a friend, has asked or has blocked, or who may not be suggested."""
     inward = world.edges.of("target", user)
     return (
-        (world.flags[people] & UNSUGGESTED == 0)
+        (world.flags.take(people) & UNSUGGESTED == 0)
         & (people != user)
         & absent(people, world.edges.values("source", user, "target"))
-        & absent(people, inward.source[_BARS_ITS_SOURCE[inward.kind]])
+        & absent(people, inward.source[_BARS_ITS_SOURCE.take(inward.kind)])
     )
 
 

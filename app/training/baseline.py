@@ -35,7 +35,8 @@ class Baseline:
     @classmethod
     def read(cls, db: Connection, shelf: Shelf, manifest: Manifest, clock: log.Clock) -> "Baseline":
         changes = log.count_changes(db, manifest.clock)
-        shelf.load_all(manifest.digests())  # Nothing damaged may be handed on.
+        outdated = {digest for kind, digest in manifest.records.items() if kind in changes}
+        shelf.load_all(manifest.digests() - outdated)  # Nothing damaged may be handed on.
         frames = {kind: shelf.load(digest) for kind, digest in manifest.records.items() if kind not in changes}
         if sum(changes.values()) > max(LARGE_RECORDS, FEW_CHANGES * sum(manifest.counts.values())):
             return cls(manifest, changes, frames)

@@ -109,7 +109,7 @@ class AutoJudge:
         ]
 
     def _conduct(self, world: World, users: Array, now: float) -> Rows:
-        if len(users) == 1:
+        if len(users) == 1 or not len(self.conduct):  # One user is quicker read afresh than checked for changes.
             return conduct_of(world, users, self.flood, now)
         conduct = Rows(strangers=fitted(self.conduct.strangers, users), copies=fitted(self.conduct.copies, users))
         stale = np.isin(users, _changed(world))

@@ -1,7 +1,7 @@
 """Hiding part of the histories, so that the blend can learn from what the signals make of the rest."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,7 +14,7 @@ HIDDEN_SHARE = 0.2
 USERS = 3000  # in a fold
 SMALL = 150_000  # records, up to which more folds cost little
 NEWCOMER_FOLDS, NEWCOMERS = 5, 800
-SLIGHT_SHARE = 0.005
+SLIGHT_SHARE = 0.005  # of all records; the folds hide less from about 600,000 users on
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,11 +95,12 @@ def newcomer_folds(histories: Groups, tied: Array, rng: np.random.Generator) -> 
 
 
 def joined_if_slight(folds: list[Fold]) -> Fold | None:
-    """A fold that hides all that these hide, if that is a slight share of much feedback: from about 600,000 users."""
+    """A fold that hides all that these hide and asks nothing, if that is a slight share of much feedback."""
     if not folds or len(folds[0].hidden) <= LARGE:
         return None
     hidden = np.any([fold.hidden for fold in folds], axis=0)
-    return replace(folds[0], hidden=hidden) if hidden.mean() <= SLIGHT_SHARE else None
+    joint = Fold(folds[0].histories, folds[0].users[:0], hidden, np.zeros_like(hidden))
+    return joint if hidden.mean() <= SLIGHT_SHARE else None
 
 
 def _askable(histories: Groups) -> Array:
