@@ -8,13 +8,13 @@ The features' weights are drawn with the own parts integrated out, which mixes f
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
+from typing import NamedTuple
 
 import numba
 import numpy as np
 from scipy.sparse import csr_array
 
 from app.data.rows import Array
-from app.models.ratings.levels import draw_between
 
 WIDTH = 16  # A bias and 15 factors.
 WEIGHT_PRECISION = 60.0
@@ -33,6 +33,13 @@ class Features:
     width: int = WIDTH  # 1 if they bear on the bias alone
 
 
+class Move(NamedTuple):
+    """A draw that the errors do not reflect yet. The next draw applies it, which saves a pass over the ratings."""
+
+    change: Array  # of one side's number
+    partner: Array  # the other side's number, which the ratings multiply it by
+
+
 class Side:
     """The chain's state for the users, or for the items."""
 
@@ -49,9 +56,10 @@ class Side:
         self.sureness = np.ones(size, np.float32)
         """The precision of each one's noise, as a multiple of the usual."""
 
-    def draw(self, k: int, partner: Array, partners: Array, sureness: Array, errors: Array, learn: bool) -> None:
-        """Draw everybody's k-th number, which the ratings multiply by `partner[partners]`, and update `errors`."""
-        curvature, slope = _evidence(self.owners, partners, partner, sureness, errors, len(self.counts)).T.copy()
+    def draw(self, k: int, other: "Side", sureness: Array, errors: Array, last: Move, learn: bool) -> Move:
+        """Draw everybody's k-th number, after applying the other side's `last` move to `errors`."""
+        partner = other.vectors[k] if k else np.ones_like(other.vectors[k])
+        curvature, slope = _evidence(self.owners, other.owners, partner, sureness, errors, last).T.copy()
         own_precision = np.float32(self.precisions[k, -1])
         precision = curvature + own_precision
         before = self.vectors[k] + slope / np.maximum(curvature, 1e-12) - self.priors[k]
@@ -71,9 +79,9 @@ class Side:
         scatter = self.rng.standard_normal(len(own), np.float32) * (self.counts > 0) / np.sqrt(precision)
         change = self.priors[k] + own + scatter - self.vectors[k]
         self.vectors[k] += change
-        _shift(self.owners, partners, partner, change, errors)
         if learn:
             self.precisions[k, -1] = _precision(float(own_precision), float(settled.sum()), float(own @ own))
+        return Move(change, partner)
 
     def draw_sureness(self, squares: Array) -> None:
         rates = self.noise_shape + _totals(self.owners, squares, len(self.counts)) / 2
@@ -84,16 +92,16 @@ def run_chain(users: Side, items: Side, low: Array, high: Array) -> Iterator[flo
     """Sweep over both sides without end, and after each sweep yield the usual precision of the noise."""
     rng, usual = users.rng, 1.5
     items.vectors[1:] = 0.1 * rng.standard_normal(items.vectors[1:].shape, np.float32) * (items.counts > 0)
-    ones = np.ones(max(len(users.counts), len(items.counts)), np.float32)
-    guesses, sureness = np.zeros(len(low), np.float32), np.full(len(low), usual, np.float32)
+    normals, sureness = np.float32(0).clip(low, high), np.full(len(low), usual, np.float32)
+    errors = normals.copy()
     for sweep in count():
-        root = np.sqrt(sureness)
-        errors = draw_between((low - guesses) * root, (high - guesses) * root, rng) / root
-        guesses += errors
+        depths, shares = rng.standard_exponential(len(low), np.float32), rng.random(len(low), np.float32)
+        _draw_normals(low, high, sureness, depths, shares, normals, errors)
+        move = Move(np.zeros_like(items.vectors[0]), users.vectors[0])
         for k in range(WIDTH):
             for side, other in ((users, items), (items, users)):
-                side.draw(k, other.vectors[k] if k else ones, other.owners, sureness, errors, sweep >= HELD_SWEEPS)
-        guesses -= errors
+                move = side.draw(k, other, sureness, errors, move, sweep >= HELD_SWEEPS)
+        errors -= move.change[items.owners] * move.partner[users.owners]
         squares = errors**2
         users.draw_sureness(usual * squares * items.sureness[items.owners])
         sureness = users.sureness[users.owners]
@@ -113,14 +121,32 @@ def _precision(before: float, settled: float, squares: float) -> float:
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _evidence(owners: Array, partners: Array, partner: Array, sureness: Array, errors: Array, size: int) -> Array:
-    """(size, 2): the curvature and the slope of each one's likelihood."""
-    sums = np.zeros((size, 2), np.float32)
+def _draw_normals(
+    low: Array, high: Array, sureness: Array, depths: Array, shares: Array, normals: Array, errors: Array
+) -> None:
+    """Move each rating's normal variable within its level, by slice sampling (Damien & Walker, 2001)."""
+    for rating in range(len(normals)):
+        guess = normals[rating] - errors[rating]
+        reach = np.sqrt(errors[rating] ** 2 + np.float32(2) * depths[rating] / sureness[rating])
+        start, end = max(low[rating], guess - reach), min(high[rating], guess + reach)
+        normals[rating] = start + shares[rating] * (end - start)
+        errors[rating] = normals[rating] - guess
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _evidence(owners: Array, others: Array, partner: Array, sureness: Array, errors: Array, last: Move) -> Array:
+    """The curvature and the slope of each owner's likelihood, side by side."""
+    sums = np.zeros((len(last.partner), 2), np.float32)
+    summing, curvature, slope = np.uint32(0), np.float32(0), np.float32(0)
     for rating in range(len(owners)):
-        factor, owner = partner[np.uint32(partners[rating])], np.uint32(owners[rating])
-        weighted = sureness[rating] * factor
-        sums[owner, 0] += weighted * factor
-        sums[owner, 1] += weighted * errors[rating]
+        owner, other = np.uint32(owners[rating]), np.uint32(others[rating])
+        if owner != summing:  # Through a run of one owner's ratings, the sums need not wait for memory.
+            summing, curvature, slope = owner, sums[owner, 0], sums[owner, 1]
+        error = errors[rating] - last.change[other] * last.partner[owner]
+        weighted = sureness[rating] * partner[other]
+        curvature += weighted * partner[other]
+        slope += weighted * error
+        errors[rating], sums[owner, 0], sums[owner, 1] = error, curvature, slope
     return sums
 
 
@@ -131,12 +157,6 @@ def _totals(owners: Array, values: Array, size: int) -> Array:
     for rating in range(len(owners)):
         totals[np.uint32(owners[rating])] += values[rating]
     return totals
-
-
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def _shift(owners: Array, partners: Array, partner: Array, change: Array, errors: Array) -> None:
-    for rating in range(len(owners)):
-        errors[rating] -= change[np.uint32(owners[rating])] * partner[np.uint32(partners[rating])]
 
 
 @numba.njit(cache=True, nogil=True)

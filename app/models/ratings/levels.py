@@ -52,12 +52,5 @@ class Levels:
         return expected, np.sum(chances * (self.values - expected[:, None]) ** 2, axis=1)
 
 
-def draw_between(low: Array, high: Array, rng: np.random.Generator) -> Array:
-    """Standard normal values, each within its bounds."""
-    below = ndtr(low)
-    shares = below + rng.random(len(low), np.float32) * (ndtr(high) - below)
-    return ndtri(shares.clip(1e-6, 1 - 1e-6)).clip(low, high)
-
-
 def _nearest(values: Array, ratings: Array) -> Array:
     return np.searchsorted((values[1:] + values[:-1]) / 2, ratings)
