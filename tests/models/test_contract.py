@@ -1,5 +1,7 @@
 """What holds for every model that recommends items, communities or people."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 
@@ -9,7 +11,7 @@ import pytest
 from app.data.fields import NOBODY
 from app.data.world import World
 from app.generations import codec
-from app.models.base import BatchRecommender, Comparer, Recipe, Seeker, Training, UserComparer
+from app.models.base import BatchRecommender, Comparer, Recipe, Seeker, Training, UserComparer, Workers
 from app.models.communities import registry as communities
 from app.models.friends import registry as friends
 from app.models.items import registry as items
@@ -207,3 +209,22 @@ def test_a_list_in_a_batch_is_the_list_that_would_be_computed_alone(case, world)
     assert isinstance(model, BatchRecommender)
     for user, scores in zip(users.tolist(), model.recommend_many(world, users, 5)[1], strict=True):
         assert scores == pytest.approx(model.recommend(world, Seeker(user)).best(5).scores, abs=1e-4)
+
+
+@each([case for case in ALL if case.name in ("auto", "socialmf", "ccf")])
+def test_a_fit_holds_no_lock_while_its_parts_run(case):
+    """A second fit would wait for the lock in the place that a cluster needs for the first."""
+    meeting, meetings = threading.Barrier(2, timeout=60), []
+
+    class Abreast(Workers):
+        def map(self, *job):
+            meetings.append(meeting.wait())
+            return super().map(*job)
+
+    def fit(_):
+        case.recipe.fit(World(shared_snapshot()).for_training(), Training(workers=Abreast()))
+
+    with ThreadPoolExecutor(2) as threads:
+        list(threads.map(fit, range(2)))
+
+    assert meetings

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -42,16 +41,17 @@ class Trial:
     timeline: Timeline
     crowd: Crowd
 
-    @cached_property
-    def signals(self) -> Signals:
+    def fit_signals(self) -> Signals:
+        """Not a cached_property, whose lock on Python 3.11 would hold up other fits while this waits for its parts."""
         return Signals.fit(self.everyone, self.crowd, self.training)
 
-    def regulars(self, fold: Fold) -> Iterator[Examples]:
+    def regulars(self, fold: Fold, signals: Signals | None) -> Iterator[Examples]:
+        signals = signals or self.fit_signals()
         for users in _batches(fold.users[self.everyone.telling[fold.users]]):
             taste = Taste(of_users(self.everyone.histories, users))
             wanted = taste.profiles["valued"].times(self.crowd.words.items)
             moment = Past(self.timeline, taste) if self.timeline.flows else self.crowd.present
-            slate = self.signals.slate(self.world, users, taste, wanted, moment)
+            slate = signals.slate(self.world, users, taste, wanted, moment)
             yield Examples(slate, fold.answers(users), users, taste.latest.lengths < COLD_UNDER)
 
     def newcomers(self, fold: Fold) -> Iterator[Examples]:
@@ -86,9 +86,10 @@ class Learner:
         whole = list(newcomer_folds(self.histories, self.graph.lengths > 0, np.random.default_rng(seed)))
         joint = joined_if_slight(latest + whole)
         shared = self._trial(joint) if joint else None
-        blend = self._fit([part for fold in latest for part in (shared or self._trial(fold)).regulars(fold)], PRIOR)
-        examples = [part for fold in whole for part in (shared or self._trial(fold)).newcomers(fold)]
-        return blend, self._fit(examples, NEWCOMER_PRIOR), shared.signals if shared else None
+        tried = shared.fit_signals() if shared else None
+        regulars = (part for fold in latest for part in (shared or self._trial(fold)).regulars(fold, tried))
+        newcomers = (part for fold in whole for part in (shared or self._trial(fold)).newcomers(fold))
+        return self._fit(list(regulars), PRIOR), self._fit(list(newcomers), NEWCOMER_PRIOR), tried
 
     def _signals(self, tried: Signals | None) -> Signals:
         taste, seed = Taste(self.histories), self.training.seed
