@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from app.generations import codec
@@ -17,12 +18,19 @@ class Draft:
     def __init__(self, shelf: Shelf, db: Connection) -> None:
         self._shelf, self._db = shelf, db
         self._folder = shelf.folder / "draft"
+        self._unsent: list[str] = []
 
     def save(self, value: Any, *, finite: bool = False) -> str:
         with (self._shelf.make_folder(self._folder) / "part").open("wb") as file:
             digest = codec.dump(value, file, finite=finite)
         (self._folder / "part").replace(self._folder / digest)
+        self._unsent.append(digest)
         return digest
+
+    def send_ahead(self) -> None:
+        """Upload what is saved so far, which leaves `publish` less to do."""
+        while self._unsent:
+            self._upload(self._unsent.pop())
 
     def load(self, digest: str) -> Any:
         path = self._folder / digest
@@ -31,11 +39,7 @@ class Draft:
     def publish(self, manifest: Manifest, previous: Manifest | None, flagged: Mapping[int, tuple[str, str]]) -> None:
         """Make this the newest generation. `previous` stays as a fallback, with the log since it."""
         for digest in manifest.digests():
-            drafted = self._folder / digest
-            path = drafted if drafted.exists() else self._shelf.folder / digest
-            with self._db.begin(), path.open("rb") as file:
-                generations.upload(self._db, digest, file, path.stat().st_size)
-            path.replace(self._shelf.folder / digest)
+            self._upload(digest).replace(self._shelf.folder / digest)
         with self._db.begin():
             write = log.tick(self._db)
             audit.record_verdicts(write, flagged)
@@ -52,3 +56,11 @@ class Draft:
             log.prune(self._db)
         self._shelf.keep_only(digests, newest)
         generations.reclaim_space(self._shelf.database)
+
+    def _upload(self, digest: str) -> Path:
+        """Store a file in the database, and return where it is on this disk."""
+        drafted = self._folder / digest
+        path = drafted if drafted.exists() else self._shelf.folder / digest
+        with self._db.begin(), path.open("rb") as file:
+            generations.upload(self._db, digest, file, path.stat().st_size)
+        return path

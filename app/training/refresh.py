@@ -119,6 +119,7 @@ class Refresh:
 
             def report(part: float, task: str = task, done: int = done) -> None:
                 self.progress(f"scoring lists of {task}", start + share * (done + part))
+                self.draft.send_ahead()  # The pool scores on meanwhile.
 
             fitted.ready = self.draft.save(score_lists(world, model, users, kept, pool_for(self.settings), report))
 
