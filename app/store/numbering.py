@@ -1,9 +1,12 @@
 """The permanent numbers behind ids. Numbers are dense, and an id keeps its number through a deletion."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from itertools import repeat
 
+import numpy as np
 import orjson
+from numpy.typing import NDArray
 from sqlalchemy import Connection
 
 from app.data.fields import NOBODY, Kind
@@ -36,6 +39,10 @@ class Numbering:
 
     def known(self, kind: Kind) -> dict[str, int]:
         return self._known[kind.name]
+
+    def of(self, kind: Kind, names: Sequence[str | None]) -> NDArray[np.int32]:
+        """NOBODY for an id that is not `known`."""
+        return np.fromiter(map(self.known(kind).get, names, repeat(NOBODY)), np.int32, len(names))  # type: ignore[arg-type]
 
     def look_up(self, write: Write, kind: Kind, names: Iterable[str | None]) -> dict[str, int]:
         """Add what is stored of these ids to `known`, and return the numbers of those that were deleted."""

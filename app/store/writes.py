@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cache
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -71,10 +70,14 @@ def _names_nothing_deleted(write: Write, numbering: Numbering, batch: Batch) -> 
 
 def _number(write: Write, numbering: Numbering, kind: Kind, names: list[str | None], batch: Batch) -> NDArray[np.int32]:
     """The numbers of the records that a column names. A question gets one, but does not exist until it is posted."""
-    if new := numbering.assign(write, kind, names):
+    numbers = numbering.of(kind, names)
+    places = np.flatnonzero(numbers == NOBODY)
+    unknown = [names[place] for place in places.tolist()]
+    if new := numbering.assign(write, kind, unknown):
         present = np.full(len(new), kind is not QUESTIONS)
         _upsert(write, kind, {"id": list(new), "n": list(new.values()), "present": present}, np.max(batch.default_at))
-    return np.fromiter(map(numbering.known(kind).get, names, repeat(NOBODY)), np.int32, len(names))  # type: ignore[arg-type]
+        numbers[places] = numbering.of(kind, unknown)
+    return numbers
 
 
 def _upsert(write: Write, kind: Kind, columns: Mapping[str, Any], default_at: Any) -> None:
