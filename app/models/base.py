@@ -67,6 +67,12 @@ class BatchRecommender(Recommender, Protocol):
 
 
 @runtime_checkable
+class WideRecommender(Recommender, Protocol):
+    def recommend_with(self, world: World, seeker: Seeker, among: NDArray[np.int32]) -> tuple[Scored, Scored]:
+        """`recommend` without and with `among`, for the price of one."""
+
+
+@runtime_checkable
 class Comparer(Protocol):
     def similar(self, world: World, number: int) -> Scored:
         """Others of the recommended kind that resemble this one, in any order."""

@@ -11,7 +11,7 @@ from app.data.fields import NOBODY
 from app.data.rows import Array
 from app.data.tables import Register
 from app.data.world import World
-from app.models.base import NOTHING, BatchRecommender, Recommender, Scored, Seeker
+from app.models.base import NOTHING, BatchRecommender, Recommender, Scored, Seeker, WideRecommender
 from app.models.items.diversity import diversify
 from app.serving import rules
 from app.serving.sets import absent
@@ -122,19 +122,28 @@ def _page(found: Scored, wish: Wish) -> Page:
 def _sources(state: State, wish: Wish, model: Recommender | None, auto: bool) -> Iterator[Source]:
     """Ever wider sets of candidates."""
     world, task = state.world, wish.catalogue.task
-    if model and auto and not len(wish.seeker.liked):
+    pools = state.popularity[task].pools(len(wish.catalogue.register(world)))
+    if wish.filters and isinstance(model, WideRecommender):  # A filter seldom leaves enough of a model's own.
+        pool = next(pools)
+        own, popular = model.recommend_with(world, wish.seeker, _worth_scoring(world, wish, pool))
+        yield from (lambda: own, lambda: popular, pool)
+    elif model and auto and not len(wish.seeker.liked):
         yield partial(state.known[task].score, world, cast(BatchRecommender, model), wish.seeker.user)
     elif model:
         yield partial(model.recommend, world, wish.seeker)
-    for pool in state.popularity[task].pools(len(wish.catalogue.register(world))):
+    for pool in pools:
         if model and (auto or wish.filters):
             yield partial(_score_best, world, wish, model, pool)
         yield pool
 
 
 def _score_best(world: World, wish: Wish, model: Recommender, pool: Scored) -> Scored:
-    among = wish.admitted(world, pool).best(wish.count + SCORED_BEYOND).ids
+    among = _worth_scoring(world, wish, pool)
     return model.recommend(world, wish.seeker, among) if len(among) else NOTHING
+
+
+def _worth_scoring(world: World, wish: Wish, pool: Scored) -> Array:
+    return wish.admitted(world, pool).best(wish.count + SCORED_BEYOND).ids
 
 
 def _best_of(sources: Iterable[Source], world: World, wish: Wish) -> Scored:

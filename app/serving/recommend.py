@@ -47,7 +47,8 @@ async def recommend(runtime: Runtime, state: State, wish: Wish, model_name: str)
         if page := (await runtime.compute(known_page, state, wish) if slow else known_page(state, wish)):
             return page
     model = await runtime.model(state, TASKS[task][model_name])
-    with state.known[task].expecting(user) if auto and not len(wish.seeker.liked) else nullcontext():
+    batched = auto and not (len(wish.seeker.liked) or wish.filters)
+    with state.known[task].expecting(user) if batched else nullcontext():
         return await (runtime.score if auto else runtime.compute)(recommended_page, state, wish, model, auto)
 
 

@@ -134,7 +134,7 @@ def test_filters_fill_their_lists(town):
 def test_a_page_that_the_model_just_fills_is_scored_once_and_has_a_next(quiet_town):
     state = quiet_town.runtime.state
     own = Scored(np.arange(5, dtype=np.int32), np.arange(5, 0, -1, dtype=np.float32))
-    model = mock.Mock(recommend=mock.Mock(return_value=own))
+    model = mock.Mock(spec=["recommend"], recommend=mock.Mock(return_value=own))
 
     page = lists.recommended_page(
         state, lists.Wish(lists.ITEMS, Seeker(), 5, time.time(), filters=[np.isfinite]), model, False

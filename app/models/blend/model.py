@@ -59,6 +59,11 @@ def features(slate: Slate, signals: tuple[str, ...], statistics: tuple[str, ...]
     return table
 
 
+def only_row(ids: Array, scores: Array) -> Scored:
+    """One query's candidates, without their padding."""
+    return Scored(ids[0], scores[0]).where(ids[0] >= 0)
+
+
 class BlendedRecommender:
     """The answers of a BatchRecommender, for a model that can `score` a batch, usually as `blend.score(slate)`."""
 
@@ -67,8 +72,7 @@ class BlendedRecommender:
         raise NotImplementedError
 
     def recommend(self, world: World, seeker: Seeker, among: NDArray[np.int32] | None = None) -> Scored:
-        ids, scores = self.score(world, np.array([seeker.user], np.int32), seeker.liked, among)
-        return Scored(ids[0], scores[0]).where(ids[0] >= 0)
+        return only_row(*self.score(world, np.array([seeker.user], np.int32), seeker.liked, among))
 
     def recommend_many(self, world: World, users: NDArray[np.int32], count: int) -> tuple[NDArray[np.int32], Array]:
         ids, scores = np.empty((len(users), count), np.int32), np.empty((len(users), count), np.float32)

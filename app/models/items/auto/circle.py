@@ -67,12 +67,12 @@ class Circle:
         scales = np.maximum(squares, 1) ** -0.5 * (squares[:, :1] > 0)
         return cls(graph, likes, np.vstack([scales, [0, 0]]).astype(np.float32))
 
-    def near(self, ties: Sparse, seen: Sparse | None) -> dict[str, Sparse]:
+    def near(self, ties: Sparse, seen: Sparse) -> dict[str, Sparse]:
         """The items of users' own ties: counted, and with less say for those who have many items or ties."""
         damped = ties.with_values(look_up(self.scales, ties.ids).prod(axis=1))
         return {"friends": ties.times(self.likes, without=seen), "few_friends": damped.times(self.likes, without=seen)}
 
-    def around(self, world: World, users: Array, ties: Ties, seen: Sparse | None) -> dict[str, Sparse]:
+    def around(self, world: World, users: Array, ties: Ties, seen: Sparse) -> dict[str, Sparse]:
         """More ways to weigh the circle, for users of whom nothing else is known."""
         chosen, everyone = ties
         by_items, by_ties = look_up(self.scales, chosen.ids).T

@@ -62,7 +62,7 @@ class Crowd:
 
     def slate(self, world: World, users: Array, taste: Taste, among: Array | None = None) -> tuple[Slate, Sparse]:
         """The newcomers' slate, and the words of what their ties like."""
-        ties, skipped = Ties.of(world, users), taste.seen if among is None else None
+        ties, skipped = Ties.of(world, users), taste.seen_except(among)
         found = self.circle.around(world, users, ties, skipped) if len(ties.everyone.ids) else {}
         ballots = {name: self.ballot(items) for name, items in found.items()}
         ids = nominate([*ballots.values(), self.facts.ballot, self.present.ballot], taste.seen, among)

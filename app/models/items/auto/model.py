@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from app.data.fields import NOBODY
 from app.data.rows import Array
 from app.data.world import World
-from app.models.base import NOTHING, Score, Scored, Training
+from app.models.base import NOTHING, Score, Scored, Seeker, Training
 from app.models.blend.fit import fixed_blend
-from app.models.blend.model import Blend, BlendedRecommender
+from app.models.blend.model import Blend, BlendedRecommender, only_row
 from app.models.blend.slate import vote
 from app.models.blend.sparse import Sparse, diagonal
 from app.models.items.auto.arrivals import Arrivals
@@ -53,6 +53,15 @@ class Auto(BlendedRecommender):
             ids[rows, : found.shape[1]], scores[rows, : found.shape[1]] = found, values
         return ids, scores
 
+    def recommend_with(self, world: World, seeker: Seeker, among: NDArray[np.int32]) -> tuple[Scored, Scored]:
+        users = np.array([seeker.user], np.int32)
+        taste = Taste(self.catalogue.histories(world, users, seeker.liked))
+        ids, scores, wanted = self._blended(world, users, taste, among)
+        own = slice(ids.shape[1] - len(among))
+        chosen = self._arrivals.join(world, ids[:, own], scores[:, own], wanted, taste.seen)
+        asked = self._asked(world, ids, scores, wanted, len(among))
+        return only_row(*_fatigued(taste, *chosen)), only_row(*_fatigued(taste, *asked))
+
     def similar(self, world: World, number: int) -> Scored:
         """By shared fans, by the low-rank space and by words, the last of which also serve a new item."""
         if not 0 <= number < len(self.catalogue.register(world)):
@@ -63,8 +72,7 @@ class Auto(BlendedRecommender):
         ids = vote([walked, crowd.ballot(crowd.words.find(wanted, own))], CANDIDATES, own)
         scores = walked.at(ids) / walked.values.max(initial=1e-30) + wanted.dots(crowd.words.items, ids)
         scores += crowd.low_rank.cosines(number, ids[0])
-        ids, scores = self._arrivals.join(world, ids, scores, wanted, own)
-        return Scored(ids[0], scores[0]).where(ids[0] >= 0)
+        return only_row(*self._arrivals.join(world, ids, scores, wanted, own))
 
     def similar_users(self, world: World, user: int) -> Scored:
         """By the cosine of what they like, in which rare items count more."""
@@ -78,15 +86,18 @@ class Auto(BlendedRecommender):
 
     def _score_alike(self, world: World, users: Array, taste: Taste, among: Array | None) -> tuple[Array, Array]:
         """For users who all have a history, or who all have none."""
-        ids, scores, wanted = (self._regulars if taste.telling.any() else self._newcomers)(world, users, taste, among)
+        ids, scores, wanted = self._blended(world, users, taste, among)
         if among is None:
-            ids, scores = self._arrivals.join(world, ids, scores, wanted, taste.seen)
-        else:
-            asked = slice(ids.shape[1] - len(among), None)
-            ids, scores = ids[:, asked], self._arrivals.rescore(world, ids, scores, wanted)[:, asked]
-        if not taste.histories.rows.seen.all():
-            scores = scores - FATIGUE * np.log1p(taste.ignored.at(ids))
-        return ids, scores
+            return _fatigued(taste, *self._arrivals.join(world, ids, scores, wanted, taste.seen))
+        return _fatigued(taste, *self._asked(world, ids, scores, wanted, len(among)))
+
+    def _blended(self, world: World, users: Array, taste: Taste, among: Array | None) -> tuple[Array, Array, Sparse]:
+        """The candidates followed by `among`, their scores, and the words that each user wants."""
+        return (self._regulars if taste.telling.any() else self._newcomers)(world, users, taste, among)
+
+    def _asked(self, world: World, ids: Array, scores: Array, wanted: Sparse, count: int) -> tuple[Array, Array]:
+        last = slice(ids.shape[1] - count, None)
+        return ids[:, last], self._arrivals.rescore(world, ids, scores, wanted)[:, last]
 
     def _regulars(self, world: World, users: Array, taste: Taste, among: Array | None) -> tuple[Array, Array, Sparse]:
         wanted = self._arrivals.words_of(world, taste.profiles["valued"])
@@ -108,6 +119,10 @@ class Auto(BlendedRecommender):
     @cached_property
     def _arrivals(self) -> Arrivals:
         return Arrivals(self.catalogue, self.signals.crowd.words, self.first_new)
+
+
+def _fatigued(taste: Taste, ids: Array, scores: Array) -> tuple[Array, Array]:
+    return ids, scores if taste.histories.rows.seen.all() else scores - FATIGUE * np.log1p(taste.ignored.at(ids))
 
 
 def fit_auto(world: World, training: Training) -> Auto:

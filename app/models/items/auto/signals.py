@@ -58,7 +58,7 @@ class Signals:
     ) -> Slate:
         """`wanted` has the words of each user's items."""
         crowd, ties = self.crowd, Ties.of(world, users)
-        found = self._find(taste, ties, taste.seen if among is None else None)
+        found = self._find(taste, ties, taste.seen_except(among))
         ballots = [crowd.ballot(items) for items in found.values()] + [crowd.facts.ballot, moment.ballot]
         if len(wanted.ids):
             ballots.append(crowd.ballot(crowd.words.find(wanted, taste.seen), WORD_VOTES))
@@ -78,7 +78,7 @@ class Signals:
         profiles = {name: taste.profiles[name] for name in NEGATIVE if name in taste.profiles}
         return {f"walk_{name}": profile.times(self.walks).at(ids) for name, profile in profiles.items()}
 
-    def _find(self, taste: Taste, ties: Ties, seen: Sparse | None) -> dict[str, Sparse]:
+    def _find(self, taste: Taste, ties: Ties, seen: Sparse) -> dict[str, Sparse]:
         """The signals that name candidates."""
         profiles = {name: profile for name, profile in taste.profiles.items() if name not in NEGATIVE}
         found = {f"walk_{name}": profile.times(self.walks, without=seen) for name, profile in profiles.items()}

@@ -102,6 +102,9 @@ class Taste:
         }
         return {name: self.latest.with_values(values) for name, values in weights.items() if values.any()}
 
+    def seen_except(self, among: Array | None) -> Sparse:
+        return self.seen if among is None else self.seen.where(~np.isin(self.seen.ids, among))
+
     def fading(self, rate: float) -> Sparse:
         """The dated part of the plain profile, in which each item weighs `rate` times as much as the next newer one."""
         weights = np.exp(self.ranks * np.float32(np.log(rate)))
