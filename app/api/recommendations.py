@@ -1,5 +1,6 @@
 """Items, friends and communities for a user."""
 
+import asyncio
 import time
 from typing import Annotated
 
@@ -62,6 +63,7 @@ async def _answer(runtime: Runtime, catalogue: Catalogue, query: UserQuery) -> R
     if of_items:
         wish.diversity = of_items.diversity
         await narrow_items(runtime, state, wish, of_items.category, of_items.since)
+    await asyncio.sleep(0)  # Requests that take each stage together find its code in the processor's cache.
     page = await recommend(runtime, state, wish, query.model)
     reasons = await explain(runtime, state, wish, page.results.ids) if query.explain else None
     return ranking_response(state, wish, page, query.model, cursors, reasons)

@@ -10,6 +10,7 @@ from contextlib import ExitStack
 
 import uvicorn
 
+from app.api.protocol import Protocol
 from app.cli import deployment
 from app.errors import KithError
 from app.logs import configure_logging
@@ -56,6 +57,7 @@ def launch(settings: Settings, host: str, port: int, *, processes: int, worker: 
             host=host,
             port=port,
             workers=processes,
+            http=Protocol,
             lifespan="on",
             log_config=None,
             access_log=False,  # Addresses hold users' ids.
