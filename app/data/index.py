@@ -25,6 +25,10 @@ class Index:
             return self.positions[:0]
         return self.positions[self.starts[key] : self.starts[key + 1]]
 
+    def pick(self, key: int, column: NDArray[np.int32]) -> NDArray[np.int32]:
+        """`column[self.find(key)]`, in one call."""
+        return _pick(self.starts, self.positions, key, column)
+
     def find_all(self, keys: NDArray[np.int32]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Where each key's rows start in the result, and the rows' positions."""
         return _gather(self.starts, self.positions, keys)
@@ -82,6 +86,11 @@ def _gather(starts: Array, positions: Array, keys: Array) -> tuple[Array, Array]
         for step in range(bounds[k + 1] - bounds[k]):
             found[bounds[k] + step] = positions[starts[key] + step]
     return bounds, found
+
+
+@numba.njit("i4[::1](i8[::1], i4[::1], i8, i4[::1])", cache=True)
+def _pick(starts: Array, positions: Array, key: int, column: Array) -> Array:
+    return column[positions[starts[key] : starts[key + 1]] if 0 <= key < len(starts) - 1 else positions[:0]]
 
 
 @numba.njit("void(i4[::1], i4[::1], i4[::1], i8, i4[::1])", cache=True)

@@ -85,7 +85,7 @@ class Table:
             return Rows(**self._log)[: self._log_size]
 
     def texts(self, column: str, rows: Rows) -> list[str]:
-        return self.frame.texts[column].take(rows.place.tolist(), self._later_texts[column])
+        return self.frame.texts[column].take(rows.place, self._later_texts[column])
 
     def changed(self, column: str, key: int) -> bool:
         """Whether a row with this reference was written or removed since the snapshot."""
@@ -163,7 +163,7 @@ class Relation(Table):
 
     def values(self, column: str, key: int, wanted: str) -> Array:
         """`wanted` must be part of the key, so that a row that was written again still has its value."""
-        stored = vars(self.rows)[wanted].take(self.index(column).find(key))
+        stored = self.index(column).pick(key, vars(self.rows)[wanted])
         if not self.changed(column, key):
             return stored
         with self._lock:
@@ -199,11 +199,12 @@ class Register(Table):
     def number(self, name: str) -> int:
         """The number of the record with this id, or NOBODY."""
         assert self.frame.lookup is not None
-        later = self._later_numbers.get(name)
-        for number in self.frame.lookup.candidates(name) if later is None else [later]:
-            if self.frame.texts["id"].take([self.rows.place.item(number)], self._later_texts["id"]) == [name]:
-                return number
-        return NOBODY
+        number = self._later_numbers.get(name)
+        if number is None:
+            number = self.frame.lookup.find(name, self.frame.texts["id"])
+        if number == NOBODY or (place := self.rows.place.item(number)) < self._snapshot_size:
+            return number
+        return number if self._later_texts["id"][place - self._snapshot_size] == name else NOBODY  # It may be deleted.
 
     def numbers(self, names: Iterable[str]) -> NDArray[np.int32]:
         """`number` of each. Most are found together, at a fraction of the cost."""
@@ -222,7 +223,7 @@ class Register(Table):
 
     def text(self, column: str, numbers: Array | Sequence[int]) -> list[str]:
         """A text field of the records with these numbers."""
-        return self.frame.texts[column].take(self.rows.place.take(numbers).tolist(), self._later_texts[column])
+        return self.frame.texts[column].take(self.rows.place.take(numbers), self._later_texts[column])
 
     def where(self, keep: Array) -> "Register":
         """The same numbering, in which the records left out are absent and refer to nothing."""

@@ -2,14 +2,17 @@
 
 import hashlib
 import zlib
-from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from app.data.fields import LABEL_SEPARATOR
+from app.data.fields import LABEL_SEPARATOR, NOBODY
+from app.data.rows import Array
+
+END = b"\xff"  # No UTF-8 holds it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +30,14 @@ class Texts:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
-    def take(self, places: Iterable[int], later: Sequence[str] = ()) -> list[str]:
+    def take(self, places: Array | Sequence[int], later: Sequence[str] = ()) -> list[str]:
         """The texts at `places`; places past the last one continue in `later`."""
-        utf8, starts, size = self.utf8.data, self.starts.data, len(self.starts) - 1
-        return [utf8[starts[k] : starts[k + 1]].tobytes().decode() if k < size else later[k - size] for k in places]
+        wanted = np.asarray(places, np.int32)
+        texts = list(map(bytes.decode, _joined(self.utf8, self.starts, wanted).tobytes().split(END)[:-1]))
+        if not later:
+            return texts
+        size = len(self)
+        return [text if k < size else later[k - size] for k, text in zip(wanted.tolist(), texts, strict=True)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,13 +59,10 @@ class Lookup:
         wanted = np.array([zlib.crc32(text.encode()) for text in texts], np.uint32)
         return self.places.take(self.hashes.searchsorted(wanted), mode="clip")
 
-    def candidates(self, text: str) -> list[int]:
-        """The places of the texts that hash as this one does."""
-        hashes, wanted = self.hashes.data, zlib.crc32(text.encode())
-        first = last = bisect_left(hashes, wanted)
-        while last < len(hashes) and hashes[last] == wanted:
-            last += 1
-        return self.places.data[first:last].tolist()
+    def find(self, text: str, texts: Texts) -> int:
+        """The text's place in the texts that this was built from, or NOBODY."""
+        utf8 = bytearray(text, "utf-8")
+        return _find(self.hashes, self.places, texts.utf8, texts.starts, np.frombuffer(utf8, "u1"), zlib.crc32(utf8))
 
 
 def split_labels(joined: str) -> list[str]:
@@ -68,3 +72,29 @@ def split_labels(joined: str) -> list[str]:
 def tombstone(name: str) -> str:
     """What replaces a deleted record's id: it recognises the id without holding it, and no real id looks like it."""
     return "\x01" + hashlib.sha256(name.encode()).hexdigest()[:32]
+
+
+@numba.njit("u1[::1](u1[::1], i8[::1], i4[:])", cache=True)
+def _joined(utf8: Array, starts: Array, places: Array) -> Array:
+    """The texts at `places`, each followed by END. Those past the last are empty."""
+    size = len(places)
+    for place in places:
+        size += starts[place + 1] - starts[place] if 0 <= place < len(starts) - 1 else 0
+    joined, at = np.full(size, END[0], np.uint8), 0
+    for place in places:
+        if 0 <= place < len(starts) - 1:
+            for k in range(starts[place], starts[place + 1]):
+                joined[at] = utf8[k]
+                at += 1
+        at += 1
+    return joined
+
+
+@numba.njit("i8(u4[::1], i4[::1], u1[::1], i8[::1], u1[::1], u4)", cache=True)
+def _find(hashes: Array, places: Array, utf8: Array, starts: Array, wanted: Array, wanted_hash: int) -> int:
+    for k in range(np.searchsorted(hashes, wanted_hash), len(hashes)):
+        if hashes[k] != wanted_hash:
+            break
+        if np.array_equal(utf8[starts[places[k]] : starts[places[k] + 1]], wanted):
+            return places[k]
+    return NOBODY

@@ -1,5 +1,6 @@
 """What may be shown to whom. Every list passes through these, whichever model made it."""
 
+import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,15 +15,15 @@ Mask = NDArray[np.bool_]
 
 def allowed_items(world: World, user: int, items: Array, now: float) -> Mask:
     """Not what the user has met or wrote, nor what is withdrawn, nor the work of a spammer or of someone shunned."""
-    rows, places = world.items.rows, items.astype(np.intp)  # Any other type slows each look-up.
-    allowed = _on_offer(world, places, now) & rows.listed[places]
+    rows = world.items.rows
+    allowed = _on_offer(items, rows.present, rows.hidden, rows.expires, now) & rows.listed.take(items)
     for table, who in ((world.ratings, "user"), (world.tags, "user"), (world.comments, "author")):
         if not table.empty:
             allowed &= absent(items, table.values(who, user, "item"))
     if not world.events.empty:
         events = world.events.of("user", user)
         allowed &= absent(items, events.item[events.kind != IMPRESSION])
-    authors = rows.author[places]
+    authors = rows.author.take(items)
     if np.count_nonzero(authored := authors != NOBODY):
         barred = (authors == user) | (world.flags[authors] & SPAMMER > 0) | ~absent(authors, _shunned(world, user))
         allowed &= ~(authored & barred)
@@ -31,10 +32,11 @@ def allowed_items(world: World, user: int, items: Array, now: float) -> Mask:
 
 def rankable_items(world: World, user: int, items: Array, now: float) -> Mask:
     """What may stay in a feed that the app chose. A model's spam verdict removes nothing here; a moderator's does."""
-    authors = world.items.rows.author[items]
+    rows = world.items.rows
+    authors, offered = rows.author[items], _on_offer(items, rows.present, rows.hidden, rows.expires, now)
     decided = world.decisions.by("user", authors).rows
     spammers = decided.user[(decided.verdict == DECIDED_SPAM) & (decided.expires > now)]
-    return _on_offer(world, items, now) & absent(authors, spammers) & absent(authors, _shunned(world, user))
+    return offered & absent(authors, spammers) & absent(authors, _shunned(world, user))
 
 
 def allowed_people(world: World, user: int, people: Array, now: float) -> Mask:
@@ -57,9 +59,9 @@ def allowed_communities(world: World, user: int, communities: Array, now: float)
 _BARS_ITS_SOURCE = np.isin(np.arange(BLOCK + 1), (FRIEND, REQUEST, BLOCK))
 
 
-def _on_offer(world: World, items: Array, now: float) -> Mask:
-    rows = world.items.rows
-    return rows.present[items] & ~rows.hidden[items] & (rows.expires[items] > now)
+@numba.njit("b1[::1](i4[:], b1[::1], b1[::1], f8[::1], f8)", cache=True, boundscheck=True)
+def _on_offer(items: Array, present: Array, hidden: Array, expires: Array, now: float) -> Mask:
+    return present[items] & ~hidden[items] & (expires[items] > now)
 
 
 def _shunned(world: World, user: int) -> Array:

@@ -3,7 +3,7 @@
 import unicodedata
 from array import array
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
@@ -67,7 +67,7 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self.idf)
 
-    def words(self, columns: Iterable[int]) -> list[str]:
+    def words(self, columns: Array | Sequence[int]) -> list[str]:
         return self.packed.take(columns)
 
     def count(self, texts: Iterable[str]) -> csr_array:
