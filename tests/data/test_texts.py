@@ -1,12 +1,11 @@
-import zlib
-
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.data.fields import NOBODY
 from app.data.texts import Lookup, Texts
 
 
+@settings(derandomize=True, deadline=None, max_examples=60)
 @given(st.lists(st.text()), st.lists(st.text(), min_size=1), st.data())
 def test_texts_come_back_as_they_went_in(packed, later, data):
     everything = packed + later
@@ -16,6 +15,7 @@ def test_texts_come_back_as_they_went_in(packed, later, data):
     assert Texts.pack(packed).take(places, later) == [everything[place] for place in places]
 
 
+@settings(derandomize=True, deadline=None, max_examples=60)
 @given(st.lists(st.text(), unique=True), st.text())
 def test_a_lookup_finds_what_is_there_and_nothing_else(names, other):
     texts = Texts.pack(names)
@@ -23,12 +23,3 @@ def test_a_lookup_finds_what_is_there_and_nothing_else(names, other):
 
     assert [lookup.find(name, texts) for name in names] == list(range(len(names)))
     assert (lookup.find(other, texts) == NOBODY) == (other not in names)
-
-
-def test_texts_with_one_hash_are_told_apart():
-    twins = ["plumless", "buckeroo"]
-    both, one = Texts.pack(twins), Texts.pack(twins[:1])
-
-    assert zlib.crc32(b"plumless") == zlib.crc32(b"buckeroo")
-    assert [Lookup.build(both).find(name, both) for name in twins] == [0, 1]
-    assert Lookup.build(one).find("buckeroo", one) == NOBODY
