@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from app.data.world import World
-from app.models.base import Recommender, Seeker, Training
+from app.models.base import Recommender, RecQuery, Training
 from app.models.communities.ccf import fit_ccf, fit_plsa
 from app.models.communities.popular import fit_popular
 from app.models.communities.topics import Topics
@@ -28,7 +28,7 @@ SEEDS = (1, 2, 3)
 def recall(world: World, model: Recommender, truth: pd.DataFrame) -> float:
     hits = []
     for user, hidden in zip(world.users.numbers(truth["query"]), world.communities.numbers(truth.target), strict=True):
-        found = model.recommend(world, Seeker(int(user)))
+        found = model.recommend(world, RecQuery(int(user)))
         unjoined = ~np.isin(found.ids, world.memberships.of("user", user).community)
         hits.append(hidden in found.where(unjoined).best(TOP).ids)
     return float(np.mean(hits))

@@ -13,7 +13,7 @@ import numpy as np
 
 from app.data.world import World
 from app.models import katz
-from app.models.base import Recommender, Scored, Seeker, Training
+from app.models.base import Recommender, RecQuery, Scored, Training
 from app.models.friends.overlap import BETA
 from app.models.friends.registry import MODELS
 from app.models.shortlist import shortlist
@@ -26,7 +26,7 @@ WEIGHTS = (1.0, 0.3, 0.15, 0.05)
 
 
 def served(model: Recommender, world: World, user: int) -> Scored:
-    return model.recommend(world, Seeker(user))
+    return model.recommend(world, RecQuery(user))
 
 
 def published(graph: katz.Graph, weight: float, world: World, user: int) -> Scored:

@@ -38,10 +38,10 @@ def write(world, name, *records, removed=False):
     kind = STORED_KINDS[name]
 
     def number(space, value):
-        register = getattr(world, space)
-        if register.number(value) == NOBODY:
-            world.apply(_change(register.kind, [{"id": value}], lambda *_: len(register)), world.now)
-        return register.number(value)
+        entities = getattr(world, space)
+        if entities.number(value) == NOBODY:
+            world.apply(_change(entities.kind, [{"id": value}], lambda *_: len(entities)), world.now)
+        return entities.number(value)
 
     world.apply(_change(kind, records, number, removed), world.now)
 

@@ -13,7 +13,7 @@ import orjson
 
 from app.api.schemas import Paging
 from app.errors import InvalidInput
-from app.serving.lists import Place
+from app.serving.lists import CursorState
 
 Element = TypeVar("Element")
 SIGNATURE_BYTES = 12
@@ -40,7 +40,7 @@ class Cursors:
         ahead = elements[start : end + 1] if isinstance(elements, Sequence) else list(islice(elements, start, end + 1))
         return ahead[: paging.n], self.seal(end) if len(ahead) > paging.n else None
 
-    def seal_place(self, place: Place) -> str:
+    def seal_state(self, place: CursorState) -> str:
         """A thousand results must fit in an address, so a long list is packed as its sorted numbers' gaps."""
         last = place.last.to_bytes(4, signed=True)
         if len(place.shown) < PACKED_FROM:
@@ -48,15 +48,15 @@ class Cursors:
         gaps = np.diff(np.sort(place.shown), prepend=0).astype("<i4")
         return self._sign(PACKED + last + zlib.compress(gaps.view(np.uint8).reshape(-1, 4).T.tobytes()))
 
-    def open_place(self, cursor: str | None) -> Place:
+    def open_state(self, cursor: str | None) -> CursorState:
         if not cursor:
-            return Place()
+            return CursorState()
         content = self._verify(cursor)
         if content.startswith(PLAIN):
             shown = np.frombuffer(content[5:], "<i4")
         else:
             shown = np.frombuffer(zlib.decompress(content[5:]), np.uint8).reshape(4, -1).T.copy().view("<i4").cumsum()
-        return Place(shown.astype(np.int32), int.from_bytes(content[1:5], signed=True))
+        return CursorState(shown.astype(np.int32), int.from_bytes(content[1:5], signed=True))
 
     def _sign(self, content: bytes) -> str:
         signature = hashlib.blake2b(self._list + content, key=self._secret, digest_size=SIGNATURE_BYTES).digest()

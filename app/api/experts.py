@@ -7,14 +7,14 @@ from pydantic import BaseModel, Field
 
 from app import limits
 from app.api.cursors import Cursors
-from app.api.rankings import ListQuery, wish_for
+from app.api.rankings import ListQuery, list_request_for
 from app.api.routing import RuntimeDep, direct, json_response, scoped_router
 from app.api.schemas import Id, Name, Paging, Strict, Text, example, model_names
 from app.models.experts.communities import find_communities
 from app.models.experts.registry import MODELS
 from app.models.experts.standings import Question
 from app.serving.experts import EXPERTS, ExpertPage, match_experts, rank_experts, shown_communities
-from app.serving.recommend import seeker_for
+from app.serving.recommend import rec_query_for
 from app.serving.state import State
 
 router = scoped_router("read", "Experts")
@@ -83,9 +83,9 @@ class KnowledgeCommunities(BaseModel):
 async def list_experts(query: Annotated[ExpertQuery, Query()], runtime: RuntimeDep) -> Response:
     """The best 1,000 answerers in a topic, or overall. `auto` favours those who are answering now."""
     state, cursors = runtime.state, Cursors(runtime.secret, "experts", query.topic, query.user)
-    wish = wish_for(state, EXPERTS, seeker_for(state, query.user), query, cursors)
+    request = list_request_for(state, EXPERTS, rec_query_for(state, query.user), query, cursors)
     model = await runtime.model(state, MODELS[query.model])
-    return _reply(state, await runtime.compute(rank_experts, state.world, model, wish, query.topic), query, cursors)
+    return _reply(state, await runtime.compute(rank_experts, state.world, model, request, query.topic), query, cursors)
 
 
 @router.post("/experts/match", response_model=Experts)
@@ -93,10 +93,10 @@ async def list_experts(query: Annotated[ExpertQuery, Query()], runtime: RuntimeD
 async def match_question(body: NewQuestion, query: Annotated[MatchQuery, Query()], runtime: RuntimeDep) -> Response:
     """Who should answer a new question, by its topics and its words. Nothing is stored."""
     state, cursors = runtime.state, Cursors(runtime.secret, "experts/match", body)
-    wish = wish_for(state, EXPERTS, seeker_for(state, body.author), query, cursors)
-    question = Question(wish.seeker.user, tuple(body.topics), body.text)
+    request = list_request_for(state, EXPERTS, rec_query_for(state, body.author), query, cursors)
+    question = Question(request.query.user, tuple(body.topics), body.text)
     model = await runtime.model(state, MODELS[query.model])
-    return _reply(state, await runtime.compute(match_experts, state.world, model, wish, question), query, cursors)
+    return _reply(state, await runtime.compute(match_experts, state.world, model, request, question), query, cursors)
 
 
 @router.get("/experts/communities", response_model=KnowledgeCommunities)
@@ -120,5 +120,5 @@ def _reply(state: State, found: ExpertPage, query: ListQuery, cursors: Cursors) 
     (ids, scores), place = found.page
     columns = zip(state.world.users.names(ids), scores, found.authority, strict=True)
     results = [{"id": name, "score": score, "authority": authority} for name, score, authority in columns]
-    cursor = place and cursors.seal_place(place)
+    cursor = place and cursors.seal_state(place)
     return json_response({"results": results, "next": cursor, "model": query.model, "generation": state.generation})

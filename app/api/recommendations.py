@@ -9,14 +9,14 @@ from pydantic import Field
 
 from app import limits
 from app.api.cursors import Cursors
-from app.api.rankings import ListQuery, ranking_response, wish_for
+from app.api.rankings import ListQuery, list_request_for, ranking_response
 from app.api.routing import RuntimeDep, direct, json_response, scoped_router
 from app.api.schemas import Id, Name, Names, Ranking, Strict, Time, example, model_names
 from app.models.communities.registry import MODELS as COMMUNITY_MODELS
 from app.models.registry import TASKS
 from app.serving.feed import rank_feed
-from app.serving.lists import COMMUNITIES, ITEMS, PEOPLE, Catalogue
-from app.serving.recommend import explain, narrow_items, recommend, seeker_for
+from app.serving.lists import COMMUNITIES, ITEMS, PEOPLE, ResultType
+from app.serving.recommend import explain, narrow_items, rec_query_for, recommend
 from app.serving.runtime import Runtime
 
 router = scoped_router("read", "Recommendations", "/v1/recommendations")
@@ -56,17 +56,19 @@ class Feed(Strict):
     items: list[Id] = Field(max_length=limits.BATCH_RECORDS, fail_fast=True)
 
 
-async def _answer(runtime: Runtime, catalogue: Catalogue, query: UserQuery) -> Response:
-    state, cursors = runtime.state, Cursors(runtime.secret, catalogue.task, query.user)
+async def _answer(runtime: Runtime, result_type: ResultType, query: UserQuery) -> Response:
+    state, cursors = runtime.state, Cursors(runtime.secret, result_type.task, query.user)
     of_items = query if isinstance(query, ItemQuery) else None
-    wish = wish_for(state, catalogue, seeker_for(state, query.user, of_items.liked if of_items else ()), query, cursors)
+    request = list_request_for(
+        state, result_type, rec_query_for(state, query.user, of_items.liked if of_items else ()), query, cursors
+    )
     if of_items:
-        wish.diversity = of_items.diversity
-        await narrow_items(runtime, state, wish, of_items.category, of_items.since)
+        request.diversity = of_items.diversity
+        await narrow_items(runtime, state, request, of_items.category, of_items.since)
     await asyncio.sleep(0)  # Requests that take each stage together find its code in the processor's cache.
-    page = await recommend(runtime, state, wish, query.model)
-    reasons = await explain(runtime, state, wish, page.results.ids) if query.explain else None
-    return ranking_response(state, wish, page, query.model, cursors, reasons)
+    page = await recommend(runtime, state, request, query.model)
+    reasons = await explain(runtime, state, request, page.results.ids) if query.explain else None
+    return ranking_response(state, request, page, query.model, cursors, reasons)
 
 
 @router.get("/items", response_model=Ranking)
@@ -100,6 +102,6 @@ async def rank_items(query: Annotated[RankQuery, Query()], body: Feed, runtime: 
     """
     state = runtime.state
     model = await runtime.model(state, TASKS["items"][query.model])
-    ranked = await runtime.compute(rank_feed, state, model, seeker_for(state, body.user), body.items, time.time())
+    ranked = await runtime.compute(rank_feed, state, model, rec_query_for(state, body.user), body.items, time.time())
     results = [{"id": name, "score": score} for name, score in ranked]
     return json_response({"results": results, "next": None, "model": query.model, "generation": state.generation})

@@ -6,19 +6,19 @@ from fastapi import Query, Response
 from pydantic import Field
 
 from app.api.cursors import Cursors
-from app.api.rankings import ListQuery, ranking_response, wish_for
+from app.api.rankings import ListQuery, list_request_for, ranking_response
 from app.api.routing import RuntimeDep, direct, scoped_router
 from app.api.schemas import Name, Ranking, model_names
-from app.models.base import Recipe
+from app.models.base import ModelSpec
 from app.models.communities import registry as communities
 from app.models.items import registry as items
-from app.serving.lists import COMMUNITIES, ITEMS, PEOPLE, Catalogue
-from app.serving.recommend import find_similar, seeker_for
+from app.serving.lists import COMMUNITIES, ITEMS, PEOPLE, ResultType
+from app.serving.recommend import find_similar, rec_query_for
 
 router = scoped_router("read", "Recommendations", "/v1/similar")
 
 
-def _add_route(kind: str, catalogue: Catalogue, models: dict[str, Recipe], description: str) -> None:
+def _add_route(kind: str, result_type: ResultType, models: dict[str, ModelSpec], description: str) -> None:
     names = model_names(f"Similar{kind.capitalize()}Model", models)
 
     class SimilarQuery(ListQuery):
@@ -30,9 +30,9 @@ def _add_route(kind: str, catalogue: Catalogue, models: dict[str, Recipe], descr
     @direct
     async def similar(query: Annotated[SimilarQuery, Query()], runtime: RuntimeDep) -> Response:
         state, cursors = runtime.state, Cursors(runtime.secret, "similar", kind, query.id, query.user)
-        wish = wish_for(state, catalogue, seeker_for(state, query.user), query, cursors)
-        page = await find_similar(runtime, state, wish, models[query.model], query.id)
-        return ranking_response(state, wish, page, query.model, cursors)
+        request = list_request_for(state, result_type, rec_query_for(state, query.user), query, cursors)
+        page = await find_similar(runtime, state, request, models[query.model], query.id)
+        return ranking_response(state, request, page, query.model, cursors)
 
 
 _add_route("items", ITEMS, items.COMPARERS, "Items that the same people like, or that say the same things.")

@@ -133,13 +133,13 @@ async def list_verdicts(query: Annotated[QueueQuery, Query()], runtime: RuntimeD
     """
     state, name = runtime.state, query.model.value
     cursors = Cursors(runtime.secret, "verdicts", name, sorted(set(query.verdict)), query.pending)
-    place = cursors.open_place(query.cursor)
+    place = cursors.open_state(query.cursor)
     model = await spam_model(runtime, state, name)
     page, further = await runtime.compute(
         review_queue, state.world, model, time.time(), query.n, query.verdict, query.pending, place
     )
     results = [Verdict(**_fields(verdict)) for verdict in page]
-    return Queue(results=results, next=further and cursors.seal_place(further), model=name, generation=state.generation)
+    return Queue(results=results, next=further and cursors.seal_state(further), model=name, generation=state.generation)
 
 
 @router.get("/spam/verdicts/{user:path}")

@@ -94,8 +94,8 @@ def _latest(world: World, table: Table, rows: Rows, count: int) -> list[Entry]:
     return list(map(Entry, rows.at.tolist(), _deeds(world, table.kind.name, rows), subjects, texts))
 
 
-def _subjects(world: World, register: str, numbers: Array) -> list[str]:
-    found = iter(titles(getattr(world, register), numbers[numbers != NOBODY]))
+def _subjects(world: World, entities: str, numbers: Array) -> list[str]:
+    found = iter(titles(getattr(world, entities), numbers[numbers != NOBODY]))
     return ["" if subject == NOBODY else next(found) for subject in numbers]
 
 

@@ -11,7 +11,7 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from app.dashboard.formats import FILTERS
-from app.data.tables import Register
+from app.data.tables import EntityTable
 from app.generations.manifest import RELEASE
 from app.store.keys import Key
 
@@ -70,13 +70,13 @@ async def json_of(reply: Awaitable[Response]) -> Any:
     return orjson.loads(bytes((await reply).body))
 
 
-def titles(register: Register, numbers: Any) -> list[str]:
+def titles(entities: EntityTable, numbers: Any) -> list[str]:
     """What people call these items, users or communities: their titles or names, or else their ids."""
-    given = register.text("title" if "title" in register.kind.texts else "name", numbers)
-    return [title or name for title, name in zip(given, register.names(numbers), strict=True)]
+    given = entities.text("title" if "title" in entities.kind.texts else "name", numbers)
+    return [title or name for title, name in zip(given, entities.names(numbers), strict=True)]
 
 
-def with_titles(register: Register, results: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def with_titles(entities: EntityTable, results: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """The results of a ranked list, each with its `title`."""
-    found = titles(register, register.numbers(result["id"] for result in results))
+    found = titles(entities, entities.numbers(result["id"] for result in results))
     return [result | {"title": title} for result, title in zip(results, found, strict=True)]

@@ -28,7 +28,7 @@ VIEWS: dict[str, dict[str, Any]] = {
 }
 
 
-class Place(BaseModel):
+class CursorState(BaseModel):
     """Which page of which queue."""
 
     view: Literal["pending", "decided"] = "pending"
@@ -37,17 +37,17 @@ class Place(BaseModel):
 
     @property
     def parameters(self) -> dict[str, str]:
-        return self.model_dump(include=set(Place.model_fields), exclude_defaults=True)
+        return self.model_dump(include=set(CursorState.model_fields), exclude_defaults=True)
 
 
-class Look(Place):
+class Look(CursorState):
     user: Name | None = None
     """Left out: the first on the page."""
     decided: Name | None = None
     """The account that was dealt with last."""
 
 
-class Choice(Place):
+class Choice(CursorState):
     user: Name
     verdict: Literal["spam", "ok", "withdraw"]
     note: Text = ""

@@ -37,7 +37,7 @@ async def show_user(
 
 @router.get(f"{USERS.path}/list")
 async def show_list(request: Request, runtime: RuntimeDep, user: str, task: Task, model: str) -> Response:
-    catalogue, _, query, recommend = LISTS[task]
+    result_type, _, query, recommend = LISTS[task]
     ranking = await json_of(recommend(query(user=user, model=model, explain=True), runtime))
-    results = with_titles(catalogue.register(runtime.state.world), ranking["results"])
+    results = with_titles(result_type.table(runtime.state.world), ranking["results"])
     return render(request, "parts/list", task=task, results=results, generation=ranking["generation"])

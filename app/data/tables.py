@@ -28,7 +28,7 @@ class Change:
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """One kind's records in a snapshot, sorted by key. A row's texts are at its `place`."""
+    """One kind's records in a snapshot, sorted by key. A row's texts are at its `text_row`."""
 
     rows: Rows
     texts: dict[str, Texts]
@@ -41,7 +41,7 @@ class Frame:
         rows = rows[order]
         packed = {name: Texts.pack(column[k] for k in order.tolist()) for name, column in texts.items()}
         if packed:
-            rows = rows.replace(place=np.arange(len(rows), dtype=np.int32))
+            rows = rows.replace(text_row=np.arange(len(rows), dtype=np.int32))
         indexes = {reference.name: Index.build(vars(rows)[reference.name]) for reference in kind.references}
         return cls(rows, packed, indexes, Lookup.build(packed["id"]) if kind.numbered else None)
 
@@ -85,7 +85,7 @@ class Table:
             return Rows(**self._log)[: self._log_size]
 
     def texts(self, column: str, rows: Rows) -> list[str]:
-        return self.frame.texts[column].take(rows.place, self._later_texts[column])
+        return self.frame.texts[column].take(rows.text_row, self._later_texts[column])
 
     def changed(self, column: str, key: int) -> bool:
         """Whether a row with this reference was written or removed since the snapshot."""
@@ -127,7 +127,9 @@ class Table:
         rows, first = change.rows, self._log_size
         end = first + len(rows)
         if self.kind.texts:
-            rows = rows.replace(place=np.arange(first, end, dtype=np.int32) + len(self.frame.texts[self.kind.texts[0]]))
+            rows = rows.replace(
+                text_row=np.arange(first, end, dtype=np.int32) + len(self.frame.texts[self.kind.texts[0]])
+            )
         with self._lock:
             for name, later in self._later_texts.items():
                 later += change.texts[name]
@@ -153,7 +155,7 @@ class Table:
         """Bring `self.rows` up to date, in a table that keeps it so."""
 
 
-class Relation(Table):
+class LinkTable(Table):
     """Records that are known by what they link, such as ratings. `rows` is the snapshot; `by` and `of` are current."""
 
     def of(self, column: str, key: int) -> Rows:
@@ -171,7 +173,7 @@ class Relation(Table):
             logged, removed = self._log[wanted][positions], self._log["removed"][positions]
         return super().values(column, key, wanted) if removed.any() else np.concatenate([stored, logged])
 
-    def where(self, keep: Array) -> "Relation":
+    def where(self, keep: Array) -> "LinkTable":
         return self.with_rows(self.rows[keep])
 
     def _merge(self, column: str, keys: Array, stored: Groups, owners: Array, logged: Rows) -> Groups:
@@ -185,7 +187,7 @@ class Relation(Table):
         return Groups.collect(owners[latest], rows[latest], len(keys))
 
 
-class Register(Table):
+class EntityTable(Table):
     """Records with ids, such as users. `rows` is current, and row n is the record numbered n.
 
     A deleted record keeps its row, with `present` false and every field at its default.
@@ -202,7 +204,7 @@ class Register(Table):
         number = self._later_numbers.get(name)
         if number is None:
             number = self.frame.lookup.find(name, self.frame.texts["id"])
-        if number == NOBODY or (place := self.rows.place.item(number)) < self._snapshot_size:
+        if number == NOBODY or (place := self.rows.text_row.item(number)) < self._snapshot_size:
             return number
         return number if self._later_texts["id"][place - self._snapshot_size] == name else NOBODY  # It may be deleted.
 
@@ -223,9 +225,9 @@ class Register(Table):
 
     def text(self, column: str, numbers: Array | Sequence[int]) -> list[str]:
         """A text field of the records with these numbers."""
-        return self.frame.texts[column].take(self.rows.place.take(numbers), self._later_texts[column])
+        return self.frame.texts[column].take(self.rows.text_row.take(numbers), self._later_texts[column])
 
-    def where(self, keep: Array) -> "Register":
+    def where(self, keep: Array) -> "EntityTable":
         """The same numbering, in which the records left out are absent and refer to nothing."""
         columns = vars(self.rows)
         cleared = {name: np.where(keep, columns[name], np.int32(NOBODY)) for name in self._chains}

@@ -12,7 +12,7 @@ from app.data.fields import NEVER, Kind
 from app.data.kinds import DECIDED_SPAM, DECISIONS, STORED_KINDS, USERS
 from app.data.rows import Array, Rows, grown
 from app.data.scale import Scale
-from app.data.tables import Change, Frame, Register, Relation, Table
+from app.data.tables import Change, EntityTable, Frame, LinkTable, Table
 
 ERASED, SPAMMER, PRIVATE, UNDISCOVERABLE = 1, 2, 4, 8
 """The bits of `World.flags`."""
@@ -36,21 +36,21 @@ class Snapshot:
 class World:
     """A snapshot plus the changes since. Users, items and the rest are known by their permanent numbers."""
 
-    terms: Register
-    users: Register
-    items: Register
-    communities: Register
-    comments: Register
-    questions: Register
-    answers: Register
-    ratings: Relation
-    events: Relation
-    tags: Relation
-    edges: Relation
-    memberships: Relation
-    messages: Relation
-    reports: Relation
-    decisions: Relation
+    terms: EntityTable
+    users: EntityTable
+    items: EntityTable
+    communities: EntityTable
+    comments: EntityTable
+    questions: EntityTable
+    answers: EntityTable
+    ratings: LinkTable
+    events: LinkTable
+    tags: LinkTable
+    edges: LinkTable
+    memberships: LinkTable
+    messages: LinkTable
+    reports: LinkTable
+    decisions: LinkTable
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
@@ -58,7 +58,7 @@ class World:
         """When the snapshot was taken."""
         self.scale = snapshot.scale
         for kind in STORED_KINDS.values():
-            setattr(self, kind.name, (Register if kind.numbered else Relation)(kind, snapshot.frames[kind.name]))
+            setattr(self, kind.name, (EntityTable if kind.numbered else LinkTable)(kind, snapshot.frames[kind.name]))
         self.flags = np.zeros(len(self.users), np.uint8)
         """For each user: ERASED, SPAMMER, PRIVATE and UNDISCOVERABLE, as of now. It may be longer than `users`."""
         self.next_expiry = NEVER

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from app.data.kinds import STORED_KINDS
 from app.data.scale import Scale
 from app.data.world import Snapshot, World
-from app.generations.shelf import Shelf
+from app.generations.artifacts import ArtifactCache
 from app.models.base import Score
 from app.store.database import Connection
 from app.store.generations import read_manifests
@@ -49,8 +49,8 @@ class Manifest(BaseModel):
         files = (digest for model in self.models.values() for digest in (model.digest, model.ready) if digest)
         return {*self.records.values(), *files}
 
-    def open_world(self, shelf: Shelf) -> World:
-        frames = {name: shelf.load(self.records[name]) for name in STORED_KINDS}
+    def open_world(self, artifacts: ArtifactCache) -> World:
+        frames = {name: artifacts.load(self.records[name]) for name in STORED_KINDS}
         return World(Snapshot(frames, self.now, self.scale, np.array(self.accused, np.int32)))
 
 

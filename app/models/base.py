@@ -45,7 +45,7 @@ NOTHING = Scored(np.empty(0, np.int32), np.empty(0, np.float32))
 
 
 @dataclass(frozen=True, eq=False)
-class Seeker:
+class RecQuery:
     """Whom a list is for: a user, a visitor who names some items, or both."""
 
     user: int = NOBODY
@@ -53,7 +53,7 @@ class Seeker:
 
 
 class Recommender(Protocol):
-    def recommend(self, world: World, seeker: Seeker, among: NDArray[np.int32] | None = None) -> Scored:
+    def recommend(self, world: World, query: RecQuery, among: NDArray[np.int32] | None = None) -> Scored:
         """Score the model's own candidates, or those of `among` that it has a basis for, in any order.
 
         The rules are applied afterwards, and what is popular fills a list that comes out short.
@@ -68,7 +68,7 @@ class BatchRecommender(Recommender, Protocol):
 
 @runtime_checkable
 class WideRecommender(Recommender, Protocol):
-    def recommend_with(self, world: World, seeker: Seeker, among: NDArray[np.int32]) -> tuple[Scored, Scored]:
+    def recommend_with(self, world: World, query: RecQuery, among: NDArray[np.int32]) -> tuple[Scored, Scored]:
         """`recommend` without and with `among`, for the price of one."""
 
 
@@ -107,7 +107,7 @@ class Training:
 
 
 @dataclass(frozen=True)
-class Recipe:
+class ModelSpec:
     """A line in a task's registry of models."""
 
     fit: Callable[[World, Training], Any]

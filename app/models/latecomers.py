@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from app.data.rows import Array
-from app.data.tables import Register, Relation
+from app.data.tables import EntityTable, LinkTable
 
 MAX_LATECOMERS = 5_000
 """Past this many, the oldest wait for the next fit."""
@@ -32,19 +32,19 @@ class Latecomers:
         self._known = np.append(known, False)
         self._width = width
         self._lock = threading.Lock()
-        self._seen: weakref.WeakKeyDictionary[Register, _Seen] = weakref.WeakKeyDictionary()
+        self._seen: weakref.WeakKeyDictionary[EntityTable, _Seen] = weakref.WeakKeyDictionary()
 
     def current(
-        self, register: Register, links: Relation, column: str, describe: Callable[[Array], csr_array]
+        self, entities: EntityTable, links: LinkTable, column: str, describe: Callable[[Array], csr_array]
     ) -> tuple[NDArray[np.int32], csr_array]:
         """Their numbers and vectors. One is described again when it, or a link whose `column` names it, changes."""
         with self._lock:
-            seen, versions = self._seen.get(register), (register.version, links.version)
+            seen, versions = self._seen.get(entities), (entities.version, links.version)
             if seen is None:
-                seen = self._seen[register] = _Seen(np.empty(0, np.int32), csr_array((0, self._width), dtype="f4"))
-                self._update(seen, np.arange(len(self._known) - 1, len(register), dtype=np.int32), describe)
+                seen = self._seen[entities] = _Seen(np.empty(0, np.int32), csr_array((0, self._width), dtype="f4"))
+                self._update(seen, np.arange(len(self._known) - 1, len(entities), dtype=np.int32), describe)
             if seen.versions != versions:
-                logs = register.recent.n, vars(links.recent)[column]
+                logs = entities.recent.n, vars(links.recent)[column]
                 written = np.concatenate([log[start:] for log, start in zip(logs, seen.read, strict=True)])
                 self._update(seen, np.unique(written[~self._known.take(written, mode="clip")]), describe)
                 seen.versions, seen.read = versions, [len(log) for log in logs]

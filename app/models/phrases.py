@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from app.data.rows import Array
-from app.data.tables import Register
+from app.data.tables import EntityTable
 
 
 def counted(count: float, one: str, many: str = "") -> str:
@@ -23,6 +23,6 @@ def listed(names: Sequence[str]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
-def titles(register: Register, column: str, numbers: Array) -> list[str]:
+def titles(entities: EntityTable, column: str, numbers: Array) -> list[str]:
     """What to call each record: its text in `column`, or its id if that is empty."""
-    return [text or id_ for text, id_ in zip(register.text(column, numbers), register.names(numbers), strict=True)]
+    return [text or id_ for text, id_ in zip(entities.text(column, numbers), entities.names(numbers), strict=True)]

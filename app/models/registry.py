@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import Any
 
 from app.data.world import World
-from app.models.base import Comparer, Recipe, Score, Seeker, Training, UserComparer
+from app.models.base import Comparer, ModelSpec, RecQuery, Score, Training, UserComparer
 from app.models.communities import registry as communities
 from app.models.experts import registry as experts
 from app.models.friends import registry as friends
@@ -13,7 +13,7 @@ from app.models.items import registry as items
 from app.models.ratings import registry as ratings
 from app.models.spam import registry as spam
 
-TASKS: dict[str, dict[str, Recipe]] = {
+TASKS: dict[str, dict[str, ModelSpec]] = {
     "items": items.MODELS,
     "ratings": ratings.MODELS,
     "friends": friends.MODELS,
@@ -25,11 +25,11 @@ LIST_TASKS = ("items", "friends", "communities")
 FOLDING_TASKS = (*LIST_TASKS, "ratings")
 """Their models fold new records in, and so stay good while few have changed."""
 
-NAMES: dict[Recipe, str] = {}
+NAMES: dict[ModelSpec, str] = {}
 for _task, _models in TASKS.items():
-    for _name, _recipe in _models.items():
-        NAMES.setdefault(_recipe, f"{_task}/{_name}")  # A recipe that serves two tasks is fitted once.
-RECIPES = {name: recipe for recipe, name in NAMES.items()}
+    for _name, _spec in _models.items():
+        NAMES.setdefault(_spec, f"{_task}/{_name}")  # A spec that serves two tasks is fitted once.
+SPECS = {name: spec for spec, name in NAMES.items()}
 
 
 def task_of(name: str) -> str:
@@ -45,18 +45,18 @@ def evaluator(task: str) -> Callable[[World, Training], list[Score]]:
     return import_module(f"app.models.{task}.evaluation").evaluate
 
 
-def rehearse(world: World, model: Any) -> None:
+def warm_up(world: World, model: Any) -> None:
     """Ask a model each kind of question once, so that no request waits for a kernel to compile or load."""
     if hasattr(model, "recommend") and len(world.users):
         for table in (world.ratings, world.events, world.memberships, world.edges):
             for user in vars(table.rows)[table.kind.key[0]][:1].tolist():
-                found = model.recommend(world, Seeker(user))
+                found = model.recommend(world, RecQuery(user))
                 if len(found.ids):
-                    model.recommend(world, Seeker(user), found.ids[:2].copy())
+                    model.recommend(world, RecQuery(user), found.ids[:2].copy())
                     if isinstance(model, Comparer):
                         model.similar(world, int(found.ids[0]))
-        model.recommend(world, Seeker())
+        model.recommend(world, RecQuery())
     if isinstance(model, UserComparer) and len(world.users):
         model.similar_users(world, 0)
-    if hasattr(model, "rehearse"):
-        model.rehearse(world)
+    if hasattr(model, "warm_up"):
+        model.warm_up(world)

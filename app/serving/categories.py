@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from app.data.rows import Array, grown
-from app.data.tables import Register
+from app.data.tables import EntityTable
 from app.data.texts import split_labels
 
 
 class Categories:
     """Built on first use. An item's categories are one text, and far fewer texts than items are distinct."""
 
-    def __init__(self, items: Register) -> None:
+    def __init__(self, items: EntityTable) -> None:
         self._items = items
         self._lock = threading.Lock()
         self._spelling_of = np.zeros(0, np.int32)  # for each item

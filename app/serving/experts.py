@@ -11,7 +11,7 @@ from app.data.world import CLOSED, UNDISCOVERABLE, UNSUGGESTED, World
 from app.models.base import NOTHING, Scored
 from app.models.experts.communities import Community
 from app.models.experts.standings import Question, Standings
-from app.serving.lists import Catalogue, Page, Wish, scored_page
+from app.serving.lists import ListRequest, Page, ResultType, scored_page
 from app.serving.rules import Mask
 from app.serving.sets import absent
 
@@ -23,7 +23,7 @@ def allowed_experts(world: World, user: int, people: Array, now: float) -> Mask:
     return (world.flags[people] & UNSUGGESTED == 0) & (people != user) & absent(people, blocked)
 
 
-EXPERTS = Catalogue("experts", lambda world: world.users, allowed_experts)
+EXPERTS = ResultType("experts", lambda world: world.users, allowed_experts)
 
 
 class ExpertPage(NamedTuple):
@@ -31,17 +31,17 @@ class ExpertPage(NamedTuple):
     authority: list[bool]
 
 
-def rank_experts(world: World, model: Standings | None, wish: Wish, topic: str | None) -> ExpertPage:
+def rank_experts(world: World, model: Standings | None, request: ListRequest, topic: str | None) -> ExpertPage:
     found = model.rank(world, topic) if model else NOTHING
-    return _page(world, model, wish, found, Question(topics=(topic,) if topic else ()))
+    return _page(world, model, request, found, Question(topics=(topic,) if topic else ()))
 
 
-def match_experts(world: World, model: Standings | None, wish: Wish, question: Question) -> ExpertPage:
-    return _page(world, model, wish, model.match(world, question) if model else NOTHING, question)
+def match_experts(world: World, model: Standings | None, request: ListRequest, question: Question) -> ExpertPage:
+    return _page(world, model, request, model.match(world, question) if model else NOTHING, question)
 
 
-def _page(world: World, model: Standings | None, wish: Wish, found: Scored, question: Question) -> ExpertPage:
-    page = scored_page(world, wish, found)
+def _page(world: World, model: Standings | None, request: ListRequest, found: Scored, question: Question) -> ExpertPage:
+    page = scored_page(world, request, found)
     return ExpertPage(page, model.are_authorities(page.results.ids, question).tolist() if model else [])
 
 

@@ -8,8 +8,8 @@ import structlog
 
 from app.data.world import World
 from app.errors import Unavailable
+from app.generations.artifacts import ArtifactCache
 from app.generations.manifest import needed, published
-from app.generations.shelf import Shelf
 from app.serving.state import State
 from app.store import jobs, log
 from app.store.keys import Key, list_keys
@@ -25,8 +25,8 @@ class Follower:
     state: State
     secret: bytes
 
-    def __init__(self, source: Source, shelf: Shelf) -> None:
-        self._source, self._shelf, self._database = source, shelf, source.database
+    def __init__(self, source: Source, artifacts: ArtifactCache) -> None:
+        self._source, self._artifacts, self._database = source, artifacts, source.database
         self.keys: list[Key] = []
         self.connected = True
         self.considered = -1
@@ -94,7 +94,7 @@ class Follower:
                         self.state = state
                         logger.info("generation_swapped", generation=state.generation)
             with self._database.connect() as db:
-                self._shelf.keep_only(*needed(published(db)))
+                self._artifacts.keep_only(*needed(published(db)))
             self.considered = newest
 
     def _replay(self, state: State) -> bool:
@@ -132,7 +132,7 @@ class Follower:
             if manifest.number <= newer_than or manifest.clock < clock.pruned:
                 break
             try:
-                return State.open(manifest, self._shelf)
+                return State.open(manifest, self._artifacts)
             except Unavailable:
                 raise
             except Exception as error:  # Whatever is wrong with it, the one before may serve.

@@ -64,9 +64,9 @@ async def describe_models(runtime: Runtime) -> dict[str, Any]:
 
 
 def _describe_model(state: State, task: str, name: str) -> dict[str, Any]:
-    recipe = TASKS[task][name]
-    fitted = state.manifest.models.get(NAMES[recipe]) if state.manifest else None
-    described = {"task": task, "name": name, "loaded": NAMES[recipe] in state.models}
+    spec = TASKS[task][name]
+    fitted = state.manifest.models.get(NAMES[spec]) if state.manifest else None
+    described = {"task": task, "name": name, "loaded": NAMES[spec] in state.models}
     if fitted is None:
         return described
     return described | {"fitted_at": format_time(fitted.fitted_at), "seconds": fitted.seconds, "scores": fitted.scores}

@@ -8,30 +8,30 @@ import numpy as np
 
 from app.data.kinds import DISLIKE, FRIEND, IMPRESSION, TRUST
 from app.data.rows import Array, Rows, concatenate, grown
-from app.data.tables import Relation
+from app.data.tables import LinkTable
 from app.data.world import CLOSED, SPAMMER, World
 from app.models.base import NOTHING, Scored
 
-Votes = Callable[[World, Callable[[Relation], Rows]], Iterator[Array]]
+Votes = Callable[[World, Callable[[LinkTable], Rows]], Iterator[Array]]
 """Given a way to pick a table's rows, yields a number for each vote in them."""
 SHORTLIST = 3000
 SHORTLIST_SECONDS = 2.0
 
 
-def item_votes(world: World, rows_of: Callable[[Relation], Rows]) -> Iterator[Array]:
+def item_votes(world: World, rows_of: Callable[[LinkTable], Rows]) -> Iterator[Array]:
     ratings, events = rows_of(world.ratings), rows_of(world.events)
     yield ratings.item[(ratings.value >= world.scale.midpoint) & _genuine(world, ratings.user)]
     yield events.item[(events.kind != DISLIKE) & (events.kind != IMPRESSION) & _genuine(world, events.user)]
 
 
-def people_votes(world: World, rows_of: Callable[[Relation], Rows]) -> Iterator[Array]:
+def people_votes(world: World, rows_of: Callable[[LinkTable], Rows]) -> Iterator[Array]:
     edges = rows_of(world.edges)
     public = (world.flags[edges.source] | world.flags[edges.target]) & CLOSED == 0
     yield edges.target[public & (edges.kind <= TRUST)]
     yield edges.source[public & (edges.kind == FRIEND)]
 
 
-def community_votes(world: World, rows_of: Callable[[Relation], Rows]) -> Iterator[Array]:
+def community_votes(world: World, rows_of: Callable[[LinkTable], Rows]) -> Iterator[Array]:
     members = rows_of(world.memberships)
     yield members.community[_genuine(world, members.user)]
 
@@ -47,7 +47,7 @@ class Popularity:
         self._world, self._votes = world, votes
         self._lock = threading.Lock()
         self._counts = np.zeros(0, np.float32)
-        self._counted: dict[Relation, int] = {}  # how much of each table's log
+        self._counted: dict[LinkTable, int] = {}  # how much of each table's log
         self._shortlist = 0.0, NOTHING
 
     def ranking(self, size: int) -> Scored:
@@ -60,14 +60,14 @@ class Popularity:
             return Scored(np.arange(size, dtype=np.int32), self._counts[:size].copy())
 
     def pools(self, size: int) -> Iterator[Scored]:
-        """A shortlist, which nearly always is enough, and then the whole catalogue."""
+        """A shortlist, which nearly always is enough, and then the whole result_type."""
         if size > SHORTLIST:
             if time.monotonic() > self._shortlist[0]:
                 self._shortlist = time.monotonic() + SHORTLIST_SECONDS, self.ranking(size).best(SHORTLIST)
             yield self._shortlist[1]
         yield self.ranking(size)
 
-    def _uncounted(self, table: Relation) -> Rows:
+    def _uncounted(self, table: LinkTable) -> Rows:
         recent, counted = table.recent, self._counted.get(table)
         self._counted[table] = len(recent)
         written = recent[counted:][~recent.removed[counted:]]

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 from app.errors import Unavailable
-from app.generations.shelf import Shelf
-from app.models.base import Recipe
-from app.models.registry import NAMES, rehearse
+from app.generations.artifacts import ArtifactCache
+from app.models.base import ModelSpec
+from app.models.registry import NAMES, warm_up
 from app.serving.acknowledged import GENERATION, WRITE, Acknowledged
 from app.serving.derived import Derived, fit_named
 from app.serving.follower import Follower
@@ -32,16 +32,16 @@ DATABASE_THREADS = 8
 class Runtime:
     def __init__(self, settings: Settings, database: Database) -> None:
         self.settings, self.database = settings, database
-        source, shelf = Source(database, settings.rating_scale), Shelf(settings.generations_dir, database)
+        source, artifacts = Source(database, settings.rating_scale), ArtifactCache(settings.generations_dir, database)
         self.compute = OnThreads(max(settings.threads, 4), "compute")
         """`await compute(function, *arguments)`, for work of more than a millisecond or so."""
         self.score = OnThreads(1, "score")
         """The same for `auto`'s lists. They are many short steps, and threads would only fight over the interpreter."""
         self.isolate = InSubprocesses(SUBPROCESSES)
         """The same in another process, for work that holds the interpreter for long."""
-        self._derived = Derived(source, shelf, self.isolate, lambda: self.state.generation)
+        self._derived = Derived(source, artifacts, self.isolate, lambda: self.state.generation)
         self._wait = OnThreads(DATABASE_THREADS, "database")
-        self._follower = Follower(source, shelf)
+        self._follower = Follower(source, artifacts)
         self._writer = Writer(database, self._follower)
         self._acknowledged = Acknowledged()
         self._noted: WeakKeyDictionary[State, set[str]] = WeakKeyDictionary()
@@ -127,18 +127,18 @@ class Runtime:
             await self.catch_up()
         return result
 
-    async def model(self, state: State, recipe: Recipe) -> Any:
+    async def model(self, state: State, spec: ModelSpec) -> Any:
         """The fitted model, or None before the first refresh. Once a named model is used, refreshes fit it too."""
-        name = NAMES[recipe]
+        name = NAMES[spec]
         if state.manifest is None:
             return None
-        if not recipe.eager and name not in (noted := self._noted.setdefault(state, set())) and self.connected:
+        if not spec.eager and name not in (noted := self._noted.setdefault(state, set())) and self.connected:
             noted.add(name)
             with suppress(Unavailable):
                 await self.query(generations.note_use, name)
         if name not in state.models:
             model = await self.derive(state, fit_named, name)
-            await self.compute(rehearse, state.world, model)
+            await self.compute(warm_up, state.world, model)
             state.models[name] = model
         return state.models[name]
 

@@ -9,12 +9,12 @@ from app.data.kinds import DECISIONS, USERS
 from app.data.rows import Array
 from app.data.tables import Change
 from app.data.world import CLOSED, World
+from app.generations.artifacts import ArtifactCache
 from app.generations.manifest import Manifest
-from app.generations.shelf import Shelf
 from app.models.base import NOTHING
-from app.models.registry import LIST_TASKS, NAMES, TASKS, rehearse
+from app.models.registry import LIST_TASKS, NAMES, TASKS, warm_up
 from app.serving.categories import Categories
-from app.serving.known import KnownLists
+from app.serving.list_cache import ListCache
 from app.serving.popularity import Popularity, community_votes, item_votes, people_votes
 
 HUB_RECORDS = 10_000
@@ -24,7 +24,9 @@ VOTES = {"items": item_votes, "friends": people_votes, "communities": community_
 class State:
     """Only the follower changes it. A request takes the current one once, and keeps to it."""
 
-    def __init__(self, world: World, clock: int, manifest: Manifest | None = None, shelf: Shelf | None = None) -> None:
+    def __init__(
+        self, world: World, clock: int, manifest: Manifest | None = None, artifacts: ArtifactCache | None = None
+    ) -> None:
         self.world = world
         self.clock = clock
         """The last write that it holds."""
@@ -34,13 +36,15 @@ class State:
         self.closed_since = NOTHING.ids
         """The users who became CLOSED after the snapshot, ascending."""
         fitted = manifest.models if manifest else {}
-        self.models: dict[str, Any] = {name: shelf.load(model.digest) for name, model in fitted.items() if shelf}
-        self.known: dict[str, KnownLists] = {}
+        self.models: dict[str, Any] = {
+            name: artifacts.load(model.digest) for name, model in fitted.items() if artifacts
+        }
+        self.list_caches: dict[str, ListCache] = {}
         for task in LIST_TASKS:
-            recipe = TASKS[task]["auto"]
-            auto = fitted.get(NAMES[recipe])
-            ready = shelf.load(auto.ready) if shelf and auto and auto.ready else None
-            self.known[task] = KnownLists(ready, recipe.reads)
+            spec = TASKS[task]["auto"]
+            auto = fitted.get(NAMES[spec])
+            ready = artifacts.load(auto.ready) if artifacts and auto and auto.ready else None
+            self.list_caches[task] = ListCache(ready, spec.reads)
         self.popularity = {task: Popularity(world, votes) for task, votes in VOTES.items()}
         self.categories = Categories(world.items)
         tables = (world.ratings, world.events, world.tags, world.comments, world.edges)
@@ -52,11 +56,11 @@ class State:
         """The users with so many records that their rules are too slow for the event loop."""
 
     @classmethod
-    def open(cls, manifest: Manifest, shelf: Shelf) -> "State":
-        shelf.load_all(manifest.digests())
-        state = cls(manifest.open_world(shelf), manifest.clock, manifest, shelf)
+    def open(cls, manifest: Manifest, artifacts: ArtifactCache) -> "State":
+        artifacts.load_all(manifest.digests())
+        state = cls(manifest.open_world(artifacts), manifest.clock, manifest, artifacts)
         for model in state.models.values():
-            rehearse(state.world, model)
+            warm_up(state.world, model)
         return state
 
     def apply(self, change: Change, now: float) -> None:
@@ -68,7 +72,7 @@ class State:
             self._retract(np.setdiff1d(was_open, self._open_among(was_open)))
         else:
             self.world.apply(change, now)
-        for known in self.known.values():
+        for known in self.list_caches.values():
             known.note(change)
 
     def lapse_decisions(self, now: float) -> None:
@@ -89,7 +93,7 @@ class State:
         self.closed_since = np.union1d(self.closed_since, closed)
         near = self._with_neighbours(closed)
         within_two_steps = self._with_neighbours(near)
-        for task, known in self.known.items():
+        for task, known in self.list_caches.items():
             known.retract(within_two_steps, near if task == "friends" else NOTHING.ids)
         self.popularity["friends"] = Popularity(self.world, people_votes)
 

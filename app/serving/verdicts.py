@@ -30,7 +30,7 @@ from app.models.spam.verdict import (
     graver,
     unjudged,
 )
-from app.serving.lists import RANKED_RESULTS, Place
+from app.serving.lists import RANKED_RESULTS, CursorState
 from app.serving.runtime import Runtime
 from app.serving.state import State
 
@@ -83,13 +83,13 @@ def review_queue(
     count: int,
     verdicts: Collection[str] = (),
     pending: bool | None = None,
-    place: Place | None = None,
-) -> tuple[list[Verdict], Place | None]:
+    place: CursorState | None = None,
+) -> tuple[list[Verdict], CursorState | None]:
     """A page, most likely spam first, and where the next begins. With no `verdicts`: whoever is flagged or reported.
 
     A decision moves other accounts in the queue, so a page is the best of the rest, as in any ranked list.
     """
-    place = place or Place()
+    place = place or CursorState()
     rows = _assess(world, model, _candidates(world, model, verdicts), now)
     wanted = (rows.verdict >= SUSPECT) | (rows.reports > 0)
     if verdicts:
@@ -102,7 +102,7 @@ def review_queue(
     order = np.concatenate([ranked, in_order])
     explained = _explained(world, model, rows[np.sort(order)], now)
     last = int(rows.user[in_order[-1]]) if len(in_order) else place.last
-    further = Place(np.concatenate([place.shown, rows.user[ranked]]), last) if len(rows) > count else None
+    further = CursorState(np.concatenate([place.shown, rows.user[ranked]]), last) if len(rows) > count else None
     return [explained[k] for k in order.argsort().argsort().tolist()], further
 
 

@@ -42,11 +42,11 @@ def _delete(write: Write, kind: Kind, condition: str, parameters: list[Any]) -> 
     found = write.db.exec_driver_sql(f"SELECT n FROM {kind.name} WHERE present AND {condition}", tuple(parameters))
     numbers = np.array(found.scalars().all(), np.int32)
     if len(numbers):
-        _bury(write, kind, numbers)
+        _tombstone(write, kind, numbers)
     return len(numbers)
 
 
-def _bury(write: Write, kind: Kind, numbers: np.ndarray) -> None:
+def _tombstone(write: Write, kind: Kind, numbers: np.ndarray) -> None:
     """Empty these records but keep their numbers, and delete every record that names them.
 
     A question is the exception: the answers to it stay, and so does the id by which they name it.
@@ -55,7 +55,7 @@ def _bury(write: Write, kind: Kind, numbers: np.ndarray) -> None:
     emptied += ["present = false"] if kind is QUESTIONS else ["present = false", f"id = {TOMBSTONE}"]
     write.logged(kind, f"UPDATE {kind.name} SET {', '.join(emptied)} WHERE n = ANY(%b::int4[])", [numbers])
     write.mark(deleted=write.clock.n)
-    write.burials += 1
+    write.tombstonings += 1
     if kind is QUESTIONS:
         return
     for other in KINDS.values():

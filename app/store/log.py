@@ -50,7 +50,7 @@ class Write:
     clock: Clock
     changes: list[Change] | None = field(default_factory=list)
     """What it has logged so far; None if the caller has no use for that."""
-    burials: int = 0
+    tombstonings: int = 0
     """How often it has deleted records with ids."""
 
     def logged(self, kind: Kind, statement: str, parameters: Sequence[Any], *, also: str = "") -> int:

@@ -31,7 +31,7 @@ class Numbering:
 
     def refresh(self, write: Write) -> None:
         clock = write.clock
-        stamp = clock.incarnation, clock.deleted, write.burials
+        stamp = clock.incarnation, clock.deleted, write.tombstonings
         full = sum(map(len, self._known.values())) > self._capacity
         if stamp != self._stamp or clock.n < self._last_write or full:
             self._known.clear()
@@ -55,8 +55,8 @@ class Numbering:
         known.update(find_numbers(write.db, kind, missing))
         if not write.clock.deleted:
             return {}
-        graves = {tombstone(name): name for name in missing if name not in known}
-        return {graves[grave]: number for grave, number in find_numbers(write.db, kind, list(graves)).items()}
+        tombstones = {tombstone(name): name for name in missing if name not in known}
+        return {tombstones[digest]: number for digest, number in find_numbers(write.db, kind, list(tombstones)).items()}
 
     def assign(self, write: Write, kind: Kind, names: Iterable[str | None]) -> dict[str, int]:
         """Give the next numbers to those of these ids that `look_up` did not find. The caller stores them."""

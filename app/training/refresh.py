@@ -9,16 +9,16 @@ import structlog
 
 from app.data.world import World
 from app.errors import FitError, KithError, Unavailable
+from app.generations.artifacts import ArtifactCache
 from app.generations.manifest import Fitted, Manifest, published
-from app.generations.shelf import Shelf
 from app.models.base import Score, Training
-from app.models.registry import LIST_TASKS, NAMES, RECIPES, TASKS, rehearse, task_of
+from app.models.registry import LIST_TASKS, NAMES, SPECS, TASKS, task_of, warm_up
 from app.settings import Settings
 from app.store import generations, jobs, log
 from app.store.snapshot import Source
-from app.training.baseline import Baseline, closed_digest
 from app.training.draft import Draft
 from app.training.pools import Pool, pool_for
+from app.training.previous import PreviousGeneration, closed_digest
 from app.training.ready import last_active, score_lists
 
 Progress = Callable[[str, float], None]
@@ -31,31 +31,31 @@ logger = structlog.get_logger(__name__)
 @dataclass
 class Refresh:
     settings: Settings
-    shelf: Shelf
+    artifacts: ArtifactCache
     draft: Draft
     progress: Progress
     models: dict[str, Fitted] = field(default_factory=dict)
-    baseline: Baseline = field(default_factory=Baseline)
+    reusable: PreviousGeneration = field(default_factory=PreviousGeneration)
 
     def run(self, *, full: bool) -> int:
         """Publish a generation that holds every write so far, and return its number."""
         started = time.monotonic()
         self.progress("reading the records", 0)
-        with self.shelf.database.frozen() as db:
+        with self.artifacts.database.frozen() as db:
             clock, used = log.read_clock(db), generations.recently_used(db)
             # After an erasure, nothing of an older generation may live on.
             previous = next((old for old in published(db) if old.clock >= clock.erased), None)
             if previous and not full:
                 try:
-                    self.baseline = Baseline.read(db, self.shelf, previous, clock)
+                    self.reusable = PreviousGeneration.read(db, self.artifacts, previous, clock)
                 except Unavailable:
                     raise
                 except Exception as error:  # Whatever is wrong with it, a full refresh does not need it.
                     logger.warning("generation_unreadable", generation=previous.number, cause=str(error))
-            snapshot = Source(self.shelf.database, self.settings.rating_scale).read(db, self.baseline.frames)
+            snapshot = Source(self.artifacts.database, self.settings.rating_scale).read(db, self.reusable.frames)
         records = {kind: self.draft.save(frame) for kind, frame in snapshot.frames.items()}
         snapshot = replace(snapshot, frames={kind: self.draft.load(digest) for kind, digest in records.items()})
-        wanted = [name for name, recipe in RECIPES.items() if recipe.eager or name in used]
+        wanted = [name for name, spec in SPECS.items() if spec.eager or name in used]
 
         self._fit(World(snapshot), [name for name in wanted if task_of(name) == "spam"], 0.1, 0.15)
         judge = self.draft.load(self.models["spam/auto"].digest)
@@ -80,7 +80,7 @@ class Refresh:
         return manifest.number
 
     def _fit(self, world: World, names: list[str], start: float, end: float) -> None:
-        self.models |= {name: kept for name in names if (kept := self.baseline.model(name, world))}
+        self.models |= {name: kept for name in names if (kept := self.reusable.model(name, world))}
         due = [name for name in names if name not in self.models]
         due.sort(key=lambda name: not name.endswith("/auto"))  # The longest fits go first, so that none ends alone.
         pool = pool_for(self.settings)
@@ -90,9 +90,11 @@ class Refresh:
             try:
                 self.models[name] = self._accept(world, *next(fits))
             except FitError as error:
-                if RECIPES[name].eager:
+                if SPECS[name].eager:
                     raise KithError(f"{name}: {error}") from error
-                with self.shelf.database.begin() as db:  # A model that somebody once tried must not hold up the rest.
+                with (
+                    self.artifacts.database.begin() as db
+                ):  # A model that somebody once tried must not hold up the rest.
                     generations.forget_use(db, name)
                     jobs.record_failure(db, f"{name} was left out: {error}", retrain=False)
 
@@ -102,20 +104,20 @@ class Refresh:
         scores = list(getattr(model, "scores", ()))
         _refuse_collapse(scores)
         digest = self.draft.save(model, finite=True)
-        rehearse(world, self.draft.load(digest))
+        warm_up(world, self.draft.load(digest))
         return Fitted(digest=digest, fitted_at=world.now, seconds=seconds, scores=scores)
 
     def _score_lists(self, world: World, start: float, end: float) -> None:
         share = (end - start) / len(LIST_TASKS)
         for done, task in enumerate(LIST_TASKS):
-            recipe = TASKS[task]["auto"]
-            fitted = self.models[NAMES[recipe]]
+            spec = TASKS[task]["auto"]
+            fitted = self.models[NAMES[spec]]
             model = self.draft.load(fitted.digest)
             if not hasattr(model, "recommend_many"):
                 continue
             offered = {"items": world.items, "friends": world.edges, "communities": world.communities}[task]
-            users = last_active(world, recipe.reads, self.settings.ready_users if len(offered) else 0)
-            kept = self.baseline.lists(self.draft.load(fitted.ready)) if fitted.ready else None
+            users = last_active(world, spec.reads, self.settings.ready_users if len(offered) else 0)
+            kept = self.reusable.lists(self.draft.load(fitted.ready)) if fitted.ready else None
 
             def report(part: float, task: str = task, done: int = done) -> None:
                 self.progress(f"scoring lists of {task}", start + share * (done + part))
@@ -128,7 +130,7 @@ def _fit(shared: tuple[World, Pool], name: str) -> tuple[Any, float]:
     world, pool = shared
     started = time.monotonic()
     try:
-        model = RECIPES[name].fit(world, Training(workers=pool))
+        model = SPECS[name].fit(world, Training(workers=pool))
     except Exception as error:  # Returned, so that the other fits go on.
         logger.error("fit_failed", model=name, exc_info=error)
         model = FitError(f"{type(error).__name__}: {error}")

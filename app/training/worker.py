@@ -8,8 +8,8 @@ from typing import Any, NoReturn
 import structlog
 
 from app.errors import KithError, Unavailable
+from app.generations.artifacts import ArtifactCache
 from app.generations.manifest import needed, published
-from app.generations.shelf import Shelf
 from app.settings import Settings
 from app.store import audit, jobs, log, replies
 from app.store.database import Connection, Database, translated_errors
@@ -27,7 +27,7 @@ logger = structlog.get_logger(__name__)
 class Worker:
     def __init__(self, settings: Settings, database: Database) -> None:
         self._settings, self._database = settings, database
-        self._shelf = Shelf(settings.generations_dir, database)
+        self._artifacts = ArtifactCache(settings.generations_dir, database)
         self._schedule = Schedule(settings.refresh_seconds)
 
     def run_forever(self) -> NoReturn:
@@ -43,11 +43,11 @@ class Worker:
         try:
             with db.begin():
                 if not jobs.become_worker(db):
-                    self._shelf.keep_only(*needed(published(db)))  # It may have led before.
+                    self._artifacts.keep_only(*needed(published(db)))  # It may have led before.
                     return
                 jobs.report(db, state=jobs.FAILED, outcome={"cause": INTERRUPTED})
                 self._schedule.failed(time.monotonic(), jobs.count_failures(db))
-            Draft(self._shelf, db).tidy()  # The last worker may have died before it could.
+            Draft(self._artifacts, db).tidy()  # The last worker may have died before it could.
             with self._database.listen(jobs.CHANNEL) as listener:
                 while True:
                     self.step(db)
@@ -102,9 +102,9 @@ class Worker:
         return state == jobs.DONE
 
     def _refresh(self, db: Connection, *, full: bool) -> dict[str, Any]:
-        draft = Draft(self._shelf, db)
+        draft = Draft(self._artifacts, db)
         try:
-            return {"generation": Refresh(self._settings, self._shelf, draft, self._report).run(full=full)}
+            return {"generation": Refresh(self._settings, self._artifacts, draft, self._report).run(full=full)}
         finally:
             if not db.invalidated:
                 draft.tidy()

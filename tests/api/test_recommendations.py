@@ -4,7 +4,7 @@ from unittest import mock
 import numpy as np
 import pytest
 
-from app.models.base import Scored, Seeker
+from app.models.base import RecQuery, Scored
 from app.serving import lists
 from tests.town import ANA, CLUBS, FRIENDS, ITEMS, PICKS, SIZE, TASTES, edge, mostly, rating, settle
 
@@ -137,7 +137,7 @@ def test_a_page_that_the_model_just_fills_is_scored_once_and_has_a_next(quiet_to
     model = mock.Mock(spec=["recommend"], recommend=mock.Mock(return_value=own))
 
     page = lists.recommended_page(
-        state, lists.Wish(lists.ITEMS, Seeker(), 5, time.time(), filters=[np.isfinite]), model, False
+        state, lists.ListRequest(lists.ITEMS, RecQuery(), 5, time.time(), filters=[np.isfinite]), model, False
     )
 
     assert page.results.ids.tolist() == own.ids.tolist()

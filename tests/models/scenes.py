@@ -30,8 +30,8 @@ def scene_world():
     return make_world(**scene_records())
 
 
-def ranked(register, scored, count=1000):
-    return register.names(scored.best(count).ids)
+def ranked(entities, scored, count=1000):
+    return entities.names(scored.best(count).ids)
 
 
 def share_of(scene, names):

@@ -11,7 +11,7 @@ import pytest
 from app.data.fields import NOBODY
 from app.data.world import World
 from app.generations import codec
-from app.models.base import BatchRecommender, Comparer, Recipe, Seeker, Training, UserComparer, Workers
+from app.models.base import BatchRecommender, Comparer, ModelSpec, RecQuery, Training, UserComparer, Workers
 from app.models.communities import registry as communities
 from app.models.friends import registry as friends
 from app.models.items import registry as items
@@ -21,20 +21,20 @@ from tests.worlds import make_world, write
 
 @dataclass(frozen=True)
 class Case:
-    register: str
+    entities: str
     name: str
-    recipe: Recipe
+    spec: ModelSpec
 
     def fit(self, world):
-        return self.recipe.fit(world.for_training(), Training(seed=3))
+        return self.spec.fit(world.for_training(), Training(seed=3))
 
 
 def cases(**registries):
-    return [Case(register, *entry) for register, models in registries.items() for entry in models.items()]
+    return [Case(entities, *entry) for entities, models in registries.items() for entry in models.items()]
 
 
 def each(found):
-    return pytest.mark.parametrize("case", found, ids=lambda case: f"{case.register}-{case.name}")
+    return pytest.mark.parametrize("case", found, ids=lambda case: f"{case.entities}-{case.name}")
 
 
 ALL = cases(items=items.MODELS, communities=communities.MODELS, users=friends.MODELS)
@@ -78,9 +78,9 @@ def world():
 
 def answers(case, model, world, number):
     """Every kind of answer that the model gives about a number, each checked for its form."""
-    size = len(getattr(world, case.register))
-    found = [(model.recommend(world, Seeker(number)), size)]
-    found.append((model.recommend(world, Seeker(number), np.arange(size, dtype=np.int32)), size))
+    size = len(getattr(world, case.entities))
+    found = [(model.recommend(world, RecQuery(number)), size)]
+    found.append((model.recommend(world, RecQuery(number), np.arange(size, dtype=np.int32)), size))
     if isinstance(model, Comparer) and number < size:
         found.append((model.similar(world, number), size))
     if isinstance(model, UserComparer):
@@ -106,7 +106,7 @@ def reloaded(model, folder):
 
 
 def top(case, world, user):
-    return ranked(getattr(world, case.register), fitted(case).recommend(world, Seeker(world.users.number(user))), 5)
+    return ranked(getattr(world, case.entities), fitted(case).recommend(world, RecQuery(world.users.number(user))), 5)
 
 
 @each(dict.fromkeys(ALL + COMPARERS))
@@ -141,9 +141,9 @@ def test_a_saved_model_gives_the_same_answers(case, world, tmp_path):
 
 @each(ALL)
 def test_only_what_was_offered_is_scored(case, world):
-    own = fitted(case).recommend(world, Seeker(5)).best(4).ids
-    assert set(fitted(case).recommend(world, Seeker(5), own).ids) == set(own)
-    assert not len(fitted(case).recommend(world, Seeker(5), own[:0]).ids)
+    own = fitted(case).recommend(world, RecQuery(5)).best(4).ids
+    assert set(fitted(case).recommend(world, RecQuery(5), own).ids) == set(own)
+    assert not len(fitted(case).recommend(world, RecQuery(5), own[:0]).ids)
 
 
 @each(PERSONAL)
@@ -162,20 +162,20 @@ def test_new_feedback_changes_the_very_next_answer(case, world):
     assert answers(case, fitted(case), world, user)[0] != before
 
 
-@each([case for case in PERSONAL if case.register == "items"])
+@each([case for case in PERSONAL if case.entities == "items"])
 @pytest.mark.parametrize("scene", SCENES)
 def test_a_visitor_is_known_by_the_items_they_name(case, scene, world):
-    visitor = Seeker(liked=world.items.numbers(f"{scene}-{k}" for k in (1, 2, 3)))
+    visitor = RecQuery(liked=world.items.numbers(f"{scene}-{k}" for k in (1, 2, 3)))
     assert share_of(scene, ranked(world.items, fitted(case).recommend(world, visitor), 5)) >= 0.8
 
 
 @each(COMPARERS)
 @pytest.mark.parametrize("scene", SCENES)
 def test_similar_things_are_others_of_the_same_scene(case, scene, world):
-    register, name = getattr(world, case.register), f"{scene}-1" if case.register == "items" else f"{scene}-club-1"
-    found = fitted(case).similar(world, register.number(name))
-    assert name not in ranked(register, found)
-    assert share_of(scene, ranked(register, found, 5)) >= 0.8
+    entities, name = getattr(world, case.entities), f"{scene}-1" if case.entities == "items" else f"{scene}-club-1"
+    found = fitted(case).similar(world, entities.number(name))
+    assert name not in ranked(entities, found)
+    assert share_of(scene, ranked(entities, found, 5)) >= 0.8
 
 
 @each(USER_COMPARERS)
@@ -188,9 +188,9 @@ def test_similar_users_are_others_of_the_same_scene(case, scene, world):
         assert share_of(scene, ranked(world.users, found, 5)) >= 0.8
 
 
-@each([case for case in ALL if case.register != "users"])
+@each([case for case in ALL if case.entities != "users"])
 def test_the_registries_list_every_model_that_compares(case):
-    registry = items if case.register == "items" else communities
+    registry = items if case.entities == "items" else communities
     assert isinstance(fitted(case), Comparer) == (case.name in registry.COMPARERS)
     assert isinstance(fitted(case), UserComparer) == (case.name in items.USER_COMPARERS | registry.USER_COMPARERS)
 
@@ -208,7 +208,7 @@ def test_a_list_in_a_batch_is_the_list_that_would_be_computed_alone(case, world)
     model, users = fitted(case), world.users.numbers(names)
     assert isinstance(model, BatchRecommender)
     for user, scores in zip(users.tolist(), model.recommend_many(world, users, 5)[1], strict=True):
-        assert scores == pytest.approx(model.recommend(world, Seeker(user)).best(5).scores, abs=1e-4)
+        assert scores == pytest.approx(model.recommend(world, RecQuery(user)).best(5).scores, abs=1e-4)
 
 
 @each([case for case in ALL if case.name in ("auto", "socialmf", "ccf")])
@@ -222,7 +222,7 @@ def test_a_fit_holds_no_lock_while_its_parts_run(case):
             return super().map(*job)
 
     def fit(_):
-        case.recipe.fit(World(shared_snapshot()).for_training(), Training(workers=Abreast()))
+        case.spec.fit(World(shared_snapshot()).for_training(), Training(workers=Abreast()))
 
     with ThreadPoolExecutor(2) as threads:
         list(threads.map(fit, range(2)))
@@ -236,11 +236,11 @@ def test_one_pass_scores_a_list_and_other_items_as_two_would(world, user, asked)
     write(world, "edges", {"source": "only-tied", "target": "jazz-fan-1", "kind": "friend"})
     write(world, "items", {"id": "fresh", "title": "jazz record"})
     model = fitted(Case("items", "auto", items.MODELS["auto"]))
-    seeker, among = Seeker(world.users.number(user)), world.items.numbers(asked)
+    query, among = RecQuery(world.users.number(user)), world.items.numbers(asked)
 
-    together = model.recommend_with(world, seeker, among)
+    together = model.recommend_with(world, query, among)
 
     for one, apart in zip(together, (None, among), strict=True):
-        expected = model.recommend(world, seeker, apart)
+        expected = model.recommend(world, query, apart)
         assert one.ids.tolist() == expected.ids.tolist()
         assert one.scores == pytest.approx(expected.scores, abs=1e-4)

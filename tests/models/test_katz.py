@@ -23,8 +23,8 @@ def row(world, name, target=katz.USERS, graph=None, **options):
     hop = katz.first_hop(world, user, world.events.of("user", user).item)
     walks = (graph or graph_of(world)).walks(user, hop, target, closed=katz.closed_users(world), beta=0.1, **options)
     found = positive(walks)
-    register = world.users if target == katz.USERS else world.items
-    return dict(zip(register.names(found.ids), found.scores, strict=True))
+    entities = world.users if target == katz.USERS else world.items
+    return dict(zip(entities.names(found.ids), found.scores, strict=True))
 
 
 def views(*pairs):

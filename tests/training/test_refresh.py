@@ -7,7 +7,7 @@ from app.generations import codec
 from app.models import registry
 from app.models.base import Score
 from app.store.generations import note_use
-from app.training import baseline
+from app.training import previous
 from tests.service import in_process
 from tests.town import ANA, ITEMS, mostly, rating
 
@@ -39,7 +39,7 @@ def test_only_models_whose_records_changed_are_fitted_again(town):
 
 
 def test_on_large_data_a_few_changes_only_rescore_their_users(town, monkeypatch):
-    monkeypatch.setattr(baseline, "LARGE_RECORDS", 100)
+    monkeypatch.setattr(previous, "LARGE_RECORDS", 100)
     before = digests(town)
     town.write("ratings", *(rating("new", f"punk-{k}") for k in range(3)))
 
@@ -47,16 +47,18 @@ def test_on_large_data_a_few_changes_only_rescore_their_users(town, monkeypatch)
 
     state = town.runtime.state
     assert digests(town)["items/auto"] == before["items/auto"]
-    assert mostly("punk", state.world.items.names(state.known["items"].of(state.world.users.number("new")).ids[:10]))
+    assert mostly(
+        "punk", state.world.items.names(state.list_caches["items"].of(state.world.users.number("new")).ids[:10])
+    )
     town.refresh(full=True)
     assert digests(town)["items/auto"] != before["items/auto"]
 
 
 def test_a_failed_refresh_leaves_the_last_generation_serving(town, monkeypatch):
-    recipe, shown = registry.RECIPES["items/als"], town.get(ITEMS, user=ANA)
+    spec, shown = registry.SPECS["items/als"], town.get(ITEMS, user=ANA)
 
     def fit_with(fit):
-        return lambda patch: patch.setitem(registry.RECIPES, "items/als", replace(recipe, fit=fit))
+        return lambda patch: patch.setitem(registry.SPECS, "items/als", replace(spec, fit=fit))
 
     def fail(error):
         def raising(*_, **__):
@@ -83,8 +85,8 @@ def test_a_failed_refresh_leaves_the_last_generation_serving(town, monkeypatch):
 
 
 def test_a_named_model_that_fails_does_not_hold_up_the_refresh(town, monkeypatch):
-    recipe = registry.RECIPES["items/item_cf"]
-    monkeypatch.setitem(registry.RECIPES, "items/item_cf", replace(recipe, fit=lambda *_: 1 / 0))
+    spec = registry.SPECS["items/item_cf"]
+    monkeypatch.setitem(registry.SPECS, "items/item_cf", replace(spec, fit=lambda *_: 1 / 0))
     with town.runtime.database.begin() as db:
         note_use(db, "items/item_cf")
 

@@ -16,10 +16,10 @@ import numpy as np
 
 from app.data.rows import Array
 from app.models.base import Training
+from app.models.blend.candidates import CandidateBatch, best
 from app.models.blend.metrics import TOP, measure, ndcg
 from app.models.blend.model import Blend, features
-from app.models.blend.network import Lessons, fit_linear, fit_network
-from app.models.blend.slate import Slate, best
+from app.models.blend.network import TrainingBatch, fit_linear, fit_network
 from app.models.blend.sparse import Sparse
 
 FOLDS = 4
@@ -32,7 +32,7 @@ RULED_OUT = -1e4
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    slate: Slate
+    slate: CandidateBatch
     answers: Sparse
     """For each query, all its right answers, also those that are no candidates, with their weights (usually 1)."""
     queries: Array
@@ -111,7 +111,7 @@ class _Pool:
     def ndcg(self, scores: Array) -> Array:
         return ndcg(self.answers.at(best(self.ids, scores, TOP)[0]) > 0, self.answers.lengths)
 
-    def lessons(self, rng: np.random.Generator) -> Lessons:
+    def lessons(self, rng: np.random.Generator) -> TrainingBatch:
         """Each useful query's right answers, with a sample of the other candidates that stands for them all."""
         rows = np.flatnonzero(self.useful)
         right, real = self.gains[rows] > 0, self.ids[rows] >= 0
@@ -123,7 +123,7 @@ class _Pool:
         stands_for = np.maximum((real & ~right).sum(axis=1), 1) / np.maximum(wrong.sum(axis=1), 1)
         offsets = np.where(kept, wrong * np.log(stands_for)[:, None], RULED_OUT).astype(np.float32)
         targets /= np.sqrt(np.count_nonzero(targets, axis=1))[:, None]
-        return Lessons(self.table[rows[:, None], :, places], offsets, targets)
+        return TrainingBatch(self.table[rows[:, None], :, places], offsets, targets)
 
 
 def _learn(pool: _Pool, fixed: Blend, training: Training) -> tuple[Blend, Array]:
@@ -152,7 +152,7 @@ def _learn(pool: _Pool, fixed: Blend, training: Training) -> tuple[Blend, Array]
     return _average(rankers), scores
 
 
-def _fit_ranker(shared: tuple[Lessons, Array, Array, Array, int], fold: int) -> tuple[Array, Array, Array]:
+def _fit_ranker(shared: tuple[TrainingBatch, Array, Array, Array, int], fold: int) -> tuple[Array, Array, Array]:
     lessons, folds, prior, start, seed = shared
     own = lessons.where(folds != fold)
     linear = fit_linear(own, prior, start) if len(own.targets) else prior

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from app.data.fields import NOBODY
 from app.data.rows import Array
 from app.data.world import World
-from app.models.base import Recipe, Recommender, Score, Seeker, Training
+from app.models.base import ModelSpec, Recommender, RecQuery, Score, Training
 from app.models.blend.sparse import Sparse
 
 TOP = 10
@@ -36,7 +36,7 @@ def measure(task: str, model: str, lists: NDArray[np.int32], answers: Sparse, co
 
 def evaluate_models(
     task: str,
-    models: Mapping[str, Recipe],
+    models: Mapping[str, ModelSpec],
     known: World,
     training: Training,
     *,
@@ -53,14 +53,14 @@ def evaluate_models(
     """
 
     def shown(model: Recommender, user: int) -> Array:
-        ruled_out, found = barred(user), model.recommend(known, Seeker(user))
+        ruled_out, found = barred(user), model.recommend(known, RecQuery(user))
         own = found.where(~np.isin(found.ids, ruled_out)).best(TOP).ids
         rest = popular[: 2 * TOP + len(ruled_out)]
         return np.concatenate([own, rest[~np.isin(rest, np.append(own, ruled_out))], np.full(TOP, NOBODY)])[:TOP]
 
     scores = []
-    for name, recipe in models.items():
-        model = recipe.fit(known, training)
+    for name, spec in models.items():
+        model = spec.fit(known, training)
         lists = np.array([shown(model, user) for user in users.tolist()], np.int32).reshape(-1, TOP)
         scores += measure(task, name, lists, answers, cold, len(popular))
     return scores

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from app.data.rows import Array
 from app.data.world import World
-from app.models.base import Score, Scored, Seeker
-from app.models.blend.slate import Slate, best
+from app.models.base import RecQuery, Score, Scored
+from app.models.blend.candidates import CandidateBatch, best
 
 LOG_FLOOR = 0.03
 BATCH = 128  # queries that are scored together
@@ -30,7 +30,7 @@ class Blend:
     """`fixed`, `linear`, `network`, or the name of the one signal that it follows."""
     scores: tuple[Score, ...] = ()
 
-    def score(self, slate: Slate) -> NDArray[np.float32]:
+    def score(self, slate: CandidateBatch) -> NDArray[np.float32]:
         """(queries, places), on the scale of log odds. Finite, though meaningless where `ids` is padding."""
         return self.apply(features(slate, self.signals, self.statistics, self.bounds))
 
@@ -42,7 +42,9 @@ class Blend:
         return scores
 
 
-def features(slate: Slate, signals: tuple[str, ...], statistics: tuple[str, ...], bounds: Array | None = None) -> Array:
+def features(
+    slate: CandidateBatch, signals: tuple[str, ...], statistics: tuple[str, ...], bounds: Array | None = None
+) -> Array:
     """(queries, features, places): each signal over its largest, the logarithms of those, the statistics, and a 1."""
     count = len(signals)
     table = np.empty((len(slate.ids), 2 * count + len(statistics) + 1, slate.ids.shape[1]), np.float32)
@@ -71,12 +73,12 @@ class BlendedRecommender:
         """Padded candidates and their scores, both (users, places). `liked` and `among` come with a single user."""
         raise NotImplementedError
 
-    def recommend(self, world: World, seeker: Seeker, among: NDArray[np.int32] | None = None) -> Scored:
-        return only_row(*self.score(world, np.array([seeker.user], np.int32), seeker.liked, among))
+    def recommend(self, world: World, query: RecQuery, among: NDArray[np.int32] | None = None) -> Scored:
+        return only_row(*self.score(world, np.array([query.user], np.int32), query.liked, among))
 
     def recommend_many(self, world: World, users: NDArray[np.int32], count: int) -> tuple[NDArray[np.int32], Array]:
         ids, scores = np.empty((len(users), count), np.int32), np.empty((len(users), count), np.float32)
         for first in range(0, len(users), BATCH):
             batch = slice(first, first + BATCH)
-            ids[batch], scores[batch] = best(*self.score(world, users[batch], Seeker().liked, None), count)
+            ids[batch], scores[batch] = best(*self.score(world, users[batch], RecQuery().liked, None), count)
         return ids, scores

@@ -14,13 +14,13 @@ STEPS, EPOCHS = 1000, 20  # whichever is less
 RATE, WEIGHT_DECAY = 0.004, 0.5
 
 
-class Lessons(NamedTuple):
+class TrainingBatch(NamedTuple):
     features: Array  # (queries, places, features), standardised
     offsets: Array  # (queries, places): added to the scores, to undo sampling and to rule out padding
     targets: Array  # (queries, places): each candidate's weight as a right answer
 
-    def where(self, which: Array) -> "Lessons":
-        return Lessons(self.features[which], self.offsets[which], self.targets[which])
+    def where(self, which: Array) -> "TrainingBatch":
+        return TrainingBatch(self.features[which], self.offsets[which], self.targets[which])
 
     def judge(self, scores: Array) -> tuple[float, Array]:
         """The loss, and how much of its query's targets each candidate is expected to hold."""
@@ -31,7 +31,7 @@ class Lessons(NamedTuple):
         return float(np.vdot(mass, np.log(totals)) - np.vdot(self.targets, logits)), odds * (mass / totals)
 
 
-def fit_linear(lessons: Lessons, prior: Array, start: Array) -> Array:
+def fit_linear(lessons: TrainingBatch, prior: Array, start: Array) -> Array:
     """Weights shrunk towards `prior`, by Newton's method with step halving."""
     flat, mass = lessons.features.reshape(-1, len(prior)), lessons.targets.sum(axis=1, keepdims=True)
 
@@ -53,7 +53,7 @@ def fit_linear(lessons: Lessons, prior: Array, start: Array) -> Array:
     return weights
 
 
-def fit_network(lessons: Lessons, linear: Array, rng: np.random.Generator) -> tuple[Array, Array, Array]:
+def fit_network(lessons: TrainingBatch, linear: Array, rng: np.random.Generator) -> tuple[Array, Array, Array]:
     """Linear, hidden and output weights, from a linear start, by AdamW (Loshchilov and Hutter, 2019)."""
     queries, size = len(lessons.targets), len(linear)
     weights = np.concatenate([linear, rng.normal(0, size**-0.5, size * UNITS), np.zeros(UNITS)], dtype=np.float32)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from app.data.rows import Array, Groups
-from app.data.tables import Register
+from app.data.tables import EntityTable
 from app.data.world import World
 from app.models.base import Training
 from app.models.items.auto.catalogue import Catalogue
@@ -18,7 +18,7 @@ from app.models.text.tfidf import community_documents
 class Communities(Catalogue):
     task: ClassVar[str] = "communities"
 
-    def register(self, world: World) -> Register:
+    def register(self, world: World) -> EntityTable:
         return world.communities
 
     def offered(self, world: World, numbers: Array | slice = slice(None)) -> Array:

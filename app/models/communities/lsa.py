@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from app.data.rows import Array
 from app.data.world import World
 from app.models.arrays import within
-from app.models.base import NOTHING, Scored, Seeker, Training
+from app.models.base import NOTHING, RecQuery, Scored, Training
 from app.models.communities.topics import member_matrix, topic_count
 from app.models.imports import importing
 from app.models.shortlist import all_but, cosines, lengths, shortlist
@@ -26,8 +26,8 @@ class Lsa:
     strengths: NDArray[np.float32]  # (rank,): Σ
     users: NDArray[np.float32]  # (users, rank): UΣ
 
-    def recommend(self, world: World, seeker: Seeker, among: NDArray[np.int32] | None = None) -> Scored:
-        joined = world.memberships.of("user", seeker.user).community
+    def recommend(self, world: World, query: RecQuery, among: NDArray[np.int32] | None = None) -> Scored:
+        joined = world.memberships.of("user", query.user).community
         return shortlist(self.axes @ self._place(joined), among, joined)
 
     def similar(self, world: World, number: int) -> Scored:

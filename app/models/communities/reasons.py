@@ -6,7 +6,7 @@ from app.data.rows import Array
 from app.data.ties import own_ties
 from app.data.world import CLOSED, World
 from app.models.arrays import within
-from app.models.base import Reason, Seeker
+from app.models.base import Reason, RecQuery
 from app.models.communities.topics import Topics
 from app.models.phrases import counted, counted_ties, listed, titles
 from app.models.shortlist import lengths
@@ -17,13 +17,13 @@ MIN_LIKENESS = 0.7
 MAX_TIES = 5_000
 
 
-def explain(world: World, topics: Topics | None, seeker: Seeker, ids: Array) -> list[list[Reason]]:
+def explain(world: World, topics: Topics | None, query: RecQuery, ids: Array) -> list[list[Reason]]:
     """Reasons for each community. Without `topics`, the fitted CCF model, none speaks of what it is about."""
     reasons: list[list[Reason]] = [[] for _ in ids]
-    kinds = [_friends(world, seeker.user, ids)]
+    kinds = [_friends(world, query.user, ids)]
     if topics is not None:
         mixtures = topics.current_mixtures(world)
-        kinds = [_topic(topics, mixtures, ids), *kinds, _related(world, mixtures, seeker.user, ids)]
+        kinds = [_topic(topics, mixtures, ids), *kinds, _related(world, mixtures, query.user, ids)]
     for found in kinds:
         for place, reason in found.items():
             reasons[place].append(reason)
@@ -40,7 +40,7 @@ def _topic(topics: Topics, mixtures: Array, ids: Array) -> dict[int, Reason]:
 
 
 def _friends(world: World, user: int, ids: Array) -> dict[int, Reason]:
-    """No tie of a CLOSED user is a reason, not even the seeker's own."""
+    """No tie of a CLOSED user is a reason, not even the user's own."""
     if user < 0 or world.flags[user] & CLOSED:
         return {}
     ties = own_ties(world, np.array([user], np.int32)).rows

@@ -1,6 +1,6 @@
 """The models that recommend communities, by name."""
 
-from app.models.base import Recipe
+from app.models.base import ModelSpec
 from app.models.communities.auto import fit_auto
 from app.models.communities.ccf import fit_ccf, fit_description, fit_plsa
 from app.models.communities.lda import fit_lda
@@ -9,16 +9,16 @@ from app.models.communities.popular import fit_popular
 
 MEMBERS, WORDS = ("memberships",), ("communities",)
 
-MODELS: dict[str, Recipe] = {
-    "auto": Recipe(fit_auto, (*MEMBERS, *WORDS, "edges", "users"), eager=True),
-    "popular": Recipe(fit_popular, MEMBERS),
-    "ccf": Recipe(fit_ccf, MEMBERS + WORDS),
-    "plsa": Recipe(fit_plsa, MEMBERS),
-    "lda": Recipe(fit_lda, MEMBERS),
-    "lsa": Recipe(fit_lsa, MEMBERS),
+MODELS: dict[str, ModelSpec] = {
+    "auto": ModelSpec(fit_auto, (*MEMBERS, *WORDS, "edges", "users"), eager=True),
+    "popular": ModelSpec(fit_popular, MEMBERS),
+    "ccf": ModelSpec(fit_ccf, MEMBERS + WORDS),
+    "plsa": ModelSpec(fit_plsa, MEMBERS),
+    "lda": ModelSpec(fit_lda, MEMBERS),
+    "lsa": ModelSpec(fit_lsa, MEMBERS),
 }
 COMPARERS = {name: MODELS[name] for name in ("auto", "ccf", "plsa", "lda", "lsa")}
 """Those that find similar communities."""
-COMPARERS["description"] = Recipe(fit_description, WORDS)
+COMPARERS["description"] = ModelSpec(fit_description, WORDS)
 USER_COMPARERS = {name: MODELS[name] for name in ("ccf", "plsa", "lda", "lsa")}
 """Those that find similar users. The name `auto` belongs to the item models there."""

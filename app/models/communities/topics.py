@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 from app.data.rows import Array
 from app.data.world import World
 from app.models.arrays import link_matrix, within
-from app.models.base import NOTHING, Scored, Seeker
+from app.models.base import NOTHING, RecQuery, Scored
 from app.models.communities.em import fold_in, normalised
 from app.models.latecomers import Latecomers
 from app.models.shortlist import all_but, cosines, lengths, shortlist
@@ -59,9 +59,9 @@ class Topics:
         joined = np.bincount(members.indices, minlength=members.shape[1]).astype(np.int32)
         return cls(mixtures, sizes, _shares(members.T @ mixtures), vocabulary, words.astype(np.float32), joined)
 
-    def recommend(self, world: World, seeker: Seeker, among: NDArray[np.int32] | None = None) -> Scored:
+    def recommend(self, world: World, query: RecQuery, among: NDArray[np.int32] | None = None) -> Scored:
         """P(c|u) = Σ_z P(c|z) P(z|u)."""
-        joined = world.memberships.of("user", seeker.user).community
+        joined = world.memberships.of("user", query.user).community
         mixtures = self.current_mixtures(world)
         taste = self.taste(mixtures, joined)
         return shortlist(self._chances(mixtures, taste), among, joined) if taste.any() else NOTHING

@@ -36,8 +36,8 @@ def evaluate(world: World, training: Training) -> list[Score]:
     topics, texts = map(tuple, question_topics(world, cases.question)), world.questions.text("text", cases.question)
     queries = list(map(Question, cases.asker.tolist(), topics, texts))
     scores = []
-    for name, recipe in MODELS.items():
-        model, lists = recipe.fit(known, training), np.full((len(cases), TOP), NOBODY, np.int32)
+    for name, spec in MODELS.items():
+        model, lists = spec.fit(known, training), np.full((len(cases), TOP), NOBODY, np.int32)
         for shown, question in zip(lists, queries, strict=True):
             found = model.match(known, question)
             best = found.where(found.ids != question.author).best(TOP).ids

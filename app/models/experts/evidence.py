@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.data.rows import Array, Rows
-from app.models.blend.slate import Slate, vote
+from app.models.blend.candidates import CandidateBatch, rank_fusion
 from app.models.blend.sparse import Sparse
 from app.models.experts.activity import EVER, HALF_LIVES, LATELY, LEADERS, THIS_WHILE, Activity, fading
 from app.models.experts.history import ages, worth
@@ -54,7 +54,7 @@ class Evidence:
         by_topic, by_word = (index.where(index.ids < len(answers)) for index in (by_topic, by_word))
         return cls(Activity.build(answers), by_topic, by_word, *_credits(answers, len(answers)))
 
-    def slate(self, queries: Queries, fresh: Rows, fresh_topics: Sparse) -> Slate:
+    def slate(self, queries: Queries, fresh: Rows, fresh_topics: Sparse) -> CandidateBatch:
         """`fresh` answers came after that moment. They count by their topics, but their texts are not read."""
         size, since = self.activity.size, fading(len(fresh), self.activity.size)[THIS_WHILE]
         fresh_authors, fresh_merits = _credits(fresh, size)
@@ -70,7 +70,7 @@ class Evidence:
             *self.activity.leaders,
             *(part.top(LEADERS) for part in (on_topic, on_text, fresh_on_topic, newcomers)),
         ]
-        ids = vote(ballots, CANDIDATES, without=queries.askers)
+        ids = rank_fusion(ballots, CANDIDATES, without=queries.askers)
 
         answered, accepted, idle = self.activity.of(ids, fresh)
         topic_sums = since * alike.times(self.authors).at(ids) + fresh_alike.times(fresh_authors).at(ids)
@@ -85,7 +85,7 @@ class Evidence:
             "text_fit": _lift(text_sums, counts, worded.sums / max(size, 1)),
         }
         signals = {"topic": since * on_topic.at(ids) + fresh_on_topic.at(ids), "text": on_text.at(ids)}
-        return Slate(ids, signals, statistics)
+        return CandidateBatch(ids, signals, statistics)
 
 
 def _credits(answers: Rows, history: int) -> tuple[Sparse, Sparse]:

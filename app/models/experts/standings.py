@@ -82,7 +82,7 @@ class Standings:
         words = split_words(question.text[:QUESTION_CHARACTERS])
         return self.topics.names.take(self.topics.known(words)[:QUESTION_TOPICS])
 
-    def rehearse(self, world: World) -> None:
+    def warm_up(self, world: World) -> None:
         self.match(world, Question(text="anything"))
 
     def _subjects(self, question: Question) -> list[int]:

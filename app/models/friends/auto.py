@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from app.data.rows import Array
 from app.data.world import World
 from app.models.base import Score, Training
+from app.models.blend.candidates import CandidateBatch
 from app.models.blend.fit import Examples, fit_blend, fixed_blend
 from app.models.blend.model import BATCH, Blend, BlendedRecommender
-from app.models.blend.slate import Slate
 from app.models.friends.holdout import HoldOut, hold_outs
 from app.models.friends.signals import Signals
 from app.models.friends.taste import INTERESTS, fit_tastes
@@ -55,7 +55,7 @@ def fit_auto(world: World, training: Training) -> Auto:
     return Auto(signals, blend, loners >= ENOUGH_LONERS, blend.scores)
 
 
-def _loners(slate: Slate) -> Array:
+def _loners(slate: CandidateBatch) -> Array:
     return slate.statistics["own_ties"] == 0
 
 

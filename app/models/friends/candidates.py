@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from app.data.kinds import BLOCK, FRIEND, REQUEST
 from app.data.rows import Array
 from app.data.world import CLOSED, UNSUGGESTED, World
-from app.models.blend.slate import vote
+from app.models.blend.candidates import rank_fusion
 from app.models.blend.sparse import Sparse
 from app.models.friends import paths
 from app.models.friends.graph import READING, Surroundings
@@ -48,7 +48,7 @@ class Leads:
         ballots.append(_except(popular, flags, CLOSED | UNSUGGESTED))
         ballots += [_except(found, flags, UNSUGGESTED) for found in self.alike.values()]
         ballots += [_except(found.top(NEAREST), flags, UNSUGGESTED) for found in self.letters.values()]
-        return vote(ballots, CANDIDATES, struck)
+        return rank_fusion(ballots, CANDIDATES, struck)
 
 
 def circle(alike: Sparse, near: Surroundings, links: Sparse) -> Sparse:

@@ -12,7 +12,7 @@ from app.data.rows import Array
 from app.data.ties import own_ties
 from app.data.world import World
 from app.models import katz
-from app.models.base import Scored, Seeker, Training
+from app.models.base import RecQuery, Scored, Training
 from app.models.blend.metrics import TOP, ndcg
 from app.models.blend.sparse import Sparse
 from app.models.friends.holdout import hold_outs
@@ -35,9 +35,9 @@ class MixedWalks:
     weight: float
     """Of a link that is not a tie."""
 
-    def recommend(self, world: World, seeker: Seeker, among: NDArray[np.int32] | None = None) -> Scored:
-        (scores,) = _walks(self.graph, world, seeker.user, [self.weight])
-        return shortlist(scores, among, _tied(world, seeker.user))
+    def recommend(self, world: World, query: RecQuery, among: NDArray[np.int32] | None = None) -> Scored:
+        (scores,) = _walks(self.graph, world, query.user, [self.weight])
+        return shortlist(scores, among, _tied(world, query.user))
 
 
 def fit_ckatz(world: World, training: Training) -> MixedWalks:
@@ -77,7 +77,7 @@ def _trial(graph: katz.Graph, world: World, user: int) -> Array:
 
 
 def _walks(graph: katz.Graph, world: World, user: int, weights: list[float]) -> list[Array]:
-    feedback = history(world, Seeker(user))
+    feedback = history(world, RecQuery(user))
     hop, closed = katz.first_hop(world, user, feedback.item[feedback.strength > 0]), katz.closed_users(world)
     return [graph.walks(user, hop, katz.USERS, closed=closed, beta=BETA, weight=weight) for weight in weights]
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from app.data.fields import NOBODY
 from app.data.rows import Array
 from app.data.world import CLOSED, World
-from app.models.base import Scored, Seeker, Training
+from app.models.base import RecQuery, Scored, Training
 from app.models.friends.graph import OUTGOING, Surroundings, TieGraph, Ties, friends_row, row, strangers
 
 FOAF, JACCARD, ADAMIC_ADAR, KATZ = range(4)
@@ -26,8 +26,8 @@ class Overlap:
     graph: TieGraph
     measure: int
 
-    def recommend(self, world: World, seeker: Seeker, among: NDArray[np.int32] | None = None) -> Scored:
-        near = self.graph.around(world, np.array([seeker.user], np.int32))
+    def recommend(self, world: World, query: RecQuery, among: NDArray[np.int32] | None = None) -> Scored:
+        near = self.graph.around(world, np.array([query.user], np.int32))
         return strangers(near, _score(near, 0, self.measure), among)
 
     def recommend_many(self, world: World, users: NDArray[np.int32], count: int) -> tuple[NDArray[np.int32], Array]:

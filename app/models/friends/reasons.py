@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from app.data.fields import NOBODY
 from app.data.kinds import FOLLOW
 from app.data.rows import Array, Groups, Rows
-from app.data.tables import Register
+from app.data.tables import EntityTable
 from app.data.ties import own_ties
 from app.data.world import CLOSED, World
-from app.models.base import Reason, Seeker
+from app.models.base import Reason, RecQuery
 from app.models.items.feedback import histories
 from app.models.phrases import listed, titles
 
@@ -21,11 +21,11 @@ Found = Iterator[tuple[int, Reason]]
 """Reasons, each with its person's place in the list."""
 
 
-def explain(world: World, seeker: Seeker, ids: NDArray[np.int32]) -> list[list[Reason]]:
-    """Each person's reasons. No tie of a CLOSED user is among them, not even the seeker's own, and no message."""
+def explain(world: World, query: RecQuery, ids: NDArray[np.int32]) -> list[list[Reason]]:
+    """Each person's reasons. No tie of a CLOSED user is among them, not even the user's own, and no message."""
     reasons: list[list[Reason]] = [[] for _ in ids]
-    if seeker.user >= 0:
-        people = np.append(seeker.user, ids).astype(np.int32)
+    if query.user >= 0:
+        people = np.append(query.user, ids).astype(np.int32)
         for find in (_ties, _communities, _items, _tags):
             for place, reason in find(world, people):
                 reasons[place].append(reason)
@@ -68,12 +68,12 @@ def _tags(world: World, people: Array) -> Found:
         yield place, _reason("shared_tags", "You have both tagged items with", world.terms, "id", favourites)
 
 
-def _shown(register: Register, numbers: Array) -> Array:
-    return register.rows.present[numbers] & ~register.rows.hidden[numbers]
+def _shown(entities: EntityTable, numbers: Array) -> Array:
+    return entities.rows.present[numbers] & ~entities.rows.hidden[numbers]
 
 
 def _shared(found: Groups, column: str, usable: Array | bool = True) -> Iterator[tuple[int, Rows]]:
-    """Of the groups after the seeker's, the rows whose `column` is also in one of the seeker's."""
+    """Of the groups after the user's, the rows whose `column` is also in one of the user's."""
     owners, values = found.owners, vars(found.rows)[column]
     common = (owners > 0) & usable & np.isin(values, values[(owners == 0) & usable])
     shared = Groups.collect(owners[common] - 1, found.rows[common], len(found.starts) - 2)
@@ -81,8 +81,8 @@ def _shared(found: Groups, column: str, usable: Array | bool = True) -> Iterator
         yield place, shared.rows[shared.starts[place] : shared.starts[place + 1]]
 
 
-def _reason(code: str, opening: str, register: Register, label: str, numbers: Array) -> Reason:
-    names = titles(register, label, numbers[:NAMED])
+def _reason(code: str, opening: str, entities: EntityTable, label: str, numbers: Array) -> Reason:
+    names = titles(entities, label, numbers[:NAMED])
     if len(numbers) > NAMED:
         names.append(f"{len(numbers) - NAMED} more")
-    return Reason(code, f"{opening} {listed(names)}", register.names(numbers[:LISTED]))
+    return Reason(code, f"{opening} {listed(names)}", entities.names(numbers[:LISTED]))

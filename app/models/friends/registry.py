@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from app.models.base import Recipe
+from app.models.base import ModelSpec
 from app.models.friends.auto import fit_auto
 from app.models.friends.ckatz import fit_ckatz
 from app.models.friends.overlap import ADAMIC_ADAR, FOAF, JACCARD, KATZ, fit_overlap
@@ -12,12 +12,12 @@ TIES = ("edges", "users", "decisions")
 """Users and decisions say whose ties are closed."""
 ACTIVITY = ("ratings", "events", "tags", "comments", "memberships")
 
-MODELS: dict[str, Recipe] = {
-    "auto": Recipe(fit_auto, (*TIES, *ACTIVITY, "messages"), eager=True),
-    "foaf": Recipe(partial(fit_overlap, FOAF), TIES),
-    "jaccard": Recipe(partial(fit_overlap, JACCARD), TIES),
-    "adamic_adar": Recipe(partial(fit_overlap, ADAMIC_ADAR), TIES),
-    "katz": Recipe(partial(fit_overlap, KATZ), TIES),
-    "ckatz": Recipe(fit_ckatz, (*TIES, *ACTIVITY)),
-    "rwr": Recipe(fit_rwr, TIES),
+MODELS: dict[str, ModelSpec] = {
+    "auto": ModelSpec(fit_auto, (*TIES, *ACTIVITY, "messages"), eager=True),
+    "foaf": ModelSpec(partial(fit_overlap, FOAF), TIES),
+    "jaccard": ModelSpec(partial(fit_overlap, JACCARD), TIES),
+    "adamic_adar": ModelSpec(partial(fit_overlap, ADAMIC_ADAR), TIES),
+    "katz": ModelSpec(partial(fit_overlap, KATZ), TIES),
+    "ckatz": ModelSpec(fit_ckatz, (*TIES, *ACTIVITY)),
+    "rwr": ModelSpec(fit_rwr, TIES),
 }

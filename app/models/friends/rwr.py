@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from app.data.rows import Array
 from app.data.world import CLOSED, World
-from app.models.base import Scored, Seeker, Training
+from app.models.base import RecQuery, Scored, Training
 from app.models.friends.graph import Surroundings, TieGraph, friends_row, strangers
 
 RESTART = 0.15
@@ -26,8 +26,8 @@ MOST_STEPS = 2_000_000
 class RestartingWalk:
     graph: TieGraph
 
-    def recommend(self, world: World, seeker: Seeker, among: NDArray[np.int32] | None = None) -> Scored:
-        near = self.graph.around(world, np.array([seeker.user], np.int32))
+    def recommend(self, world: World, query: RecQuery, among: NDArray[np.int32] | None = None) -> Scored:
+        near = self.graph.around(world, np.array([query.user], np.int32))
         return strangers(near, visits(near), among)
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from app.data.rows import Array
 from app.data.world import CLOSED, World
 from app.models.arrays import within
-from app.models.blend.slate import Slate
+from app.models.blend.candidates import CandidateBatch
 from app.models.blend.sparse import Sparse
 from app.models.friends import overlap, paths
 from app.models.friends.candidates import CANDIDATES, NEAREST, Leads, circle, letters
@@ -53,7 +53,7 @@ class Signals:
     def links(self) -> Sparse:
         return Sparse(self.graph.ties.starts, self.graph.ties.others, self.closeness, len(self.habits))
 
-    def slate(self, world: World, users: NDArray[np.int32], among: Array | None = None) -> Slate:
+    def slate(self, world: World, users: NDArray[np.int32], among: Array | None = None) -> CandidateBatch:
         leads = self._leads(world, users)
         if among is None:
             ids = leads.elect(world, self.links, self.popular, timed=self.graph.timed)
@@ -70,7 +70,7 @@ class Signals:
             statistics[f"own_{name}"] = np.log1p(leads.profiles[name].lengths, dtype=np.float32)[:, None]
             statistics[f"their_{name}"] = taste.breadth.take(ids, mode="clip")
         statistics |= {f"log_{name}": np.log(signals[name] + FLOORS[name]) for name in FLOORS if name in signals}
-        return Slate(ids, self._used(signals), self._used(statistics))
+        return CandidateBatch(ids, self._used(signals), self._used(statistics))
 
     def _leads(self, world: World, users: NDArray[np.int32]) -> Leads:
         profiles = {name: weighed(INTERESTS[name](world, users), taste.rarity) for name, taste in self.tastes.items()}

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array, csr_matrix
 
 from app.data.rows import Array
 from app.data.world import World
-from app.models.base import NOTHING, Scored, Seeker, Training
+from app.models.base import NOTHING, RecQuery, Scored, Training
 from app.models.imports import importing
 from app.models.items.feedback import strength_matrix
 from app.models.items.profile import Profile, relative_strengths
@@ -32,8 +32,8 @@ class Als:
     items: NDArray[np.float32]  # (items, factors)
     gram: NDArray[np.float64]  # YᵀY + λI
 
-    def recommend(self, world: World, seeker: Seeker, among: NDArray[np.int32] | None = None) -> Scored:
-        profile = Profile.of(world, seeker, len(self.items))
+    def recommend(self, world: World, query: RecQuery, among: NDArray[np.int32] | None = None) -> Scored:
+        profile = Profile.of(world, query, len(self.items))
         return shortlist(self.items @ self.fold_in(profile), among, profile.seen)
 
     def similar(self, world: World, number: int) -> Scored:
@@ -42,7 +42,7 @@ class Als:
         return all_but(number, cosines(self.items, self._item_lengths, self.items[number]))
 
     def similar_users(self, world: World, user: int) -> Scored:
-        taste = self.fold_in(Profile.of(world, Seeker(user), len(self.items)))
+        taste = self.fold_in(Profile.of(world, RecQuery(user), len(self.items)))
         return all_but(user, cosines(self.users, self._user_lengths, taste))
 
     def fold_in(self, profile: Profile) -> NDArray[np.float32]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from app.data.fields import NOBODY
 from app.data.world import World
 from app.models import katz
-from app.models.base import Scored, Seeker, Training
+from app.models.base import RecQuery, Scored, Training
 from app.models.items.feedback import strength_matrix
 from app.models.items.profile import Profile
 from app.models.shortlist import all_but, shortlist
@@ -25,16 +25,16 @@ BALANCE = 0.3
 class ItemWalks:
     graph: katz.Graph
 
-    def recommend(self, world: World, seeker: Seeker, among: NDArray[np.int32] | None = None) -> Scored:
-        profile = Profile.of(world, seeker, len(world.items))
-        return shortlist(self._walks(world, seeker.user, profile, katz.ITEMS), among, profile.seen)
+    def recommend(self, world: World, query: RecQuery, among: NDArray[np.int32] | None = None) -> Scored:
+        profile = Profile.of(world, query, len(world.items))
+        return shortlist(self._walks(world, query.user, profile, katz.ITEMS), among, profile.seen)
 
     def similar(self, world: World, number: int) -> Scored:
         item = np.array([number], np.int32)
         return all_but(number, self._walks(world, NOBODY, Profile(item, np.ones(1, np.float32), item), katz.ITEMS))
 
     def similar_users(self, world: World, user: int) -> Scored:
-        return all_but(user, self._walks(world, user, Profile.of(world, Seeker(user), len(world.items)), katz.USERS))
+        return all_but(user, self._walks(world, user, Profile.of(world, RecQuery(user), len(world.items)), katz.USERS))
 
     def _walks(self, world: World, user: int, profile: Profile, target: int) -> NDArray[np.float64]:
         hop = katz.first_hop(world, user) | {katz.ITEMS: Scored(profile.items, profile.weights)}

@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 from app.data.rows import Array
 from app.data.world import World
 from app.models.arrays import within
-from app.models.base import Scored, Seeker, Training
+from app.models.base import RecQuery, Scored, Training
 from app.models.items.profile import Profile, add_rows
 from app.models.latecomers import Latecomers
 from app.models.shortlist import shortlist
@@ -31,8 +31,8 @@ class Content:
     vectors: csr_array  # (items, words)
     signatures: Signatures | None
 
-    def recommend(self, world: World, seeker: Seeker, among: NDArray[np.int32] | None = None) -> Scored:
-        return self.match(world, Profile.of(world, seeker, len(world.items)), among)
+    def recommend(self, world: World, query: RecQuery, among: NDArray[np.int32] | None = None) -> Scored:
+        return self.match(world, Profile.of(world, query, len(world.items)), among)
 
     def similar(self, world: World, number: int) -> Scored:
         item = np.array([number], np.int32)

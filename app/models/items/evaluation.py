@@ -7,7 +7,7 @@ import numpy as np
 
 from app.data.rows import Array
 from app.data.world import World
-from app.models.base import Recipe, Score, Training
+from app.models.base import ModelSpec, Score, Training
 from app.models.blend.metrics import COLD_UNDER, evaluate_models
 from app.models.items.auto.catalogue import Catalogue
 from app.models.items.auto.folds import hide_latest, testable
@@ -24,7 +24,7 @@ def evaluate(world: World, training: Training) -> list[Score]:
 
 
 def evaluate_catalogue(
-    catalogue: Catalogue, models: Mapping[str, Recipe], world: World, training: Training
+    catalogue: Catalogue, models: Mapping[str, ModelSpec], world: World, training: Training
 ) -> list[Score]:
     world, rng = world.for_training(), np.random.default_rng([training.seed, 1])
     histories = catalogue.all_histories(world)

@@ -29,7 +29,7 @@ from app.data.kinds import DISLIKE, IMPRESSION
 from app.data.rows import Array, Groups, Rows, concatenate
 from app.data.world import World
 from app.models.arrays import pair_keys
-from app.models.base import Seeker
+from app.models.base import RecQuery
 
 UNRATED = -1.0
 LIKED_FROM = 0.66  # of the way up the scale: 4 of 1 to 5, 3.5 of 0.5 to 5, 7 of 1 to 10
@@ -42,7 +42,7 @@ _FLAGS = ("seen", "liked", "disliked", "used", "tagged")
 
 
 @dataclass(frozen=True, eq=False)
-class Worth:
+class EventWeights:
     """How feedback counts. The arrays are by the number of an event's kind; a kind past them has 1 in both."""
 
     weights: Array = field(default_factory=lambda: np.empty(0, np.float32))
@@ -53,10 +53,10 @@ class Worth:
     """The highest place on the scale that users give, which "near the top" is measured against."""
 
 
-EQUAL_WORTH = Worth()
+EQUAL_WEIGHTS = EventWeights()
 
 
-def histories(world: World, users: Array, worth: Worth = EQUAL_WORTH, liked: Array | None = None) -> Groups:
+def histories(world: World, users: Array, worth: EventWeights = EQUAL_WEIGHTS, liked: Array | None = None) -> Groups:
     """The current history of each of `users`. Items in `liked` count as top ratings that each has just given."""
     parts = [] if liked is None or not len(liked) else [_picks(len(users), liked, world.now)]
     for name, column in _SOURCES.items():
@@ -68,19 +68,19 @@ def histories(world: World, users: Array, worth: Worth = EQUAL_WORTH, liked: Arr
     return merge(parts, len(users), worth)
 
 
-def history(world: World, seeker: Seeker, worth: Worth = EQUAL_WORTH) -> Rows:
-    """One seeker's current history, with the items that they name."""
-    return histories(world, np.array([seeker.user], np.int32), worth, seeker.liked).rows
+def history(world: World, query: RecQuery, worth: EventWeights = EQUAL_WEIGHTS) -> Rows:
+    """One user's current history, with the items that they name."""
+    return histories(world, np.array([query.user], np.int32), worth, query.liked).rows
 
 
-def all_histories(world: World, worth: Worth = EQUAL_WORTH) -> Groups:
+def all_histories(world: World, worth: EventWeights = EQUAL_WEIGHTS) -> Groups:
     """Every user's history in the snapshot, by the user's number."""
     tables = {name: getattr(world, name).rows for name in _SOURCES}
     parts = [_records(world, name, vars(rows)[_SOURCES[name]], rows) for name, rows in tables.items() if len(rows)]
     return merge(parts, len(world.users), worth)
 
 
-def strength_matrix(world: World, worth: Worth = EQUAL_WORTH) -> csr_array:
+def strength_matrix(world: World, worth: EventWeights = EQUAL_WEIGHTS) -> csr_array:
     """The snapshot's positive strengths, users by items."""
     everyone = all_histories(world, worth)
     rows, shape = everyone.rows, (len(world.users), len(world.items))
@@ -96,7 +96,7 @@ def records(owners: Array, items: Array, at: Array, what: Array | int, amounts: 
     return Rows(pair=pair, at=at, what=np.full(size, what, np.int32), amount=np.full(size, amounts, np.float32))
 
 
-def merge(parts: list[Rows], count: int, worth: Worth = EQUAL_WORTH) -> Groups:
+def merge(parts: list[Rows], count: int, worth: EventWeights = EQUAL_WEIGHTS) -> Groups:
     """The histories of `count` owners, from their `records`."""
     rows = parts[0] if len(parts) == 1 else concatenate(parts or [_NO_RECORDS])
     order = rows.pair.argsort(kind="stable")

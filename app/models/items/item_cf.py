@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, csr_matrix, diags_array
 
 from app.data.world import World
-from app.models.base import NOTHING, Scored, Seeker, Training
+from app.models.base import NOTHING, RecQuery, Scored, Training
 from app.models.imports import importing
 from app.models.items.feedback import strength_matrix
 from app.models.items.profile import MAX_ITEMS, Profile, add_rows, relative_strengths
@@ -24,8 +24,8 @@ SHRINKAGE = 2.0
 class ItemNeighbours:
     nearness: csr_array  # (items, items), NEIGHBOURS a row at most
 
-    def recommend(self, world: World, seeker: Seeker, among: NDArray[np.int32] | None = None) -> Scored:
-        profile = Profile.of(world, seeker, self.nearness.shape[0])
+    def recommend(self, world: World, query: RecQuery, among: NDArray[np.int32] | None = None) -> Scored:
+        profile = Profile.of(world, query, self.nearness.shape[0])
         return shortlist(add_rows(self.nearness, profile.items, profile.weights), among, profile.seen)
 
     def similar(self, world: World, number: int) -> Scored:

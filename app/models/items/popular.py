@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.data.world import World
-from app.models.base import Scored, Seeker, Training
+from app.models.base import RecQuery, Scored, Training
 from app.models.items.feedback import all_histories
 from app.models.shortlist import shortlist
 
@@ -20,7 +20,7 @@ UNKNOWN_AGE_DAYS = 20_000
 class Chart:
     points: NDArray[np.float32]
 
-    def recommend(self, world: World, seeker: Seeker, among: NDArray[np.int32] | None = None) -> Scored:
+    def recommend(self, world: World, query: RecQuery, among: NDArray[np.int32] | None = None) -> Scored:
         return self._top if among is None else shortlist(self.points, among)
 
     @cached_property

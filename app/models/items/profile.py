@@ -1,4 +1,4 @@
-"""A seeker's current feedback as the named models read it: one weight for each item."""
+"""A user's current feedback as the named models read it: one weight for each item."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from app.data.rows import Array
 from app.data.world import World
 from app.models.arrays import within
-from app.models.base import Seeker
+from app.models.base import RecQuery
 from app.models.items.feedback import history
 
 DISLIKE_WEIGHT = -0.5
@@ -20,13 +20,13 @@ MAX_ITEMS = 2_000
 class Profile(NamedTuple):
     items: NDArray[np.int32]
     weights: NDArray[np.float32]
-    """1 on average for what the seeker took to, and negative for what they disliked."""
+    """1 on average for what the user took to, and negative for what they disliked."""
     seen: NDArray[np.int32]
 
     @classmethod
-    def of(cls, world: World, seeker: Seeker, size: int) -> "Profile":
+    def of(cls, world: World, query: RecQuery, size: int) -> "Profile":
         """Only the items numbered under `size` have weights."""
-        rows = history(world, seeker)
+        rows = history(world, query)
         telling = rows[((rows.strength > 0) | rows.disliked) & within(rows.item, size)]
         if len(telling) > MAX_ITEMS:
             telling = telling[np.sort(np.argsort(telling.at, kind="stable")[-MAX_ITEMS:])]

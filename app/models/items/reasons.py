@@ -1,6 +1,6 @@
 """Why an item is in a list: facts that hold now, whichever model made the list.
 
-The work is bounded by reading a sample of each item's fans and of the seeker's ties, so a count may be too low, and a
+The work is bounded by reading a sample of each item's fans and of the user's ties, so a count may be too low, and a
 reason may be missed. None is made up.
 """
 
@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from app.data.fields import NOBODY
 from app.data.rows import Array, Rows
-from app.data.tables import Relation
+from app.data.tables import LinkTable
 from app.data.ties import own_ties
 from app.data.world import CLOSED, ERASED, SPAMMER, World
-from app.models.base import Reason, Seeker
+from app.models.base import Reason, RecQuery
 from app.models.blend.sparse import Sparse
 from app.models.items.feedback import histories, history
 from app.models.phrases import counted_ties, listed, titles
@@ -33,19 +33,19 @@ Found = Iterator[tuple[int, Reason]]
 """Reasons, each with its item's place in the list."""
 
 
-def explain(world: World, seeker: Seeker, ids: NDArray[np.int32]) -> list[list[Reason]]:
+def explain(world: World, query: RecQuery, ids: NDArray[np.int32]) -> list[list[Reason]]:
     """Each item's personal reasons, or else that it is popular or new, if it is."""
     reasons: list[list[Reason]] = [[] for _ in ids]
     if not len(ids):
         return reasons
-    own, items = history(world, seeker), world.items.rows
+    own, items = history(world, query), world.items.rows
     own = own[_fond(own) & items.present[own.item] & ~items.hidden[own.item]]
     liked = own.item[np.argsort(-own.at, kind="stable")]
-    related = dict(_by_fans(world, seeker.user, liked, ids)) if len(liked) else {}
+    related = dict(_by_fans(world, query.user, liked, ids)) if len(liked) else {}
     unrelated = [place for place in range(len(ids)) if place not in related]
     if len(liked) and unrelated:
         related |= {unrelated[k]: reason for k, reason in _by_words(world, liked[:COMPARED_ITEMS], ids[unrelated])}
-    for place, reason in (*related.items(), *_by_ties(world, seeker.user, ids)):
+    for place, reason in (*related.items(), *_by_ties(world, query.user, ids)):
         reasons[place].append(reason)
     unexplained = [place for place, found in enumerate(reasons) if not found]
     for k, reason in _for_anyone(world, ids[unexplained]) if unexplained else ():
@@ -54,7 +54,7 @@ def explain(world: World, seeker: Seeker, ids: NDArray[np.int32]) -> list[list[R
 
 
 def _by_fans(world: World, user: int, liked: Array, ids: Array) -> Found:
-    """The seeker's items that the fans of each result like too, with less credit to those that everybody likes."""
+    """The user's items that the fans of each result like too, with less credit to those that everybody likes."""
     likes, fond = _likes(world, _witnesses(world, ids, user), ids)
     shared = (
         Sparse.from_padded(np.where(fond, np.arange(len(likes)), -1)).times(likes).at(np.tile(liked, (len(ids), 1)))
@@ -79,7 +79,7 @@ def _by_words(world: World, liked: Array, ids: Array) -> Found:
 
 
 def _by_ties(world: World, user: int, ids: Array) -> Found:
-    """No tie of a CLOSED user is a reason, not even the seeker's own."""
+    """No tie of a CLOSED user is a reason, not even the user's own."""
     if user < 0 or world.flags[user] & CLOSED or world.edges.empty:
         return
     ties = own_ties(world, np.array([user], np.int32)).rows
@@ -116,7 +116,7 @@ def _likes(world: World, users: Array, ids: Array) -> tuple[Sparse, Array]:
     return likes, likes.at(np.tile(ids, (len(users), 1))).T > 0
 
 
-def _tables(world: World) -> list[Relation]:
+def _tables(world: World) -> list[LinkTable]:
     return [table for table in (world.ratings, world.events, world.tags) if not table.empty]
 
 

@@ -1,6 +1,6 @@
 """The models that recommend items, by name."""
 
-from app.models.base import Recipe
+from app.models.base import ModelSpec
 from app.models.items.als import fit_als
 from app.models.items.auto.model import fit_auto
 from app.models.items.ckatz import fit_ckatz
@@ -12,16 +12,16 @@ from app.models.ratings import socialmf
 
 FEEDBACK = ("ratings", "events", "tags", "comments")
 
-MODELS: dict[str, Recipe] = {
-    "auto": Recipe(fit_auto, (*FEEDBACK, "items", "edges", "users"), eager=True),
-    "popular": Recipe(fit_popular, FEEDBACK),
-    "trending": Recipe(fit_trending, FEEDBACK),
-    "als": Recipe(fit_als, FEEDBACK, eager=True),
-    "item_cf": Recipe(fit_item_cf, FEEDBACK),
-    "user_cf": Recipe(fit_user_cf, FEEDBACK),
-    "socialmf": socialmf.RECIPE,
-    "ckatz": Recipe(fit_ckatz, (*FEEDBACK, "edges", "users")),
-    "content": Recipe(fit_content, ("items", "tags")),
+MODELS: dict[str, ModelSpec] = {
+    "auto": ModelSpec(fit_auto, (*FEEDBACK, "items", "edges", "users"), eager=True),
+    "popular": ModelSpec(fit_popular, FEEDBACK),
+    "trending": ModelSpec(fit_trending, FEEDBACK),
+    "als": ModelSpec(fit_als, FEEDBACK, eager=True),
+    "item_cf": ModelSpec(fit_item_cf, FEEDBACK),
+    "user_cf": ModelSpec(fit_user_cf, FEEDBACK),
+    "socialmf": socialmf.SPEC,
+    "ckatz": ModelSpec(fit_ckatz, (*FEEDBACK, "edges", "users")),
+    "content": ModelSpec(fit_content, ("items", "tags")),
 }
 COMPARERS = {name: MODELS[name] for name in ("auto", "als", "item_cf", "socialmf", "ckatz", "content")}
 """Those that find similar items."""

@@ -1,6 +1,6 @@
 """User-based top-N recommendation (Resnick et al., 1994): the users whose feedback is nearest, by cosine, vote.
 
-Neighbours are found when they are needed, through the fans of the seeker's items.
+Neighbours are found when they are needed, through the fans of the user's items.
 """
 
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from scipy.sparse import csr_array, diags_array
 
 from app.data.rows import Array
 from app.data.world import CLOSED, World
-from app.models.base import Scored, Seeker, Training
+from app.models.base import RecQuery, Scored, Training
 from app.models.items.feedback import strength_matrix
 from app.models.items.profile import Profile, add_rows, relative_strengths
 from app.models.shortlist import all_but, shortlist
@@ -25,15 +25,15 @@ class UserNeighbours:
     likes: csr_array  # (users, items)
     fans: csr_array  # (items, users): the same, with each user's column shrunk to just under length 1
 
-    def recommend(self, world: World, seeker: Seeker, among: NDArray[np.int32] | None = None) -> Scored:
-        profile = Profile.of(world, seeker, self.fans.shape[0])
+    def recommend(self, world: World, query: RecQuery, among: NDArray[np.int32] | None = None) -> Scored:
+        profile = Profile.of(world, query, self.fans.shape[0])
         nearness = self._nearness(profile)
         nearness[world.flags[: len(nearness)] & CLOSED > 0] = 0
-        neighbours = all_but(seeker.user, nearness).where(slice(NEIGHBOURS))
+        neighbours = all_but(query.user, nearness).where(slice(NEIGHBOURS))
         return shortlist(add_rows(self.likes, neighbours.ids, neighbours.scores**2), among, profile.seen)
 
     def similar_users(self, world: World, user: int) -> Scored:
-        return all_but(user, self._nearness(Profile.of(world, Seeker(user), self.fans.shape[0])))
+        return all_but(user, self._nearness(Profile.of(world, RecQuery(user), self.fans.shape[0])))
 
     def _nearness(self, profile: Profile) -> Array:
         return add_rows(self.fans, profile.items, profile.weights / np.linalg.norm(profile.weights))

@@ -65,7 +65,7 @@ class BayesianFM:
         expected = self.levels.expect(means + self._early_moves(world, items, asked), squares - means**2 + noise)
         return Predictions.on_scale(self.scale, *expected)
 
-    def rehearse(self, world: World) -> None:
+    def warm_up(self, world: World) -> None:
         self.predict(world, np.zeros(1, np.int32), np.zeros(1, np.int32))
 
     def _places(self, items: Array) -> Array:

@@ -27,8 +27,8 @@ def evaluate(world: World, training: Training) -> list[Score]:
     cold = known.ratings.counts("user", hidden.user) < COLD_RATINGS
     groups = {"all": hidden[:MAX_CASES], "cold": hidden[cold][:MAX_CASES]}
     scores = []
-    for name, recipe in MODELS.items():
-        model = recipe.fit(known, training)
+    for name, spec in MODELS.items():
+        model = spec.fit(known, training)
         for group, cases in groups.items():
             if len(cases):
                 errors = model.predict(known, cases.user, cases.item).values - clipped(world.scale, cases.value)

@@ -1,6 +1,6 @@
 """The models behind `/v1/predictions`."""
 
-from app.models.base import Recipe
+from app.models.base import ModelSpec
 from app.models.ratings import socialmf
 from app.models.ratings.appleseed import Appleseed
 from app.models.ratings.bayesian_fm import fit_bayesian_fm
@@ -14,14 +14,14 @@ from app.models.ratings.user_cf import UserCF
 
 TIES = ("edges",)
 
-MODELS: dict[str, Recipe] = {
-    "auto": Recipe(fit_bayesian_fm, ("ratings", "edges", "items", "tags"), eager=True),
-    "user_cf": Recipe(lambda world, training: UserCF(), ()),
-    "item_cf": Recipe(lambda world, training: ItemCF(), ()),
-    "katz": Recipe(fit_katz, TIES),
-    "tidaltrust": Recipe(lambda world, training: TidalTrust(TrustGraph.build(world)), TIES),
-    "moletrust": Recipe(fit_moletrust, ("ratings", *TIES)),
-    "appleseed": Recipe(lambda world, training: Appleseed(TrustGraph.build(world)), TIES),
-    "trustwalker": Recipe(lambda world, training: TrustWalker(TrustGraph.build(world)), TIES),
-    "socialmf": socialmf.RECIPE,
+MODELS: dict[str, ModelSpec] = {
+    "auto": ModelSpec(fit_bayesian_fm, ("ratings", "edges", "items", "tags"), eager=True),
+    "user_cf": ModelSpec(lambda world, training: UserCF(), ()),
+    "item_cf": ModelSpec(lambda world, training: ItemCF(), ()),
+    "katz": ModelSpec(fit_katz, TIES),
+    "tidaltrust": ModelSpec(lambda world, training: TidalTrust(TrustGraph.build(world)), TIES),
+    "moletrust": ModelSpec(fit_moletrust, ("ratings", *TIES)),
+    "appleseed": ModelSpec(lambda world, training: Appleseed(TrustGraph.build(world)), TIES),
+    "trustwalker": ModelSpec(lambda world, training: TrustWalker(TrustGraph.build(world)), TIES),
+    "socialmf": socialmf.SPEC,
 }

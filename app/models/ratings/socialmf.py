@@ -16,7 +16,7 @@ from app.data.rows import Array, Groups, Rows
 from app.data.scale import Scale
 from app.data.world import World
 from app.models.arrays import fitted
-from app.models.base import NOTHING, Recipe, Scored, Seeker, Training
+from app.models.base import NOTHING, ModelSpec, RecQuery, Scored, Training
 from app.models.items.feedback import all_histories, history
 from app.models.ratings.predictions import Numbers, Predictions
 from app.models.ratings.reading import clipped, only, sums
@@ -54,8 +54,8 @@ class SocialMF:
         values = np.where((raters > 0) & vectors[person].any(axis=1), self._rate(vectors[person], items), np.nan)
         return Predictions.on_scale(self.scale, values, variances)
 
-    def recommend(self, world: World, seeker: Seeker, among: Numbers | None = None) -> Scored:
-        vector, seen = self._taste(world, seeker)
+    def recommend(self, world: World, query: RecQuery, among: Numbers | None = None) -> Scored:
+        vector, seen = self._taste(world, query)
         if not vector.any():
             return NOTHING
         if among is not None:
@@ -68,19 +68,19 @@ class SocialMF:
         return all_but(number, cosines(self.tastes.items, self._item_lengths, vector))
 
     def similar_users(self, world: World, user: int) -> Scored:
-        vector, _ = self._taste(world, Seeker(user))
+        vector, _ = self._taste(world, RecQuery(user))
         return all_but(user, cosines(self.tastes.users, self._user_lengths, vector))
 
     def _rate(self, vectors: Array, items: Array) -> Array:
         shares = self.ratings.shares(vectors, fitted(self.ratings.items, items))
         return self.scale.low + (self.scale.high - self.scale.low) * shares
 
-    def _taste(self, world: World, seeker: Seeker) -> tuple[Array, Array]:
-        """The seeker's vector as of now, and the items behind it."""
-        own = history(world, seeker)
+    def _taste(self, world: World, query: RecQuery) -> tuple[Array, Array]:
+        """The user's vector as of now, and the items behind it."""
+        own = history(world, query)
         own = own[own.seen & fitted(self._placed, own.item)]
         observed = _likes(Groups(np.array([0, len(own)]), own), len(self.tastes.items))
-        return self._vectors(self.tastes, world, np.array([seeker.user], np.int32), observed)[0], own.item
+        return self._vectors(self.tastes, world, np.array([query.user], np.int32), observed)[0], own.item
 
     def _vectors(self, factors: Factors, world: World, users: Array, observed: csr_array) -> Array:
         ties = trusted(world, users, self.full_weight)
@@ -120,7 +120,7 @@ def fit_socialmf(world: World, training: Training) -> SocialMF:
     return SocialMF(ratings, tastes, world.scale, graph.full_weight, raters)
 
 
-RECIPE = Recipe(fit_socialmf, ("ratings", "events", "tags", "comments", "edges"), eager=True)
+SPEC = ModelSpec(fit_socialmf, ("ratings", "events", "tags", "comments", "edges"), eager=True)
 
 
 def _fit_part(shared: tuple[csr_array, int], job: tuple[Callable[..., Factors], csr_array]) -> Factors:

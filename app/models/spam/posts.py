@@ -40,7 +40,7 @@ def posts_of(world: World, users: Array) -> tuple[Rows, list[str]]:
         if not len(worded):
             continue
         owners = found.owners
-        worded = worded[np.lexsort((-found.rows.place[worded], -found.rows.at[worded], owners[worded]))]
+        worded = worded[np.lexsort((-found.rows.text_row[worded], -found.rows.at[worded], owners[worded]))]
         worded = worded[np.arange(len(worded)) - np.searchsorted(owners[worded], owners[worded]) < LATEST]
         rows = found.rows[worded]
         recipient = rows.recipient if name == "messages" else np.full(len(rows), NOBODY, np.int32)
@@ -84,9 +84,9 @@ def _fingerprint(text: str) -> tuple[int, bool]:
 
 def _worded(table: Table, columns: tuple[str, ...], rows: Rows) -> Array:
     """The positions of the rows that may have a text, found without decoding any."""
-    worded = rows.place >= len(table.frame.texts[columns[0]])
+    worded = rows.text_row >= len(table.frame.texts[columns[0]])
     stored = np.flatnonzero(~worded)
     for column in columns:
-        starts, places = table.frame.texts[column].starts, rows.place[stored]
+        starts, places = table.frame.texts[column].starts, rows.text_row[stored]
         worded[stored] |= starts[places + 1] > starts[places]
     return np.flatnonzero(worded)

@@ -1,6 +1,6 @@
 """The spam models, by the names that requests use. Both are fitted on the whole world, spammers included."""
 
-from app.models.base import Recipe
+from app.models.base import ModelSpec
 from app.models.spam.auto import fit_auto
 from app.models.spam.beta import fit_beta_mixture
 from app.models.spam.posts import SOURCES
@@ -8,6 +8,6 @@ from app.models.spam.posts import SOURCES
 EVIDENCE = (*SOURCES, "decisions", "ratings", "events", "tags", "edges", "memberships")
 
 MODELS = {
-    "auto": Recipe(fit_auto, EVIDENCE, eager=True),
-    "beta_mixture": Recipe(fit_beta_mixture, ("messages",), eager=True),
+    "auto": ModelSpec(fit_auto, EVIDENCE, eager=True),
+    "beta_mixture": ModelSpec(fit_beta_mixture, ("messages",), eager=True),
 }

@@ -3,9 +3,9 @@ import pytest
 
 from app.data.fields import NOBODY
 from app.models.base import Training
+from app.models.blend.candidates import CandidateBatch
 from app.models.blend.fit import Examples, fit_blend
 from app.models.blend.metrics import measure
-from app.models.blend.slate import Slate
 from app.models.blend.sparse import Sparse
 
 
@@ -16,7 +16,7 @@ def examples(queries, truth, places=20, seed=0):
     statistics = {"side": rng.integers(0, 2, (queries, 1))}
     ids = np.tile(np.arange(places, dtype=np.int32), (queries, 1))
     answers = Sparse.from_padded(truth(**signals, **statistics).argmax(axis=1)[:, None])
-    return Examples(Slate(ids, signals, statistics), answers, np.arange(queries), np.arange(queries) < 5)
+    return Examples(CandidateBatch(ids, signals, statistics), answers, np.arange(queries), np.arange(queries) < 5)
 
 
 def fit(part, **prior):
@@ -60,7 +60,7 @@ def test_hold_out_scores_do_not_reward_memorising():
 @pytest.mark.parametrize("truth", [lambda a, b, **_: a + b, lambda a, **_: a], ids=["blended", "followed"])
 def test_a_signal_that_no_example_had_keeps_its_prior(truth):
     blend = fit(examples(100, truth), b=3.0, disliked=-3.0)
-    slate = Slate(np.array([[0, 1]], np.int32), {"disliked": np.array([[1.0, 0.0]])})
+    slate = CandidateBatch(np.array([[0, 1]], np.int32), {"disliked": np.array([[1.0, 0.0]])})
 
     assert np.diff(blend.score(slate)[0]) == pytest.approx(3, abs=1e-3)
 

@@ -5,7 +5,7 @@ from hypothesis.extra.numpy import arrays
 from scipy.sparse import csr_array
 
 from app.data.fields import NOBODY
-from app.models.blend.slate import best, vote
+from app.models.blend.candidates import best, rank_fusion
 from app.models.blend.sparse import Sparse, diagonal
 
 quick = settings(derandomize=True, deadline=None, max_examples=40)
@@ -61,7 +61,7 @@ def test_a_product_reads_only_the_start_of_each_row():
 def test_a_vote_favours_what_several_ballots_name():
     own, shared = ranked([1, 2, 3], [4, NOBODY, NOBODY]), ranked([5, 3])
 
-    assert vote([own, shared], 3, without=ranked([1], [3])).tolist() == [[3, 5, 2], [4, 5, NOBODY]]
+    assert rank_fusion([own, shared], 3, without=ranked([1], [3])).tolist() == [[3, 5, 2], [4, 5, NOBODY]]
 
 
 def test_best_passes_over_padding():

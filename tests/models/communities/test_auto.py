@@ -1,6 +1,6 @@
 import pytest
 
-from app.models.base import Seeker, Training
+from app.models.base import RecQuery, Training
 from app.models.communities.auto import fit_auto
 from app.models.communities.evaluation import evaluate
 from app.models.communities.registry import MODELS
@@ -11,7 +11,7 @@ NEW_CLUBS = [{"id": f"new-{scene}", "description": f"We talk about {scene}"} for
 
 
 def listed(model, world, user):
-    return ranked(world.communities, model.recommend(world, Seeker(world.users.number(user))), 10)
+    return ranked(world.communities, model.recommend(world, RecQuery(world.users.number(user))), 10)
 
 
 def test_a_newcomer_gets_their_friends_communities():

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from app.models.base import Seeker, Training
+from app.models.base import RecQuery, Training
 from app.models.communities import topics
 from app.models.communities.ccf import fit_ccf, fit_description, fit_plsa
 from app.models.communities.matching import audience, audience_communities, interests
@@ -19,11 +19,11 @@ def world():
 
 
 def listed(model, world, user):
-    return ranked(world.communities, model.recommend(world, Seeker(world.users.number(user))))
+    return ranked(world.communities, model.recommend(world, RecQuery(world.users.number(user))))
 
 
 def reasons(model, world, user, community):
-    (found,) = explain(world, model, Seeker(world.users.number(user)), world.communities.numbers([community]))
+    (found,) = explain(world, model, RecQuery(world.users.number(user)), world.communities.numbers([community]))
     return {reason.code: reason for reason in found}
 
 
@@ -33,7 +33,7 @@ def test_the_worked_example_of_the_queries(monkeypatch):
     world = make_world(communities=[{"id": c} for c in "abc"], memberships=[{"user": "u", "community": "c"}])
     mixtures, words = np.array([[0.6, 0.4], [0.4, 0.6], [5 / 7, 2 / 7]]), np.array([[0.7, 0.4], [0.3, 0.6]])
     model = topics.Topics(mixtures, np.array([2.0, 2, 0]), mixtures[2:], Vocabulary.fit(["p q"])[0], words, np.ones(1))
-    assert model.recommend(world, Seeker(0)).scores == pytest.approx((0.542857, 0.457143), abs=1e-6)
+    assert model.recommend(world, RecQuery(0)).scores == pytest.approx((0.542857, 0.457143), abs=1e-6)
     assert interests(world, model, 0).scores == pytest.approx((0.614286, 0.385714), abs=1e-6)
     assert audience(world, model, "p q unknown").scores == pytest.approx([(0.614286 * 0.385714) ** 0.5], abs=1e-6)
 

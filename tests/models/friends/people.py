@@ -1,6 +1,6 @@
 """Short ways to write ties and to read a model's answer."""
 
-from app.models.base import Seeker, Training
+from app.models.base import RecQuery, Training
 from app.models.friends.registry import MODELS
 
 
@@ -15,7 +15,7 @@ def fit(name, world):
 
 def scores(model, world, user):
     """By id, best first."""
-    found = model.recommend(world, Seeker(world.users.number(user))).best(10_000)
+    found = model.recommend(world, RecQuery(world.users.number(user))).best(10_000)
     return dict(zip(world.users.names(found.ids), found.scores.tolist(), strict=True))
 
 

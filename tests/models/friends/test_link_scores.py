@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.models.base import Seeker, Training
+from app.models.base import RecQuery, Training
 from app.models.friends import ckatz, rwr
 from app.models.friends.registry import MODELS
 from tests.models.friends.people import fit, scores, ties
@@ -100,7 +100,7 @@ def test_a_batch_gives_each_users_best(name):
     model = fit(name, world)
     lists, _ = model.recommend_many(world, world.users.rows.n, 8)
     for user, found in enumerate(lists):
-        assert found[found >= 0].tolist() == model.recommend(world, Seeker(user)).best(8).ids.tolist()
+        assert found[found >= 0].tolist() == model.recommend(world, RecQuery(user)).best(8).ids.tolist()
 
 
 def test_katz_counts_the_walks_that_come_home_on_their_way_to_a_follower():
@@ -159,4 +159,4 @@ def test_the_trial_of_ckatz_gives_the_lists_of_each_weight():
     world = make_world(edges=ties(*nx.gnm_random_graph(30, 60, seed=1).edges), tags=tags)
     graph = ckatz.whole_graph(world)
     for weight, found in zip(ckatz.WEIGHTS, ckatz._trial(graph, world, 0), strict=True):
-        assert found.tolist() == ckatz.MixedWalks(graph, weight).recommend(world, Seeker(0)).best(10).ids.tolist()
+        assert found.tolist() == ckatz.MixedWalks(graph, weight).recommend(world, RecQuery(0)).best(10).ids.tolist()

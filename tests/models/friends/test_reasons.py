@@ -1,13 +1,13 @@
 import pytest
 
-from app.models.base import Reason, Seeker
+from app.models.base import Reason, RecQuery
 from app.models.friends.reasons import explain
 from tests.models.friends.people import ties
 from tests.worlds import make_world, write
 
 
 def reasons(world, user, *others):
-    return explain(world, Seeker(world.users.number(user)), world.users.numbers(others))
+    return explain(world, RecQuery(world.users.number(user)), world.users.numbers(others))
 
 
 def test_mutual_friends_are_named():

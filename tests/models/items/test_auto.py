@@ -6,7 +6,7 @@ import pytest
 from scipy.sparse import csr_array
 
 from app.data.world import World
-from app.models.base import Seeker, Training, Workers
+from app.models.base import RecQuery, Training, Workers
 from app.models.blend.sparse import Sparse
 from app.models.items.auto import folds
 from app.models.items.auto.catalogue import Catalogue
@@ -42,7 +42,9 @@ def world():
 
 def listed(world, user, count=10, model=None, among=None):
     among = None if among is None else world.items.numbers(among)
-    return ranked(world.items, (model or fitted()[1]).recommend(world, Seeker(world.users.number(user)), among), count)
+    return ranked(
+        world.items, (model or fitted()[1]).recommend(world, RecQuery(world.users.number(user)), among), count
+    )
 
 
 def rate(world, user, scene, value, picks=(0, 7, 14)):

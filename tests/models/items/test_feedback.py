@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.models.base import Seeker
-from app.models.items.feedback import Worth, all_histories, histories, history, strength_matrix
+from app.models.base import RecQuery
+from app.models.items.feedback import EventWeights, all_histories, histories, history, strength_matrix
 from tests.worlds import make_world, write
 
 
@@ -17,7 +17,7 @@ def rating(item, value, **fields):
 
 
 def column(world, name, **options):
-    rows = history(world, Seeker(world.users.number("ana")), **options)
+    rows = history(world, RecQuery(world.users.number("ana")), **options)
     return dict(zip(world.items.names(rows.item), vars(rows)[name].tolist(), strict=True))
 
 
@@ -50,7 +50,7 @@ def test_impressions_count_as_ignored_only_until_the_item_is_opened():
 def test_weights_add_up_within_a_kind_and_count_by_their_logarithm():
     plays = [event("a", "play", weight=3, at=1), event("a", "play", weight=4, at=2), event("b", "play", weight=1e15)]
     world = make_world(events=plays)
-    worth = Worth(np.array([1, 1, 0.5], np.float32), np.array([1, 1, 7], np.float32))
+    worth = EventWeights(np.array([1, 1, 0.5], np.float32), np.array([1, 1, 7], np.float32))
 
     assert column(world, "strength") == {"a": 3, "b": 16}
     assert column(world, "strength", worth=worth)["a"] == column(world, "intent", worth=worth)["a"] == 0.5
@@ -59,7 +59,7 @@ def test_weights_add_up_within_a_kind_and_count_by_their_logarithm():
 def test_a_named_item_is_liked_whatever_its_rating():
     world = make_world(ratings=[rating("a", 1)], items=[{"id": "b"}])
 
-    assert history(world, Seeker(0, world.items.numbers("ab"))).liked.tolist() == [True, True]
+    assert history(world, RecQuery(0, world.items.numbers("ab"))).liked.tolist() == [True, True]
 
 
 def test_a_comment_on_no_item_is_no_feedback():

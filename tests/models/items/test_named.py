@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from app.models.base import Seeker, Training
+from app.models.base import RecQuery, Training
 from app.models.items import content
 from app.models.items.als import fit_als
 from app.models.items.profile import MAX_ITEMS, Profile
@@ -22,7 +22,7 @@ def fit(name, world):
 
 
 def listed(model, world, user="nobody"):
-    return ranked(world.items, model.recommend(world, Seeker(world.users.number(user))))
+    return ranked(world.items, model.recommend(world, RecQuery(world.users.number(user))))
 
 
 def test_popular_counts_users_who_like_an_item_not_their_plays():
@@ -40,7 +40,7 @@ def test_trending_prefers_the_recent_and_is_not_fooled_by_a_future_date():
 def test_als_folds_a_known_user_in_where_the_fit_put_them():
     world = scene_world()
     model = fit_als(world, Training())
-    assert model.fold_in(Profile.of(world, Seeker(3), len(world.items))) == pytest.approx(model.users[3], abs=0.03)
+    assert model.fold_in(Profile.of(world, RecQuery(3), len(world.items))) == pytest.approx(model.users[3], abs=0.03)
 
 
 def test_item_cf_keeps_a_shrunk_cosine():
@@ -54,10 +54,10 @@ def test_a_dislike_counts_against_what_is_like_it(name):
     world = scene_world()
     model, punk = fit(name, world), world.items.numbers(f"punk-{k}" for k in range(10, 30))
     write(world, "ratings", *likes("jazz-1", "n"), *likes("punk-1", "n"))
-    seeker = Seeker(world.users.number("n"))
-    before = model.recommend(world, seeker, punk).scores.sum()
+    query = RecQuery(world.users.number("n"))
+    before = model.recommend(world, query, punk).scores.sum()
     write(world, "ratings", *(row for k in range(2, 8) for row in likes(f"punk-{k}", "n", value=1)))
-    assert model.recommend(world, seeker, punk).scores.sum() < before
+    assert model.recommend(world, query, punk).scores.sum() < before
 
 
 @pytest.mark.parametrize("name", ["user_cf", "ckatz"])
@@ -117,5 +117,5 @@ def test_a_hashed_catalogue_gives_the_same_best_items(monkeypatch):
 
 def test_a_very_long_history_is_read_from_its_end():
     world = make_world(ratings=[row for k in range(MAX_ITEMS + 5) for row in likes(str(k), "a", at=k)])
-    profile = Profile.of(world, Seeker(0), len(world.items))
+    profile = Profile.of(world, RecQuery(0), len(world.items))
     assert (profile.items.min(), len(profile.items), len(profile.seen)) == (5, MAX_ITEMS, MAX_ITEMS + 5)

@@ -1,6 +1,6 @@
 import pytest
 
-from app.models.base import Seeker
+from app.models.base import RecQuery
 from app.models.items.reasons import explain
 from tests.worlds import NOW, make_world, write
 
@@ -17,7 +17,7 @@ def world():
 
 
 def reasons(world, item, user="ana"):
-    (found,) = explain(world, Seeker(world.users.number(user)), world.items.numbers([item]))
+    (found,) = explain(world, RecQuery(world.users.number(user)), world.items.numbers([item]))
     return [tuple(reason) for reason in found]
 
 
@@ -68,4 +68,4 @@ def test_nothing_is_made_up(world):
 
     assert reasons(world, "d", "nobody") == []
     assert reasons(world, "fresh", "nobody") == [("new", "New this week", [])]
-    assert explain(world, Seeker(), world.items.numbers([])) == []
+    assert explain(world, RecQuery(), world.items.numbers([])) == []

@@ -75,7 +75,7 @@ def test_ratings_that_are_all_alike_are_predicted_as_such():
 def test_an_answer_compiles_nothing_that_the_rehearsal_did_not():
     world = camps_world()
     model = fit("auto", world)
-    model.rehearse(world)
+    model.warm_up(world)
     write(world, "ratings", *ratings({"new": {"i1": 5, "new": 2}}))
     ask(model, world, ("new", "new"), ("nobody", "i1"))
     assert len(forecast.signatures) == 1

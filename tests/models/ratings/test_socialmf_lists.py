@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from app.models.base import Seeker
+from app.models.base import RecQuery
 from app.models.ratings.social_factors import _descend
 from tests.models.ratings.examples import ask, camps_world, fit, ratings, ties, two_camps
 from tests.worlds import make_world, write
@@ -18,13 +18,13 @@ def world(request):
     return make_world(events=plays, edges=records["edges"])
 
 
-def even_share(register, scored):
-    return np.mean([int(name[1:]) % 2 == 0 for name in register.names(scored.best(10).ids)])
+def even_share(entities, scored):
+    return np.mean([int(name[1:]) % 2 == 0 for name in entities.names(scored.best(10).ids)])
 
 
 def test_each_camp_gets_its_own_items_and_none_that_it_has(world):
     model = fit("socialmf", world)
-    even, odd = (model.recommend(world, Seeker(world.users.number(user))) for user in ("u2", "u1"))
+    even, odd = (model.recommend(world, RecQuery(world.users.number(user))) for user in ("u2", "u1"))
     assert even_share(world.items, even) >= 0.9
     assert even_share(world.items, odd) <= 0.1
     had = [table.of("user", world.users.number("u2")).item for table in (world.ratings, world.events)]
@@ -35,9 +35,9 @@ def test_likes_new_ratings_or_friends_alone_are_enough(world):
     model, liked = fit("socialmf", world), ["i0", "i2", "i4", "i6"]
     write(world, "ratings", *ratings({"rater": dict.fromkeys([*liked, "new"], 5)}))
     write(world, "edges", *ties("friend u2, friend u4, friend rater"))
-    visitor = Seeker(liked=world.items.numbers([*liked, "nothing"]))
-    for seeker in (visitor, Seeker(world.users.number("rater")), Seeker(world.users.number("friend"))):
-        assert even_share(world.items, model.recommend(world, seeker)) >= 0.8
+    visitor = RecQuery(liked=world.items.numbers([*liked, "nothing"]))
+    for query in (visitor, RecQuery(world.users.number("rater")), RecQuery(world.users.number("friend"))):
+        assert even_share(world.items, model.recommend(world, query)) >= 0.8
     ask(model, world, ("rater", "i8"), ("nobody", "i8"))
     assert len(_descend.signatures) == 1
 
@@ -46,14 +46,14 @@ def test_a_friend_who_turns_private_leads_to_nothing(world):
     model = fit("socialmf", world)
     write(world, "edges", *ties("new u2"))
     write(world, "users", {"id": "u2", "private_ties": True})
-    assert len(model.recommend(world, Seeker(world.users.number("new"))).ids) == 0
+    assert len(model.recommend(world, RecQuery(world.users.number("new"))).ids) == 0
 
 
 def test_among_scores_just_the_items_that_it_knows(world):
     model = fit("socialmf", world)
     write(world, "items", {"id": "new"})
     among = world.items.numbers(["i1", "new", "i2", "nothing"])
-    ranked = model.recommend(world, Seeker(world.users.number("u2")), among).best(4)
+    ranked = model.recommend(world, RecQuery(world.users.number("u2")), among).best(4)
     assert world.items.names(ranked.ids) == ["i2", "i1"]
 
 
@@ -69,4 +69,4 @@ def test_similar_items_and_users_are_of_the_same_camp(world):
 def test_an_empty_world_gives_empty_lists():
     world = make_world()
     model = fit("socialmf", world)
-    assert len(model.recommend(world, Seeker()).ids) == len(model.similar(world, 0).ids) == 0
+    assert len(model.recommend(world, RecQuery()).ids) == len(model.similar(world, 0).ids) == 0

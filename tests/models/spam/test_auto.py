@@ -288,8 +288,8 @@ def test_any_small_world_is_judged_with_finite_numbers(seed, people, count, answ
     decided = [{"user": f"p{k}", "verdict": rng.choice(["ok", "spam"])} for k in range(rng.randrange(people))]
     world = make_world(messages=sent, decisions=decided)
 
-    for recipe in MODELS.values():
-        model, everyone = recipe.fit(world, Training()), np.arange(len(world.users))
+    for spec in MODELS.values():
+        model, everyone = spec.fit(world, Training()), np.arange(len(world.users))
         probability = model.judge(world, everyone, NOW).probability
         assert ((probability >= 0) & (probability <= 1)).all()
         assert len(model.reasons(world, everyone, NOW)) == len(everyone)

@@ -90,8 +90,8 @@ class Arrivals:
         return np.nan_to_num(np.take_along_axis(ranked, places, axis=1), neginf=0) - 1e-5 * (turns + 1)
 
     def _block(self, world: World, start: int, end: int) -> Sparse:
-        register = self.catalogue.register(world)
-        stamp = weakref.ref(register), register.rows.place[start:end].tobytes()  # An edit moves the place.
+        entities = self.catalogue.register(world)
+        stamp = weakref.ref(entities), entities.rows.text_row[start:end].tobytes()  # An edit moves the place.
         held = self._blocks.get(start)
         if held is None or held[0] != stamp:
             held = self._blocks[start] = stamp, self.read(world, np.arange(start, end, dtype=np.int32))

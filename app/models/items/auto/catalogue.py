@@ -4,19 +4,19 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from app.data.rows import Array, Groups
-from app.data.tables import Register, Table
+from app.data.tables import EntityTable, Table
 from app.data.world import World
 from app.models.items.auto.folds import Fold
-from app.models.items.feedback import EQUAL_WORTH, Worth, all_histories, histories
+from app.models.items.feedback import EQUAL_WEIGHTS, EventWeights, all_histories, histories
 from app.models.text.tfidf import item_documents
 
 
 @dataclass(frozen=True, eq=False)
 class Catalogue:
     task: ClassVar[str] = "items"
-    worth: Worth = EQUAL_WORTH
+    worth: EventWeights = EQUAL_WEIGHTS
 
-    def register(self, world: World) -> Register:
+    def register(self, world: World) -> EntityTable:
         return world.items
 
     def offered(self, world: World, numbers: Array | slice = slice(None)) -> Array:

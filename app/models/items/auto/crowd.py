@@ -6,7 +6,7 @@ import numpy as np
 
 from app.data.rows import Array
 from app.data.world import World
-from app.models.blend.slate import Slate, vote
+from app.models.blend.candidates import CandidateBatch, rank_fusion
 from app.models.blend.sparse import Sparse
 from app.models.items.auto.circle import Circle, Ties
 from app.models.items.auto.facts import Facts, chart
@@ -24,7 +24,7 @@ RANK, RANK_IF_LARGE = 192, 64
 
 def nominate(ballots: list[Sparse], seen: Sparse, among: Array | None) -> Array:
     """The candidates, followed by `among`: signals are relative, so those are scored beside the best there are."""
-    ids = vote(ballots, CANDIDATES, seen)
+    ids = rank_fusion(ballots, CANDIDATES, seen)
     return ids if among is None else np.hstack([ids, among[None]], dtype=np.int32)
 
 
@@ -60,7 +60,9 @@ class Crowd:
     def ballot(self, items: Sparse, count: int = VOTES) -> Sparse:
         return (items if self.offered is None else items.where(self.offered[items.ids])).top(count)
 
-    def slate(self, world: World, users: Array, taste: Taste, among: Array | None = None) -> tuple[Slate, Sparse]:
+    def slate(
+        self, world: World, users: Array, taste: Taste, among: Array | None = None
+    ) -> tuple[CandidateBatch, Sparse]:
         """The newcomers' slate, and the words of what their ties like."""
         ties, skipped = Ties.of(world, users), taste.seen_except(among)
         found = self.circle.around(world, users, ties, skipped) if len(ties.everyone.ids) else {}
@@ -76,7 +78,7 @@ class Crowd:
         )
         return slate, wanted
 
-    def describe(self, ids: Array, found: dict[str, Sparse], moment: Present | Past, ties: Ties) -> Slate:
+    def describe(self, ids: Array, found: dict[str, Sparse], moment: Present | Past, ties: Ties) -> CandidateBatch:
         (likes, facts), (trending, trends) = self.facts.describe(ids), moment.describe(ids)
         signals = {name: items.at(ids) for name, items in found.items()} | {"popular": likes, "trending": trending}
-        return Slate(ids, signals, facts | trends | {"ties": self.circle.active(ties.chosen)})
+        return CandidateBatch(ids, signals, facts | trends | {"ties": self.circle.active(ties.chosen)})

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from app.data.fields import NOBODY
 from app.data.rows import Array
 from app.data.world import World
-from app.models.base import NOTHING, Score, Scored, Seeker, Training
+from app.models.base import NOTHING, RecQuery, Score, Scored, Training
+from app.models.blend.candidates import rank_fusion
 from app.models.blend.fit import fixed_blend
 from app.models.blend.model import Blend, BlendedRecommender, only_row
-from app.models.blend.slate import vote
 from app.models.blend.sparse import Sparse, diagonal
 from app.models.items.auto.arrivals import Arrivals
 from app.models.items.auto.catalogue import Catalogue
@@ -53,9 +53,9 @@ class Auto(BlendedRecommender):
             ids[rows, : found.shape[1]], scores[rows, : found.shape[1]] = found, values
         return ids, scores
 
-    def recommend_with(self, world: World, seeker: Seeker, among: NDArray[np.int32]) -> tuple[Scored, Scored]:
-        users = np.array([seeker.user], np.int32)
-        taste = Taste(self.catalogue.histories(world, users, seeker.liked))
+    def recommend_with(self, world: World, query: RecQuery, among: NDArray[np.int32]) -> tuple[Scored, Scored]:
+        users = np.array([query.user], np.int32)
+        taste = Taste(self.catalogue.histories(world, users, query.liked))
         ids, scores, wanted = self._blended(world, users, taste, among)
         own = slice(ids.shape[1] - len(among))
         chosen = self._arrivals.join(world, ids[:, own], scores[:, own], wanted, taste.seen)
@@ -69,7 +69,7 @@ class Auto(BlendedRecommender):
         crowd, own = self.signals.crowd, diagonal(np.array([number]))
         wanted = own.times(crowd.words.items) if number < self.first_new else self._arrivals.read(world, own.ids)
         walked = own.times(self.signals.walks)
-        ids = vote([walked, crowd.ballot(crowd.words.find(wanted, own))], CANDIDATES, own)
+        ids = rank_fusion([walked, crowd.ballot(crowd.words.find(wanted, own))], CANDIDATES, own)
         scores = walked.at(ids) / walked.values.max(initial=1e-30) + wanted.dots(crowd.words.items, ids)
         scores += crowd.low_rank.cosines(number, ids[0])
         return only_row(*self._arrivals.join(world, ids, scores, wanted, own))

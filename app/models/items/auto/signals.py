@@ -7,7 +7,7 @@ import numpy as np
 from app.data.rows import Array
 from app.data.world import World
 from app.models.base import Training
-from app.models.blend.slate import Slate
+from app.models.blend.candidates import CandidateBatch
 from app.models.blend.sparse import Sparse
 from app.models.items.auto.circle import Ties
 from app.models.items.auto.crowd import Crowd, nominate
@@ -55,7 +55,7 @@ class Signals:
         wanted: Sparse,
         moment: Present | Past,
         among: Array | None = None,
-    ) -> Slate:
+    ) -> CandidateBatch:
         """`wanted` has the words of each user's items."""
         crowd, ties = self.crowd, Ties.of(world, users)
         found = self._find(taste, ties, taste.seen_except(among))

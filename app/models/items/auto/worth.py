@@ -12,7 +12,7 @@ from app.data.world import World
 from app.models.arrays import link_matrix
 from app.models.blend.sparse import Sparse
 from app.models.items.auto.low_rank import LowRank
-from app.models.items.feedback import Worth
+from app.models.items.feedback import EventWeights
 
 SAMPLE = 500_000  # events, of whole users
 RANK = 16
@@ -21,7 +21,7 @@ MOST_RARITY = 3.0
 LEAST_WEIGHT = 0.05
 
 
-def learn_worth(world: World, seed: int) -> Worth:
+def learn_worth(world: World, seed: int) -> EventWeights:
     events, rng = world.events.rows, np.random.default_rng(seed)
     acts = (events.kind >= len(BUILT_IN_TERMS)) & (events.weight > 0)
     chosen = rng.random(len(world.users)) * np.count_nonzero(acts) < SAMPLE
@@ -32,7 +32,7 @@ def learn_worth(world: World, seed: int) -> Worth:
     if len(kinds) > 1:
         worth = np.minimum((counts.max() / counts[kinds]) ** 0.5, MOST_RARITY) * _coherence(events, rng, seed)[kinds]
         weights[kinds] = np.maximum(worth / worth.max(), LEAST_WEIGHT)
-    return Worth(weights, units.astype(np.float32), _top_rating(world))
+    return EventWeights(weights, units.astype(np.float32), _top_rating(world))
 
 
 def _top_rating(world: World) -> float:

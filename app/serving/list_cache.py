@@ -20,7 +20,7 @@ REMEMBERED_LENGTH = CANDIDATES + PER_LIST  # the longest list of any `auto`
 SCORED_TOGETHER = 32
 
 
-class KnownLists:
+class ListCache:
     def __init__(self, ready: ReadyLists | None, reads: Collection[str]) -> None:
         self._ready, self._reads = ready, reads
         self._stamps = np.zeros(0, np.int32)  # for each user; it rises whenever their list goes stale

@@ -9,10 +9,10 @@ from app.data.fields import NOBODY
 from app.data.rows import Array
 from app.data.tables import Frame
 from app.data.world import CLOSED, World, people_in
+from app.generations.artifacts import ArtifactCache
 from app.generations.manifest import Fitted, Manifest
 from app.generations.ready import ReadyLists
-from app.generations.shelf import Shelf
-from app.models.registry import FOLDING_TASKS, RECIPES, task_of
+from app.models.registry import FOLDING_TASKS, SPECS, task_of
 from app.store import log
 from app.store.database import Connection
 
@@ -23,7 +23,7 @@ KEPT_SECONDS = 3600
 
 
 @dataclass(frozen=True)
-class Baseline:
+class PreviousGeneration:
     """The default has nothing to offer, and makes for a full refresh."""
 
     manifest: Manifest | None = None
@@ -33,11 +33,13 @@ class Baseline:
     changed_users: Array | None = None
 
     @classmethod
-    def read(cls, db: Connection, shelf: Shelf, manifest: Manifest, clock: log.Clock) -> "Baseline":
+    def read(
+        cls, db: Connection, artifacts: ArtifactCache, manifest: Manifest, clock: log.Clock
+    ) -> "PreviousGeneration":
         changes = log.count_changes(db, manifest.clock)
         outdated = {digest for kind, digest in manifest.records.items() if kind in changes}
-        shelf.load_all(manifest.digests() - outdated)  # Nothing damaged may be handed on.
-        frames = {kind: shelf.load(digest) for kind, digest in manifest.records.items() if kind not in changes}
+        artifacts.load_all(manifest.digests() - outdated)  # Nothing damaged may be handed on.
+        frames = {kind: artifacts.load(digest) for kind, digest in manifest.records.items() if kind not in changes}
         if sum(changes.values()) > max(LARGE_RECORDS, FEW_CHANGES * sum(manifest.counts.values())):
             return cls(manifest, changes, frames)
         logged = log.read_changes(db, manifest.clock, clock.n)
@@ -51,7 +53,7 @@ class Baseline:
             return None
         if old.scale != world.scale or old.closed != closed_digest(world):
             return None
-        fitted, reads = old.models[name], RECIPES[name].reads
+        fitted, reads = old.models[name], SPECS[name].reads
         drift = fitted.drift + sum(self.changes.get(kind, 0) for kind in reads)
         size = sum(old.counts[kind] for kind in reads)
         tolerable = (

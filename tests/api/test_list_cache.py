@@ -5,7 +5,7 @@ from tests.town import ITEMS, rating
 
 def test_those_who_wait_are_scored_together_but_never_from_before_their_write(town):
     state = town.runtime.state
-    known, model = state.known["items"], mock.Mock(wraps=state.models["items/auto"])
+    known, model = state.list_caches["items"], mock.Mock(wraps=state.models["items/auto"])
     first, second, third, refused = state.world.users.numbers(f"jazz-fan-{k}" for k in range(4)).tolist()
     with known.expecting(refused):
         pass

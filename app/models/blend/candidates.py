@@ -12,7 +12,7 @@ RANK_OFFSET = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Slate:
+class CandidateBatch:
     """Signals and statistics are finite, and broadcast to the shape of `ids`. One that is left out counts as 0."""
 
     ids: NDArray[np.int32]
@@ -24,8 +24,8 @@ class Slate:
     """Facts about a candidate or a query, which the blend sees as they are. Give counts as logarithms."""
 
 
-def vote(ballots: list[Sparse], count: int, without: Sparse | None = None) -> NDArray[np.int32]:
-    """Each query's `count` candidates, as a Slate's `ids`, by reciprocal rank fusion (Cormack et al., 2009).
+def rank_fusion(ballots: list[Sparse], count: int, without: Sparse | None = None) -> NDArray[np.int32]:
+    """Each query's `count` candidates, as a CandidateBatch's `ids`, by reciprocal rank fusion (Cormack et al., 2009).
 
     A ballot has a row for each query, best first as from `Sparse.top`, or else a single row that serves them all.
     """

@@ -17,7 +17,7 @@ LOADED_TOGETHER = 4
 
 
 @dataclass(frozen=True)
-class Shelf:
+class ArtifactCache:
     folder: Path
     database: Database
     verified: set[str] = field(default_factory=set)
@@ -35,7 +35,7 @@ class Shelf:
             list(threads.map(self.load, digests))
 
     def make_folder(self, folder: Path) -> Path:
-        """Create the shelf, and this folder on it."""
+        """Create the cache, and this folder on it."""
         for private in (self.folder, folder):
             private.mkdir(mode=0o700, parents=True, exist_ok=True)
         return folder
