@@ -1,4 +1,4 @@
-from app.data.ties import own_ties, public_ties
+from app.data.ties import own_ties, public_ties, tie_graph
 from tests.town import edge
 from tests.worlds import make_world, write
 
@@ -33,6 +33,24 @@ def test_private_ties_serve_only_their_owner():
     assert ties_of(world, "doctor") == {"patient": (True, True)}
     assert ties_of(world, "patient") == {}
     assert len(public_ties(world)) == 0
+
+
+def test_a_ties_weight_is_the_users_own_not_the_other_sides():
+    trusts = [edge("ana", "ben", "trust") | {"weight": 0.25, "at": 1}, edge("ben", "ana", "trust") | {"at": 2}]
+    world = make_world(edges=trusts)
+
+    rows = own_ties(world, world.users.numbers(["ana", "ben"])).rows
+
+    assert (rows.weight.tolist(), rows.at.tolist()) == ([0.25, 1], [2, 2])
+
+
+def test_the_whole_graph_has_no_tie_of_a_private_user_and_none_across_a_block():
+    edges = [edge("ana", "ben"), edge("ben", "cy"), edge("ana", "di"), edge("di", "ana", "block")]
+    world = make_world(edges=edges, users=[{"id": "cy", "private_ties": True}])
+
+    graph = tie_graph(world)
+
+    assert (world.users.names(graph.owners), world.users.names(graph.rows.other)) == (["ana", "ben"], ["ben", "ana"])
 
 
 def test_a_spammer_leaves_the_training_data():
