@@ -6,17 +6,20 @@ from scipy.sparse import csr_array
 
 from app.data.rows import Array
 
+Mask = NDArray[np.bool_]
 
-def within(numbers: Array, size: int) -> NDArray[np.bool_]:
-    """Which numbers have a place in a fitted array of this size: neither NOBODY nor newer than the fit."""
+
+def within(numbers: Array, size: int) -> Mask:
+    """Which numbers have a row in a fitted array of this size: neither NOBODY nor newer than the fit."""
     return (numbers >= 0) & (numbers < size)
 
 
 def fitted(array: Array, numbers: Array, default: float = 0.0) -> Array:
-    """The rows of a fitted array for these numbers, and `default` for NOBODY and for those newer than the fit."""
-    known = within(numbers, len(array))
-    found = np.full((len(numbers), *array.shape[1:]), default, array.dtype)
-    found[known] = array[numbers[known]]
+    """`array[numbers]`, for numbers of any shape, with `default` for NOBODY and for those newer than the fit."""
+    if not len(array):
+        return np.full((*numbers.shape, *array.shape[1:]), default, array.dtype)
+    found = array.take(numbers, axis=0, mode="clip")
+    found[~within(numbers, len(array))] = default
     return found
 
 

@@ -7,7 +7,7 @@ that the fit never saw.
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol, TypeVar, runtime_checkable
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +15,12 @@ from numpy.typing import NDArray
 from app.data.fields import NOBODY
 from app.data.rows import Array
 from app.data.world import World
+from app.models.arrays import Mask, fitted
 
 Shared = TypeVar("Shared")
 Part = TypeVar("Part")
 Result = TypeVar("Result")
+Seen = Literal["exclude", "allow", "only"]
 
 
 class Scored(NamedTuple):
@@ -46,42 +48,83 @@ NOTHING = Scored(np.empty(0, np.int32), np.empty(0, np.float32))
 
 @dataclass(frozen=True, eq=False)
 class RecQuery:
-    """Whom a list is for: a user, a visitor who names some items, or both."""
+    """Whom a list is for (a user, a visitor who names some items, or both), and where to look for candidates."""
 
     user: int = NOBODY
     liked: NDArray[np.int32] = field(default_factory=lambda: NOTHING.ids)
+    """The latest of the history, oldest first, with repeats."""
+    seen: Seen = "exclude"
+    """Unless it is `exclude`, what the user has consumed or names in `liked` may be a candidate."""
+    eligible: Mask | None = None
+    """By number, what passes the request's filters; None for everything. Numbers past its end do not pass."""
+    now: float | None = None
+    """The time of the request; None for that of the snapshot."""
+    window_hours: float | None = None
+    """For `trending`: how far back feedback counts."""
+
+    def admits(self, numbers: Array) -> Mask:
+        """Which of these numbers, in an array of any shape, are eligible."""
+        return numbers >= 0 if self.eligible is None else fitted(self.eligible, numbers, False)
+
+    def barred(self, consumed: Array) -> Array:
+        """Those of the user's consumed items that may not be candidates."""
+        return consumed if self.seen == "exclude" else consumed[:0]
 
 
 class Recommender(Protocol):
-    def recommend(self, world: World, query: RecQuery, among: NDArray[np.int32] | None = None) -> Scored:
-        """Score the model's own candidates, or those of `among` that it has a basis for, in any order.
+    """Scores are positive strengths, which a boost multiplies, unless the model sets `log_odds = True`."""
 
-        The rules are applied afterwards, and what is popular fills a list that comes out short.
+    def recommend(self, world: World, query: RecQuery, among: NDArray[np.int32] | None = None) -> Scored:
+        """Score the model's best candidates among the eligible, or those of `among` that it has a basis for.
+
+        They may come in any order. The list pipeline applies the rules afterwards, and fills a list that is short.
         """
 
 
 @runtime_checkable
 class BatchRecommender(Recommender, Protocol):
-    def recommend_many(self, world: World, users: NDArray[np.int32], count: int) -> tuple[NDArray[np.int32], Array]:
+    def recommend_many(
+        self, world: World, users: NDArray[np.int32], count: int, eligible: Mask | None = None
+    ) -> tuple[NDArray[np.int32], Array]:
         """The best `count` of `recommend` for each user, as two (users, count) arrays. NOBODY pads a short row."""
+
+
+@runtime_checkable
+class LiveRecommender(BatchRecommender, Protocol):
+    """Brings a list from `recommend_many` up to date at a fraction of the cost of scoring it again."""
+
+    def new_items_version(self, world: World) -> int:
+        """0 at the snapshot. It rises whenever the set of items without feedback changes."""
+
+    def with_new_items(self, world: World, user: int, scored: Scored) -> Scored:
+        """The list with the current new items that suit the user, in any order."""
+
+    def with_live_counts(self, world: World, scored: Scored) -> Scored:
+        """The list moved by others' feedback since the snapshot, best first. It may gain items."""
+
+
+@runtime_checkable
+class Comparer(Protocol):
+    def similar(self, world: World, number: int, eligible: Mask | None = None) -> Scored:
+        """Others of the recommended kind that resemble this one, the best among the eligible, in any order."""
+
+
+@runtime_checkable
+class BasketCompleter(Protocol):
+    def complete(self, world: World, basket: NDArray[np.int32], kind: int | None, eligible: Mask | None) -> Scored:
+        """What goes with all of `basket`, in any order. `kind` is the term number of the only events that count."""
+
+
+@runtime_checkable
+class UserComparer(Protocol):
+    def similar_users(self, world: World, user: int, eligible: Mask | None = None) -> Scored:
+        """Users whose taste resembles this one's, the best among the eligible, in any order."""
 
 
 @runtime_checkable
 class WideRecommender(Recommender, Protocol):
     def recommend_with(self, world: World, query: RecQuery, among: NDArray[np.int32]) -> tuple[Scored, Scored]:
         """`recommend` without and with `among`, for the price of one."""
-
-
-@runtime_checkable
-class Comparer(Protocol):
-    def similar(self, world: World, number: int) -> Scored:
-        """Others of the recommended kind that resemble this one, in any order."""
-
-
-@runtime_checkable
-class UserComparer(Protocol):
-    def similar_users(self, world: World, user: int) -> Scored:
-        """Users whose taste resembles this one's, in any order."""
 
 
 class Reason(NamedTuple):

@@ -3,18 +3,24 @@
 import numpy as np
 
 from app.data.rows import Array
-from app.models.arrays import within
+from app.models.arrays import Mask, within
 from app.models.base import NOTHING, Scored
 
 CANDIDATES = 2_000
 
 
-def shortlist(scores: Array, among: Array | None = None, own: Array = NOTHING.ids) -> Scored:
-    """The scores of `among`, or else the best positive ones that are not the user's `own`. 0 means no basis for one."""
+def shortlist(
+    scores: Array, among: Array | None = None, own: Array = NOTHING.ids, eligible: Mask | None = None
+) -> Scored:
+    """The scores of `among`, or else the best positive ones that are `eligible` and not `own`. 0 means no basis."""
     if among is not None:
         among = among[within(among, len(scores))]
         return Scored(among, scores[among]).where(scores[among] != 0)
-    return best_of(scores, scores > 0, own)
+    wanted = scores > 0
+    if eligible is not None:
+        wanted[: len(eligible)] &= eligible[: len(wanted)]
+        wanted[len(eligible) :] = False
+    return best_of(scores, wanted, own)
 
 
 def best_of(scores: Array, eligible: Array, own: Array) -> Scored:
@@ -28,9 +34,9 @@ def positive(scores: Array) -> Scored:
     return _marked(scores, scores > 0)
 
 
-def all_but(number: int, scores: Array) -> Scored:
+def all_but(number: int, scores: Array, eligible: Mask | None = None) -> Scored:
     """What resembles `number`, given its likeness to everything."""
-    return shortlist(scores, own=np.array([number]))
+    return shortlist(scores, own=np.array([number]), eligible=eligible)
 
 
 def lengths(vectors: Array) -> Array:
