@@ -17,9 +17,10 @@ from app.data.rows import Array
 from app.data.texts import Texts
 from app.data.world import ERASED, SPAMMER, World
 from app.models.arrays import entry_rows, pair_keys, split_keys, unit_length
-from app.models.imports import importing
+from app.models.text.languages import corpus_languages, detect_language, stem, stop_words
 
 MAX_WORDS = 100_000
+NO_COLUMN = -1
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _UNSPACED_RUN = regex.compile(f"{_UNSPACED}+")
 _WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*")
@@ -36,44 +37,68 @@ def split_words(text: str) -> list[str]:
     return _WORD.findall(_UNSPACED_RUN.sub(" ", text)) + pairs
 
 
-def rarity(spread: Array, texts: int) -> NDArray[np.float32]:
-    """The inverse document frequency of words that stand in `spread` of so many texts."""
-    return (np.log((1 + texts) / (1 + spread)) + 1).astype(np.float32)
+def rarity(frequencies: Array, texts: int) -> NDArray[np.float32]:
+    """The smoothed inverse document frequency of words with these document frequencies among so many texts."""
+    return (np.log((1 + texts) / (1 + frequencies)) + 1).astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
-    """The words of some texts, one a column, the most widespread first."""
+    """The stems of some texts' words, one a column, by falling document frequency. Stop words have no column."""
 
-    packed: Texts
-    idf: NDArray[np.float32]
+    names: Texts  # (columns,): each stem's commonest spelling
+    stems: Texts  # (columns,)
+    idf: NDArray[np.float32]  # (columns,)
+    spellings: Texts
+    """The words of the fit that have a column, and its stop words."""
+    spelling_columns: NDArray[np.int32]  # (spellings,): NO_COLUMN for a stop word
+    languages: tuple[str, ...]
 
     @classmethod
     def fit(
         cls, texts: Iterable[str], *, min_texts: int = 1, max_words: int = MAX_WORDS, skip: Collection[str] = ()
     ) -> tuple["Vocabulary", csr_array]:
-        """The vocabulary, without English stop words and `skip`, and the texts' word counts, which `weigh` takes."""
-        columns, counts = count_labels(split_words(text) if text else () for text in texts)
-        words, spread = list(columns), np.bincount(counts.indices, minlength=len(columns))
-        if words:
-            with importing:
-                from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+        """The vocabulary, with `skip` as further stop words, and the (texts, columns) counts, which `weigh` takes."""
+        texts = list(texts)
+        words, word_counts = count_labels(split_words(text) if text else () for text in texts)
+        languages = corpus_languages(texts)
+        stop_lists = {language: {*stop_words(language), *skip} for language in languages} if words else {}
+        stems, word_stems = count_labels(
+            () if word in stop_lists[language] else (stem(word, language),)
+            for word, language in zip(words, _word_languages(texts, word_counts, languages), strict=True)
+        )
+        is_stop_word = np.diff(word_stems.indptr) == 0
 
-            spread[[columns[word] for word in (*ENGLISH_STOP_WORDS, *skip) if word in columns]] = 0
-        kept = np.argsort(-spread, kind="stable")[: min(max_words, int(np.sum(spread >= min_texts)))]
-        vocabulary = cls(Texts.pack(words[column] for column in kept.tolist()), rarity(spread[kept], counts.shape[0]))
+        counts = word_counts @ word_stems  # (texts, stems)
+        frequencies = np.bincount(counts.indices, minlength=len(stems))
+        kept = np.argsort(-frequencies, kind="stable")[: min(max_words, int(np.sum(frequencies >= min_texts)))]
+        spelled = word_stems[:, kept].tocoo()  # (words, columns)
+        columns = np.full(len(words), NO_COLUMN, np.int32)
+        columns[spelled.row] = spelled.col
+
+        by_use = spelled.row[np.argsort(-word_counts.sum(axis=0)[spelled.row], kind="stable")]
+        commonest = by_use[np.unique(columns[by_use], return_index=True)[1]]
+        listed = np.flatnonzero(is_stop_word | (columns != NO_COLUMN))
+        vocabulary = cls(
+            names=_pack(words, commonest),
+            stems=_pack(stems, kept),
+            idf=rarity(frequencies[kept], len(texts)),
+            spellings=_pack(words, listed),
+            spelling_columns=columns[listed],
+            languages=languages,
+        )
         return vocabulary, counts[:, kept].sorted_indices()
 
     def __len__(self) -> int:
         return len(self.idf)
 
     def words(self, columns: Array | Sequence[int]) -> list[str]:
-        return self.packed.take(columns)
+        return self.names.take(columns)
 
     def count(self, texts: Iterable[str]) -> csr_array:
-        """How often each text has each word. Words that the fit did not keep are left out."""
-        columns = self._columns
-        return _count(((columns[word] for word in split_words(text) if word in columns) for text in texts), len(self))
+        """(texts, columns): how often each text has each stem. Stems that the fit did not keep are left out."""
+        found = (map(self._column, split_words(text)) for text in texts)
+        return _count(((column for column in columns if column != NO_COLUMN) for columns in found), len(self))
 
     def weigh(self, counts: csr_array) -> csr_array:
         """Counts as TF-IDF rows of length 1, or 0 for a text without a known word."""
@@ -83,9 +108,35 @@ class Vocabulary:
     def transform(self, texts: Iterable[str]) -> csr_array:
         return self.weigh(self.count(texts))
 
+    def _column(self, word: str) -> int:
+        """A spelling that the fit did not see goes by the first of the languages in which its stem is known."""
+        if word in self._by_spelling:
+            return self._by_spelling[word]
+        stems = (stem(word, language) for language in self.languages)
+        return next((self._by_stem[found] for found in stems if found in self._by_stem), NO_COLUMN)
+
     @cached_property
-    def _columns(self) -> dict[str, int]:
-        return {word: column for column, word in enumerate(self.words(range(len(self))))}
+    def _by_spelling(self) -> dict[str, int]:
+        spellings = self.spellings.take(range(len(self.spellings)))
+        return dict(zip(spellings, self.spelling_columns.tolist(), strict=True))
+
+    @cached_property
+    def _by_stem(self) -> dict[str, int]:
+        return {found: column for column, found in enumerate(self.stems.take(range(len(self))))}
+
+
+def _word_languages(texts: list[str], word_counts: csr_array, languages: tuple[str, ...]) -> list[str]:
+    """For each word, the language of most texts that have it. A brand or a genre so has one stem in all of them."""
+    if len(languages) == 1:
+        return [languages[0]] * word_counts.shape[1]
+    numbers: dict[str | None, int] = {language: number for number, language in enumerate(languages)}
+    text_languages = _count(([numbers.get(detect_language(text), 0)] for text in texts), len(languages))
+    votes = (word_counts.T @ text_languages).toarray()  # (words, languages)
+    return [languages[number] for number in votes.argmax(axis=1).tolist()]
+
+
+def _pack(labels: Iterable[str], chosen: Array) -> Texts:
+    return Texts.pack(map(list(labels).__getitem__, chosen.tolist()))
 
 
 def count_labels(records: Iterable[Iterable[str]]) -> tuple[dict[str, int], csr_array]:
@@ -113,9 +164,9 @@ def item_documents(world: World, items: Array) -> list[str]:
     tags = world.tags.by("item", items)
     honest = world.flags[tags.rows.user] & (ERASED | SPAMMER) == 0
     pairs, times = np.unique(pair_keys(tags.owners, tags.rows.tag)[honest], return_counts=True)
-    places, terms = split_keys(np.repeat(pairs, 1 + np.log(times).astype(int)))
-    for place, tag in zip(places.tolist(), world.terms.names(terms), strict=True):
-        documents[place].append(tag)
+    owners, terms = split_keys(np.repeat(pairs, 1 + np.log(times).astype(int)))
+    for owner, tag in zip(owners.tolist(), world.terms.names(terms), strict=True):
+        documents[owner].append(tag)
     return [" ".join(parts) for parts in documents]
 
 
