@@ -32,7 +32,7 @@ def cursors_for(runtime: Runtime, query: Paging) -> Cursors:
 async def summarise_network(query: Annotated[schemas.GraphQuery, Query()], runtime: RuntimeDep) -> Response:
     """Size, density, components, clustering and distances. On a large graph the distances are `sampled`."""
     state = runtime.state
-    found = await runtime.derive(state, analysis.survey, query.selection(state))
+    found = await runtime.derive(state, analysis.overview, query.selection(state))
     return json_response({**asdict(found.summary), "isolated": found.isolated, "generation": state.generation})
 
 
@@ -45,7 +45,7 @@ async def trace_evolution(query: Annotated[schemas.EvolutionQuery, Query()], run
         state, analysis.evolve, query.selection(state), query.period, query.cumulative, first, query.n
     )
     results = [
-        {"start": format_time(start), "end": format_time(end), **vars(then)} for start, end, then in found.stages
+        {"start": format_time(start), "end": format_time(end), **vars(then)} for start, end, then in found.summaries
     ]
     cursor = cursors.seal(first + len(results)) if first + len(results) < found.periods else None
     return json_response({"results": results, "next": cursor, "generation": state.generation})
@@ -57,14 +57,14 @@ async def rank_by_centrality(query: Annotated[schemas.CentralityQuery, Query()],
     state, measure = runtime.state, analysis.COMPUTED_WITH.get(query.measure, query.measure)
     found = await runtime.derive(state, analysis.rank_users, query.selection(state), measure, query.weighted)
     ranking = found.rankings[query.measure]
-    places, cursor = cursors_for(runtime, query).page(range(len(ranking)), query)
-    rows = ranking[np.array(places, np.intp)]
+    positions, cursor = cursors_for(runtime, query).page(range(len(ranking)), query)
+    rows = ranking[np.array(positions, np.intp)]
     names = state.world.users.names(rows.user)
     results = [{"id": name, "score": score} for name, score in zip(names, rows.score.tolist(), strict=True)]
     return json_response(
         {"results": results, "next": cursor, "model": query.measure, "generation": state.generation}
         | {"weighted": found.weighted, "sampled": bool(found.sources), "sources": found.sources}
-        | {"converged": found.settled}
+        | {"converged": found.converged}
     )
 
 
@@ -77,13 +77,13 @@ async def list_clusters(query: Annotated[schemas.ClusterQuery, Query()], runtime
     else:
         found = await runtime.derive(state, analysis.cluster_by_dice, query.selection(state), query.count)
     count = len(found.starts) - 1
-    places, cursor = cursors_for(runtime, query).page(range(count), query)
+    positions, cursor = cursors_for(runtime, query).page(range(count), query)
 
-    def describe(place: int) -> dict[str, Any]:
-        members = state.world.users.names(found.members[found.starts[place] : found.starts[place + 1]])
-        return {"id": str(place + 1), "size": len(members), "members": members}
+    def describe(position: int) -> dict[str, Any]:
+        members = state.world.users.names(found.members[found.starts[position] : found.starts[position + 1]])
+        return {"id": str(position + 1), "size": len(members), "members": members}
 
-    results = await runtime.compute(lambda: [describe(place) for place in places])
+    results = await runtime.compute(lambda: [describe(position) for position in positions])
     return json_response(
         {"results": results, "next": cursor, "model": query.model, "generation": state.generation}
         | {"count": count, "modularity": found.modularity, "resolution": found.resolution}
@@ -100,8 +100,8 @@ async def find_path(query: Annotated[schemas.PathQuery, Query()], runtime: Runti
         return json_response({"path": None})
     if source == target:
         return json_response({"path": [query.source]})
-    atlas = await runtime.derive(state, analysis.chart, query.selection(state), query.weighted)
-    path = await runtime.compute(atlas.path, source, target)
+    index = await runtime.derive(state, analysis.index_paths, query.selection(state), query.weighted)
+    path = await runtime.compute(index.path, source, target)
     return json_response({"path": None if path is None else users.names(path)})
 
 

@@ -1,4 +1,4 @@
-"""The queries and replies of the network's routes."""
+"""The queries and replies of the network's adjacency."""
 
 import math
 from dataclasses import asdict
@@ -80,7 +80,7 @@ class NetworkSummary(_Summary):
     generation: int
 
 
-class Stage(_Summary):
+class PeriodSummary(_Summary):
     start: str
     end: str
 
@@ -93,7 +93,7 @@ class Evolution(BaseModel):
             "generation": 7,
         }
     )
-    results: list[Stage]
+    results: list[PeriodSummary]
     next: Next
     generation: int
 
@@ -110,7 +110,7 @@ class Centrality(Ranking):
 
 
 class Cluster(BaseModel):
-    id: str = Field(description="Its place by size, from 1.")
+    id: str = Field(description="Its rank by size, from 1.")
     size: int
     members: list[str] = Field(description="The best-linked first.")
 

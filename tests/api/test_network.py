@@ -30,9 +30,9 @@ def test_the_summary_of_a_graph_and_of_a_time(town):
 
 
 def test_evolution_comes_in_pages(town):
-    stages = town.everything("network/evolution", n=2)
+    summaries = town.everything("network/evolution", n=2)
 
-    assert [(stage["start"][:7], stage["links"]) for stage in stages] == [
+    assert [(stage["start"][:7], stage["links"]) for stage in summaries] == [
         ("2024-01", 3),
         ("2024-02", 6),
         ("2024-04", 7),

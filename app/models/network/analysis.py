@@ -17,7 +17,7 @@ from app.models.network.graphml import write_graphml
 from app.models.network.hits import hits
 from app.models.network.leiden import leiden, modularity
 from app.models.network.pagerank import pagerank
-from app.models.network.paths import Routes
+from app.models.network.paths import Adjacency
 from app.models.network.periods import Period, period_starts
 from app.models.network.sampling import sample_graph
 from app.models.network.summary import ARC_VISITS, Summary, summarise
@@ -52,7 +52,7 @@ class Overview:
     isolated: int
 
 
-def survey(world: World, selection: Selection) -> Overview:
+def overview(world: World, selection: Selection) -> Overview:
     links = selection.links(world)
     graph = links.graph(selection.since, selection.until)
     return Overview(summarise(graph), isolated=len(links.users) - len(graph))
@@ -60,7 +60,7 @@ def survey(world: World, selection: Selection) -> Overview:
 
 @dataclass(frozen=True)
 class Evolution:
-    stages: list[tuple[float, float, Summary]]  # a period's start, its end, and the graph then
+    summaries: list[tuple[float, float, Summary]]  # a period's start, its end, and the graph then
     periods: int  # on all pages
 
 
@@ -71,11 +71,11 @@ def evolve(world: World, selection: Selection, period: Period, cumulative: bool,
     dated = np.isfinite(times) & (times >= selection.since) & (times < selection.until)
     starts = np.unique(period_starts(times[dated], period))
     page = starts[first : first + min(count, max(1, int(EVOLUTION_ARCS / max(len(times), 1))))]
-    stages = []
+    summaries = []
     for start, end in zip(page.tolist(), period_starts(page, period, later=1).tolist(), strict=True):
         graph = links.graph(selection.since if cumulative else max(start, selection.since), min(end, selection.until))
-        stages.append((start, end, summarise(graph, ARC_VISITS / len(page))))
-    return Evolution(stages, len(starts))
+        summaries.append((start, end, summarise(graph, ARC_VISITS / len(page))))
+    return Evolution(summaries, len(starts))
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,19 +83,19 @@ class Centralities:
     rankings: dict[str, Rows]  # by measure: user and score, best first
     weighted: bool
     sources: int | None  # of the searches, if they were a sample
-    settled: bool
+    converged: bool
 
 
 def rank_users(world: World, selection: Selection, measure: Measure, weighted: bool) -> Centralities:
     """Every user of the graph by `measure`, and by the measures that are COMPUTED_WITH it."""
-    graph, sources, settled = selection.graph(world, weighted=weighted), None, True
+    graph, sources, converged = selection.graph(world, weighted=weighted), None, True
     scores: dict[str, Array] = {}
     if measure == "degree":
         scores["degree"] = graph.undirected().weights.sum(axis=1)
     elif measure == "pagerank":
         scores["pagerank"] = pagerank(graph.weights)
     elif measure in ("authority", "hub"):
-        scores["authority"], scores["hub"], settled = hits(graph.tempered().weights)
+        scores["authority"], scores["hub"], converged = hits(graph.capped().weights)
     else:
         scores["betweenness"], scores["stress"], scores["closeness"], searched = path_centralities(graph)
         sources = searched if searched < len(graph) else None
@@ -104,7 +104,7 @@ def rank_users(world: World, selection: Selection, measure: Measure, weighted: b
         name: Rows(user=graph.users, score=values)[np.argsort(-np.log1p(values).astype(np.float32), kind="stable")]
         for name, values in scores.items()
     }
-    return Centralities(rankings, graph.weighted, sources, settled)
+    return Centralities(rankings, graph.weighted, sources, converged)
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +118,7 @@ class Clusters:
 
 
 def cluster_by_leiden(world: World, selection: Selection, resolution: float | None) -> Clusters:
-    graph = selection.graph(world).undirected().tempered()
+    graph = selection.graph(world).undirected().capped()
     return _arrange(graph, *leiden(graph.weights, resolution))
 
 
@@ -135,23 +135,23 @@ def _arrange(graph: Graph, labels: Array, resolution: float | None = None) -> Cl
 
 
 @dataclass(frozen=True, eq=False)
-class Atlas:
+class PathIndex:
     users: NDArray[np.int32]
-    routes: Routes
+    adjacency: Adjacency
 
     def path(self, source: int, target: int) -> Array | None:
         """The users on a shortest path between two different users, both included."""
         ends = [np.flatnonzero(self.users == user).tolist() for user in (source, target)]
-        nodes = self.routes.path(ends[0][0], ends[1][0]) if all(ends) else None
+        nodes = self.adjacency.path(ends[0][0], ends[1][0]) if all(ends) else None
         return None if nodes is None else self.users[nodes]
 
 
-def chart(world: World, selection: Selection, weighted: bool) -> Atlas:
+def index_paths(world: World, selection: Selection, weighted: bool) -> PathIndex:
     graph = selection.graph(world, weighted=weighted)
-    routes = Routes.build(graph.weights, weighted=graph.weighted)
+    adjacency = Adjacency.build(graph.weights, weighted=graph.weighted)
     if len(graph):
-        routes.path(0, 0)  # Compiles the search here, so that no request has to.
-    return Atlas(graph.users, routes)
+        adjacency.path(0, 0)  # Compiles the search here, so that no request has to.
+    return PathIndex(graph.users, adjacency)
 
 
 def export(world: World, selection: Selection, sample: int | None) -> NDArray[np.uint8]:

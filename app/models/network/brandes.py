@@ -10,11 +10,11 @@ import numpy as np
 
 from app.data.rows import Array
 from app.models.network.graph import Graph
-from app.models.network.paths import Routes, choose_sources
+from app.models.network.paths import Adjacency, choose_sources
 
-ARC_VISITS = 1e9
-FEWEST_SOURCES = 32
-MOST_PATHS = 1e140  # Counts of paths can grow exponentially, and stress multiplies two of them.
+ARC_VISITS = 1e9  # a few seconds
+MIN_SOURCES = 32
+MAX_PATHS = 1e140  # Counts of paths can grow exponentially, and stress multiplies two of them.
 
 
 class PathCentralities(NamedTuple):
@@ -29,13 +29,13 @@ def path_centralities(graph: Graph, searches: float | None = None) -> PathCentra
     size = len(graph)
     if searches is None:
         cost = graph.weights.nnz + size * (80 if graph.weighted else 5)
-        searches = max(FEWEST_SOURCES, ARC_VISITS / max(cost, 1))
+        searches = max(MIN_SOURCES, ARC_VISITS / max(cost, 1))
     sources = choose_sources(size, searches)
     # Against the links: the paths are the same, and a search tells how far every node is *from* reaching its source.
-    routes = Routes.build(graph.weights.T.tocsr(), weighted=graph.weighted)
+    adjacency = Adjacency.build(graph.weights.T.tocsr(), weighted=graph.weighted)
     totals = np.zeros((size, 4))
     for source in sources.tolist():
-        _accumulate(totals, source, *routes.search(source))
+        _accumulate(totals, source, *adjacency.search(source))
     betweenness, stress, reached, distance = totals.T
     others = len(sources) - np.bincount(sources, minlength=size)
     closeness = np.divide(reached * reached, distance * others, out=np.zeros(size), where=reached > 0)
@@ -50,11 +50,11 @@ def _accumulate(totals: Array, source: int, distances: Array, tails: Array, head
     paths, dependency, onward = np.zeros(len(totals)), np.zeros(len(totals)), np.zeros(len(totals))
     paths[source] = 1
     for arc in range(len(tails)):
-        paths[heads[arc]] += min(paths[tails[arc]], MOST_PATHS)
+        paths[heads[arc]] += min(paths[tails[arc]], MAX_PATHS)
     for arc in range(len(tails) - 1, -1, -1):
         tail, head = tails[arc], heads[arc]
-        dependency[tail] += min(paths[tail], MOST_PATHS) / paths[head] * (1 + dependency[head])
-        onward[tail] += 1 + min(onward[head], MOST_PATHS)
+        dependency[tail] += min(paths[tail], MAX_PATHS) / paths[head] * (1 + dependency[head])
+        onward[tail] += 1 + min(onward[head], MAX_PATHS)
     for node in range(len(totals)):
         if paths[node] > 0 and node != source:
             totals[node, 0] += dependency[node]

@@ -7,7 +7,7 @@ from app.data.rows import Array
 from app.errors import TooLarge
 from app.models.imports import importing
 
-MOST_USERS = 5_000  # A distance for every pair: 100 MB, and the linkage copies them.
+MAX_USERS = 5_000  # A distance for every pair: 100 MB, and the linkage copies them.
 BLOCK_ROWS = 256
 
 
@@ -17,9 +17,9 @@ def dice_clusters(links: csr_array, count: int | None = None) -> Array:
         from scipy.cluster.hierarchy import linkage
 
     size = links.shape[0]
-    if size > MOST_USERS:
+    if size > MAX_USERS:
         raise TooLarge(
-            f"`dice` compares every pair of users, so it takes up to {MOST_USERS:,}, and this graph has {size:,}. "
+            f"`dice` compares every pair of users, so it takes up to {MAX_USERS:,}, and this graph has {size:,}. "
             "Use `model=auto`, or narrow the graph with `since` and `until`."
         )
     if not links.nnz:
@@ -35,11 +35,11 @@ def dice_clusters(links: csr_array, count: int | None = None) -> Array:
 def dice_distances(links: csr_array) -> Array:
     """The distances between all pairs, in scipy's condensed order. A node counts as its own neighbour."""
     size = links.shape[0]
-    circles = (links + eye_array(size)).tocsr()
-    sizes, rows = circles.sum(axis=1), []
+    neighbourhoods = (links + eye_array(size)).tocsr()
+    sizes, rows = neighbourhoods.sum(axis=1), []
     for first in range(0, size, BLOCK_ROWS):
         block = slice(first, first + BLOCK_ROWS)
-        distances = 1 - 2 * (circles[block] @ circles).toarray() / (sizes[block, None] + sizes)
+        distances = 1 - 2 * (neighbourhoods[block] @ neighbourhoods).toarray() / (sizes[block, None] + sizes)
         rows.append(distances[np.arange(size)[block, None] < np.arange(size)])
     return np.concatenate(rows)
 

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from app.data.rows import Array, Rows
 
 OUTLIER_FACTOR = 20
+"""Times the 90th percentile of the weights. Message counts reach this; a weight in the wrong unit is far past it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +39,7 @@ class Graph:
     def unweighted(self) -> "Graph":
         return self._with_weights(np.ones(self.weights.nnz))
 
-    def tempered(self) -> "Graph":
+    def capped(self) -> "Graph":
         """With outlying weights capped, for the measures in which one huge weight would drown all the others."""
         if not self.weighted:
             return self
@@ -58,7 +59,7 @@ class Links:
     """Everything that ever linked two users. An undirected link is an arc each way."""
 
     users: NDArray[np.int32]  # in the order of their ids
-    arcs: Rows  # source and target (places in `users`), weight, at; sorted by source, then target
+    arcs: Rows  # source and target (indexes into `users`), weight, at; sorted by source, then target
     directed: bool
     combine: np.ufunc  # of the weights of one pair's arcs
 

@@ -11,22 +11,22 @@ from scipy.sparse import csgraph, csr_array
 from app.data.rows import Array
 
 RESOLUTIONS = (1.0, 4.0)
-MOST_ESTIMATES = 4
-ARC_VISITS = 4e6
-SMALLEST_GAIN = 1e-9
+MAX_ESTIMATES = 4
+ARC_VISITS = 4e6  # Smaller graphs get more restarts and more estimates of the resolution.
+MIN_GAIN = 1e-9
 
 
 def leiden(weights: csr_array, resolution: float | None = None) -> tuple[Array, float]:
     """Each node's cluster in an undirected graph, and the resolution used."""
-    rng, alone = np.random.default_rng(0), np.arange(weights.shape[0])
+    rng, singletons = np.random.default_rng(0), np.arange(weights.shape[0])
     if not weights.nnz:
-        return alone, resolution or 1.0
+        return singletons, resolution or 1.0
     chosen = resolution or _choose_resolution(weights, rng)
-    effort = int(np.clip(ARC_VISITS / weights.nnz, 1, 4))
+    restarts = int(np.clip(ARC_VISITS / weights.nnz, 1, 4))
     trials = []
-    for _ in range(effort):
-        labels = alone
-        for _ in range(max(effort, 2)):
+    for _ in range(restarts):
+        labels = singletons
+        for _ in range(max(restarts, 2)):
             labels = _improve(weights, labels, chosen, rng)
         trials.append(labels)
     best = max(trials, key=lambda labels: modularity(weights, labels, chosen))
@@ -56,9 +56,9 @@ def _inner_shares(weights: csr_array, labels: Array) -> tuple[float, float]:
 def _choose_resolution(weights: csr_array, rng: np.random.Generator) -> float:
     """The resolution at which modularity is the likelihood of a planted partition with the densities found."""
     resolution = RESOLUTIONS[0]
-    for _ in range(int(np.clip(MOST_ESTIMATES * ARC_VISITS / weights.nnz, 1, MOST_ESTIMATES))):
+    for _ in range(int(np.clip(MAX_ESTIMATES * ARC_VISITS / weights.nnz, 1, MAX_ESTIMATES))):
         inside, expected = _inner_shares(weights, _improve(weights, np.arange(weights.shape[0]), resolution, rng))
-        if not expected + SMALLEST_GAIN < inside < 1 - SMALLEST_GAIN:
+        if not expected + MIN_GAIN < inside < 1 - MIN_GAIN:
             break
         inner, outer = inside / expected, (1 - inside) / (1 - expected)
         previous, resolution = resolution, float(np.clip((inner - outer) / np.log(inner / outer), *RESOLUTIONS))
@@ -98,10 +98,10 @@ def _move(
 ) -> None:
     """Give each node the best of the `labels` of its neighbours within the same `bounds`, until none would move.
 
-    When `refining`, only a node that is still alone moves, so that every part stays connected.
+    When `refining`, only a node that is still singletons moves, so that every part stays connected.
     """
     size = len(labels)
-    totals, pulls, members = np.zeros(size), np.zeros(size), np.zeros(size, np.int64)
+    totals, link_weights, members = np.zeros(size), np.zeros(size), np.zeros(size, np.int64)
     queued, nearby = np.ones(size, np.bool_), np.empty(size, np.int64)
     for node in range(size):
         totals[labels[node]] += volumes[node]
@@ -116,12 +116,12 @@ def _move(
             if heads[arc] != node and bounds[heads[arc]] == bounds[node]:
                 label = labels[heads[arc]]
                 nearby[count] = label
-                count += pulls[label] == 0
-                pulls[label] += weights[arc]
+                count += link_weights[label] == 0
+                link_weights[label] += weights[arc]
         totals[own] -= volumes[node]
-        best, best_gain = own, pulls[own] - volumes[node] * (penalty * totals[own] - SMALLEST_GAIN)
+        best, best_gain = own, link_weights[own] - volumes[node] * (penalty * totals[own] - MIN_GAIN)
         for label in nearby[:count]:
-            gain, pulls[label] = pulls[label] - volumes[node] * penalty * totals[label], 0
+            gain, link_weights[label] = link_weights[label] - volumes[node] * penalty * totals[label], 0
             if gain > best_gain:
                 best, best_gain = label, gain
         labels[node] = best

@@ -12,7 +12,7 @@ from app.data.texts import split_labels
 from app.data.world import World
 
 WORD = re.compile(r"@?\w+")
-LONGEST_NAME_WORDS = 8
+MAX_NAME_WORDS = 8
 
 
 def _fold(written: list[str]) -> list[str]:
@@ -31,12 +31,12 @@ class Names:
         ):
             for spelling in (name, *split_labels(aliases)):
                 words = tuple(_fold(WORD.findall(spelling)))
-                if 0 < len(words) <= LONGEST_NAME_WORDS:
+                if 0 < len(words) <= MAX_NAME_WORDS:
                     self._owners[words] = user if self._owners.get(words, user) == user else NOBODY
                     if spelling.islower() and len(words) == 1:
                         self._lower_case.update(words)
         self._single_words = {words[0] for words in self._owners if len(words) == 1}
-        self._openings = {words[:2] for words in self._owners}
+        self._prefixes = {words[:2] for words in self._owners}
 
     def __len__(self) -> int:
         return len(self._owners)
@@ -44,27 +44,27 @@ class Names:
     def find(self, text: str) -> Iterator[int]:
         """The users named, in order. "Will" and "@will" name Will; "will" does not, unless he spells it so."""
         written = WORD.findall(text)
-        words, free = tuple(_fold(written)), 0
+        words, next_start = tuple(_fold(written)), 0
         for start, pair in enumerate(zip_longest(words, words[1:])):
-            if start >= free and (pair[0] in self._single_words or pair in self._openings):
-                meant = written[start][0] == "@" or not written[start].islower() or pair[0] in self._lower_case
-                longest = min(LONGEST_NAME_WORDS, len(words) - start) if pair in self._openings else 1
-                for end in range(start + longest, start if meant else start + 1, -1):
+            if start >= next_start and (pair[0] in self._single_words or pair in self._prefixes):
+                capitalised = written[start][0] == "@" or not written[start].islower() or pair[0] in self._lower_case
+                longest = min(MAX_NAME_WORDS, len(words) - start) if pair in self._prefixes else 1
+                for end in range(start + longest, start if capitalised else start + 1, -1):
                     if words[start:end] in self._owners:
-                        free = end
+                        next_start = end
                         yield self._owners[words[start:end]]
                         break
 
 
 def find_mentions(world: World, authors: Array) -> Rows:
-    """Each `user` named in a comment, question or answer (the `crowd`) whose author is in the mask `authors`."""
+    """Each `user` named in a comment, question or answer (the `context`) whose author is in the mask `authors`."""
     names = Names(world)
-    crowds, users, times = [], [], []
-    for side, table in enumerate((world.comments, world.questions, world.answers) if names else ()):
+    contexts, users, times = [], [], []
+    for table_number, table in enumerate((world.comments, world.questions, world.answers) if names else ()):
         rows = table.rows[authors[table.rows.author]]
         for number, text, at in zip(rows.n.tolist(), table.texts("text", rows), rows.at.tolist(), strict=True):
             named = [user for user in names.find(text) if user != NOBODY]
             users += named
-            crowds += [side << 32 | number] * len(named)
+            contexts += [table_number << 32 | number] * len(named)
             times += [at] * len(named)
-    return Rows(crowd=np.array(crowds, np.int64), user=np.array(users, np.int32), at=np.array(times, np.float64))
+    return Rows(context=np.array(contexts, np.int64), user=np.array(users, np.int32), at=np.array(times, np.float64))

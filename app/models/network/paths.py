@@ -14,15 +14,15 @@ SAME_LENGTH = 1 + 1e-12  # Sums of lengths differ in their last digits with the 
 
 
 @dataclass(frozen=True, eq=False)
-class Routes:
-    """A graph in the form that the searches read."""
+class Adjacency:
+    """A graph's adjacency lists, in the types that the searches read."""
 
     starts: NDArray[np.uint32]
     heads: NDArray[np.uint32]
     lengths: NDArray[np.float64]  # empty: every arc is one step
 
     @classmethod
-    def build(cls, weights: csr_array, *, weighted: bool) -> "Routes":
+    def build(cls, weights: csr_array, *, weighted: bool) -> "Adjacency":
         """A strong link is a short one: its length is 1 / weight."""
         lengths = 1 / weights.data if weighted else np.empty(0)
         return cls(weights.indptr.astype(np.uint32), weights.indices.astype(np.uint32), lengths)

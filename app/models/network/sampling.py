@@ -6,9 +6,9 @@ import numpy as np
 
 from app.models.network.graph import Graph
 
-SPREAD = 0.7
-FEWEST_FIRES = 10  # One fire alone would stay in the cluster where it began.
-SMALL_FIRE = 10
+BURN_PROBABILITY = 0.7  # the paper's
+MIN_FIRES = 10  # One fire alone would stay in the cluster where it began.
+MIN_FIRE_NODES = 10
 
 
 def sample_graph(graph: Graph, size: int) -> Graph:
@@ -17,14 +17,14 @@ def sample_graph(graph: Graph, size: int) -> Graph:
         return graph
     rng, links = np.random.default_rng(0), graph.undirected().weights
     burnt, left = np.zeros(len(graph), bool), size
-    for spark in rng.permutation(len(graph)):
+    for seed in rng.permutation(len(graph)):
         if not left:
             break
-        fuel, burning = min(left, max(SMALL_FIRE, size // FEWEST_FIRES)), deque([spark])
-        while burning and fuel:
+        budget, burning = min(left, max(MIN_FIRE_NODES, size // MIN_FIRES)), deque([seed])
+        while burning and budget:
             node = burning.popleft()
             if not burnt[node]:
-                burnt[node], fuel, left = True, fuel - 1, left - 1
+                burnt[node], budget, left = True, budget - 1, left - 1
                 neighbours = links.indices[links.indptr[node] : links.indptr[node + 1]]
-                burning.extend(rng.permutation(neighbours[~burnt[neighbours]])[: rng.geometric(1 - SPREAD)])
+                burning.extend(rng.permutation(neighbours[~burnt[neighbours]])[: rng.geometric(1 - BURN_PROBABILITY)])
     return graph.among(np.flatnonzero(burnt))

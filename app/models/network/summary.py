@@ -10,7 +10,7 @@ from app.data.rows import Array
 from app.models.network.graph import Graph
 from app.models.network.paths import choose_sources
 
-ARC_VISITS = 1e9
+ARC_VISITS = 1e9  # a few seconds
 WORD_BITS = 64
 DIAMETER_SHARE = 0.9
 

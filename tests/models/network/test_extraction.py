@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from app.models.network.analysis import Selection, evolve, survey
-from app.models.network.extraction import COMPANIONS, EXTRACTORS
+from app.models.network.analysis import Selection, evolve, overview
+from app.models.network.extraction import COOCCURRENCE_WINDOW, EXTRACTORS
 from app.models.network.periods import period_starts
 from tests.worlds import NOW, make_world
 
@@ -58,10 +58,10 @@ def test_commenters_are_linked_once_an_item_from_when_both_have_written():
 def test_a_crowd_makes_links_in_proportion_to_its_size():
     world = make_world(comments=[{"id": str(k), "author": f"u{k}", "item": "hit"} for k in range(500)])
 
-    summary = survey(world, Selection("co_comments")).summary
+    summary = overview(world, Selection("co_comments")).summary
 
     assert (summary.users, summary.components) == (500, 1)
-    assert summary.links <= 500 * COMPANIONS
+    assert summary.links <= 500 * COOCCURRENCE_WINDOW
 
 
 def test_people_named_together_are_linked_once_a_text():
@@ -121,10 +121,10 @@ def test_evolution_starts_with_undated_links_skips_quiet_periods_and_ends_now():
 
     grown, alone = (evolve(world, Selection(), "day", cumulative, 0, 10) for cumulative in (True, False))
 
-    assert [(start, summary.links) for start, _, summary in grown.stages] == [
+    assert [(start, summary.links) for start, _, summary in grown.summaries] == [
         (DAY, 2),
         (9 * DAY, 3),
         (NOW - NOW % DAY, 4),
     ]
-    assert [summary.links for *_, summary in alone.stages] == [1, 1, 1]
-    assert evolve(world, Selection(), "day", True, 1, 1).stages == grown.stages[1:2]
+    assert [summary.links for *_, summary in alone.summaries] == [1, 1, 1]
+    assert evolve(world, Selection(), "day", True, 1, 1).summaries == grown.summaries[1:2]

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from app.errors import TooLarge
 from app.models.network import dice
-from app.models.network.analysis import Selection, chart, cluster_by_dice, cluster_by_leiden, export, rank_users, survey
+from app.models.network.analysis import Selection, index_paths, cluster_by_dice, cluster_by_leiden, export, rank_users, overview
 from app.models.network.brandes import path_centralities
 from app.models.network.sampling import sample_graph
 from app.models.network.summary import summarise
@@ -87,7 +87,7 @@ def test_the_summary_agrees_with_networkx(graph):
     steps = [step for _, found in nx.all_pairs_shortest_path_length(graph) for step in found.values() if step]
     parts = [len(part) for part in nx.connected_components(plain)]
 
-    summary = survey(world_of(graph), TIES).summary
+    summary = overview(world_of(graph), TIES).summary
 
     assert (summary.users, summary.links, summary.sampled) == (len(graph), graph.size(), False)
     assert (summary.components, summary.largest_component) == (len(parts), max(parts))
@@ -103,9 +103,9 @@ def test_the_summary_agrees_with_networkx(graph):
 @given(graphs(), st.booleans())
 def test_paths_are_as_short_as_those_of_networkx(graph, weighted):
     world, length = world_of(graph), "length" if weighted else None
-    atlas = chart(world, TIES, weighted)
+    index = index_paths(world, TIES, weighted)
     for pair in permutations(graph, 2):
-        path = atlas.path(*world.users.numbers(pair))
+        path = index.path(*world.users.numbers(pair))
         if nx.has_path(graph, *pair):
             assert world.users.names(path) in list(nx.all_shortest_paths(graph, *pair, length))
         else:
@@ -165,7 +165,7 @@ def test_the_worked_examples_of_pagerank_and_hits():
 
 
 def test_the_worked_example_of_small_world_statistics():
-    found = survey(world_of(TRIANGLES, users=[{"id": "loner"}]), TIES)
+    found = overview(world_of(TRIANGLES, users=[{"id": "loner"}]), TIES)
     summary = found.summary
 
     assert (found.isolated, summary.effective_diameter_steps) == (1, 3)
@@ -183,7 +183,7 @@ def test_the_worked_example_of_dice_clusters():
 
 
 def test_dice_refuses_a_graph_that_is_too_large(monkeypatch):
-    monkeypatch.setattr(dice, "MOST_USERS", 5)
+    monkeypatch.setattr(dice, "MAX_USERS", 5)
 
     with pytest.raises(TooLarge, match="up to 5, and this graph has 6"):
         clusters(TRIANGLES, cluster_by_dice)
@@ -201,14 +201,14 @@ def test_leiden_parts_small_groups_that_plain_modularity_merges_despite_a_huge_w
 def test_an_empty_graph_has_empty_answers():
     world = world_of(nx.Graph(["aa"]))
 
-    found = survey(world, TIES)
+    found = overview(world, TIES)
 
     assert (found.isolated, found.summary.users, found.summary.mean_path_length) == (1, 0, None)
     for measure in ("degree", "pagerank", "hub", "closeness"):
         assert len(rank_users(world, TIES, measure, True).rankings[measure]) == 0
     for method in (cluster_by_leiden, cluster_by_dice):
         assert method(world, TIES, None).starts.tolist() == [0]
-    assert chart(world, TIES, False).path(0, 1) is None
+    assert index_paths(world, TIES, False).path(0, 1) is None
     assert len(nx.read_graphml(io.BytesIO(export(world, TIES, 5)))) == 0
 
 
