@@ -10,7 +10,14 @@ import rustworkx
 from sklearn.metrics import normalized_mutual_info_score
 
 from app.data.world import World
-from app.models.network.analysis import Selection, cluster_by_dice, cluster_by_leiden, rank_users
+from app.models.network.analysis import (
+    Selection,
+    cluster_by_dice,
+    cluster_by_leiden,
+    cluster_by_spectrum,
+    rank_links,
+    rank_users,
+)
 from app.models.opinions.sentiment import label, polarity
 from benchmarks.datasets import SETS, table
 from benchmarks.harness import parser_with_data, print_table, timed
@@ -43,6 +50,7 @@ def clusters(data: Path) -> Table:
         world = as_world(graph)
         ours = [cluster_by_leiden(world, Selection(), resolution) for resolution in (None, 1.0)]
         ours.append(cluster_by_dice(world, Selection(), None))
+        ours.append(cluster_by_spectrum(world, Selection(), len(set(truth.values()))))
         named = [[world.users.names(part) for part in np.split(found.members, found.starts[1:-1])] for found in ours]
         louvain = [
             agreement(nx.community.louvain_communities(graph, seed=seed), truth) for seed in range(LOUVAIN_SEEDS)
@@ -78,6 +86,20 @@ def betweenness(data: Path) -> Table:
     assert np.allclose([scores[converted[node]] for node in theirs], list(theirs.values())), "the scores differ"
 
 
+def bridges(data: Path) -> Table:
+    for name, graph, _ in labelled_graphs(data):
+        world = as_world(graph)
+        rank_links(world, Selection(), weighted=False)  # This compiles.
+        started = time.process_time()
+        links = rank_links(world, Selection(), weighted=False).links
+        between = time.process_time()
+        theirs = nx.edge_betweenness_centrality(graph, normalized=False)
+        seconds = between - started, time.process_time() - between
+        pairs = zip(world.users.names(links.source), world.users.names(links.target), strict=True)
+        expected = [theirs[pair if pair in theirs else pair[::-1]] for pair in pairs]
+        yield name, *(f"{figure:.3f}" for figure in seconds), f"{np.abs(links.score / expected - 1).max():.0e}"
+
+
 def sentiment(data: Path) -> Table:
     for path in sorted((data / "uci-sentiment-sentences").glob("*_labelled.txt")):
         rows = table(path, "text positive", "\t", quoting=3)
@@ -90,6 +112,9 @@ def sentiment(data: Path) -> Table:
 
 if __name__ == "__main__":
     folder = parser_with_data(__doc__).parse_args().data
-    print_table(["NMI", "auto", "auto, resolution=1", "dice", "Louvain, mean", "Louvain, best"], clusters(folder))
+    print_table(
+        ["NMI", "auto", "auto, resolution=1", "dice", "spectral", "Louvain, mean", "Louvain, best"], clusters(folder)
+    )
     print_table(["Betweenness", "Processor seconds", "Elapsed seconds"], betweenness(folder))
+    print_table(["Edge betweenness", "Kith, s", "networkx, s", "Largest relative difference"], bridges(folder))
     print_table(["Reviews", "Sentences", "Right", "Right, of those not neutral", "Not recognised"], sentiment(folder))

@@ -1,5 +1,6 @@
 """Who matters, which groups exist, and how the network grows. Each result is computed once for a generation."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from typing import Annotated, Any
 
@@ -21,6 +22,11 @@ router = scoped_router("admin", "Network", "/v1/network")
 GRAPHML = "application/graphml+xml"
 GRAPHML_REPLY = {"schema": {"type": "string"}, "example": '<graphml><graph><node id="ana"/></graph></graphml>'}
 CHUNK_BYTES = 2**18
+CLUSTERINGS: dict[str, Callable[..., analysis.Clusters]] = {
+    "auto": analysis.cluster_by_leiden,
+    "dice": analysis.cluster_by_dice,
+    "spectral": analysis.cluster_by_spectrum,
+}
 
 
 def cursors_for(runtime: Runtime, query: Paging) -> Cursors:
@@ -68,14 +74,26 @@ async def rank_by_centrality(query: Annotated[schemas.CentralityQuery, Query()],
     )
 
 
+@router.get("/bridges", response_model=schemas.Bridges)
+async def list_bridges(query: Annotated[schemas.WeightedQuery, Query()], runtime: RuntimeDep) -> Response:
+    """Every link by its edge betweenness, so those that join groups come first. On a large graph it is `sampled`."""
+    state = runtime.state
+    found = await runtime.derive(state, analysis.rank_links, query.selection(state), query.weighted)
+    positions, cursor = cursors_for(runtime, query).page(range(len(found.links)), query)
+    links, names = found.links[np.array(positions, np.intp)], state.world.users.names
+    columns = zip(names(links.source), names(links.target), links.score.tolist(), strict=True)
+    results = [{"source": source, "target": target, "score": score} for source, target, score in columns]
+    return json_response(
+        {"results": results, "next": cursor, "generation": state.generation}
+        | {"weighted": found.weighted, "sampled": bool(found.sources), "sources": found.sources}
+    )
+
+
 @router.get("/clusters", response_model=schemas.Clusters)
 async def list_clusters(query: Annotated[schemas.ClusterQuery, Query()], runtime: RuntimeDep) -> Response:
-    """Groups of users, largest first: by Leiden (`auto`), or by shared neighbours (`dice`, up to 5,000 users)."""
-    state = runtime.state
-    if query.model == "auto":
-        found = await runtime.derive(state, analysis.cluster_by_leiden, query.selection(state), query.resolution)
-    else:
-        found = await runtime.derive(state, analysis.cluster_by_dice, query.selection(state), query.count)
+    """Groups of users, largest first: by Leiden (`auto`), by shared neighbours (`dice`), or `spectral`."""
+    state, setting = runtime.state, query.resolution or query.count
+    found = await runtime.derive(state, CLUSTERINGS[query.model], query.selection(state), setting)
     count = len(found.starts) - 1
     positions, cursor = cursors_for(runtime, query).page(range(count), query)
 

@@ -10,6 +10,7 @@ from app.api.schemas import Name, Paging, Ranking, Strict, Time, example
 from app.models.network.analysis import Measure, Selection
 from app.models.network.extraction import GraphName
 from app.models.network.periods import Period
+from app.models.network.spectral import MAX_CLUSTERS
 from app.models.network.summary import Summary
 from app.serving.state import State
 
@@ -41,20 +42,25 @@ class EvolutionQuery(GraphQuery, Paging):
     cumulative: bool = Field(True, description="All links up to each period's end, or if false, those made within it.")
 
 
-class CentralityQuery(GraphQuery, Paging):
-    measure: Measure = "pagerank"
+class WeightedQuery(GraphQuery, Paging):
     weighted: bool = Field(True, description="If false, all links count alike.")
 
 
+class CentralityQuery(WeightedQuery):
+    measure: Measure = "pagerank"
+
+
 class ClusterQuery(GraphQuery, Paging):
-    model: Literal["auto", "dice"] = "auto"
+    model: Literal["auto", "dice", "spectral"] = "auto"
     resolution: float | None = Field(None, ge=0.01, le=100, description="For `auto`: higher gives smaller clusters.")
-    count: int | None = Field(None, ge=1, description="For `dice`: how many clusters.")
+    count: int | None = Field(None, ge=1, description="For `dice` and `spectral`: how many clusters.")
 
     @model_validator(mode="after")
     def _suits_the_model(self) -> Self:
         if self.count if self.model == "auto" else self.resolution:
-            raise ValueError("`resolution` goes with `model=auto`, and `count` with `model=dice`")
+            raise ValueError("`resolution` goes with `model=auto`, and `count` with `model=dice` or `spectral`")
+        if self.model == "spectral" and not 0 < (self.count or 0) <= MAX_CLUSTERS:
+            raise ValueError(f"`model=spectral` needs a `count` of clusters, up to {MAX_CLUSTERS}")
         return self
 
 
@@ -70,7 +76,7 @@ class ExportQuery(GraphQuery):
 
 Next = Annotated[str | None, Field(description="The `cursor` of the next page, if there is one.")]
 Sources = Annotated[int | None, Field(description="If `sampled`, how many users the searches started from.")]
-_SUMMARY = asdict(Summary(6, 7, False, False, 0.47, 2.33, 1, 6, 0.78, 0.6, 1.0, 1.8, 2.625, 3, False, None))
+_SUMMARY = asdict(Summary(6, 7, 7, False, False, 0.47, 2.33, 1, 6, 0.78, 0.6, 1.0, 1.8, 2.625, 3, False, None))
 _Summary = create_model("Summary", __doc__=Summary.__doc__, **Summary.__annotations__)
 
 
@@ -107,6 +113,25 @@ class Centrality(Ranking):
     sampled: bool = Field(description="Whether the scores are estimates.")
     sources: Sources
     converged: bool = Field(description="False if `authority` and `hub` were still changing when the rounds ran out.")
+
+
+class Bridge(BaseModel):
+    source: str
+    target: str
+    score: float = Field(description="Over all pairs of users, the share of shortest paths that use this link.")
+
+
+class Bridges(BaseModel):
+    model_config = example(
+        {"results": [{"source": "ana", "target": "ben", "score": 9.0}], "next": None, "generation": 7}
+        | {"weighted": False, "sampled": False, "sources": None}
+    )
+    results: list[Bridge]
+    next: Next
+    generation: int
+    weighted: bool = Field(description="Whether links of different weights went into the scores.")
+    sampled: bool = Field(description="Whether the scores are estimates.")
+    sources: Sources
 
 
 class Cluster(BaseModel):

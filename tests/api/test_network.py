@@ -46,9 +46,16 @@ def test_the_bridge_is_most_central(town, measure):
     assert [user["id"] for user in ranking] == list("341256")
 
 
-@pytest.mark.parametrize("model", ["auto", "dice"])
-def test_clusters(town, model):
-    assert town.everything("network/clusters", model=model, n=1) == [
+def test_the_link_between_the_triangles_is_the_first_bridge(town):
+    bridges = town.everything("network/bridges", n=4)
+
+    assert (bridges[0], len(bridges)) == ({"source": "3", "target": "4", "score": 9}, 7)
+    assert town.get("network/bridges", graph="answers")["results"] == []
+
+
+@pytest.mark.parametrize("method", [{"model": "auto"}, {"model": "dice"}, {"model": "spectral", "count": 2}])
+def test_clusters(town, method):
+    assert town.everything("network/clusters", **method, n=1) == [
         {"id": "1", "size": 3, "members": list("312")},
         {"id": "2", "size": 3, "members": list("456")},
     ]
@@ -89,6 +96,8 @@ def test_a_user_who_turns_private_leaves_at_once(town):
         ("summary?since=yesterday", "ISO 8601"),
         ("centrality?measure=fame", "measure"),
         ("clusters?count=3", "model=dice"),
+        ("clusters?model=spectral", "needs a `count`"),
+        ("clusters?model=spectral&count=101", "up to 100"),
         ("clusters?resolution=nan", "resolution"),
         ("path?source=1", "target"),
         ("export?sample=0", "sample"),

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from app.data.rows import Array, Rows
 from app.data.world import World
 from app.models.network.brandes import path_centralities
+from app.models.network.bridges import edge_betweenness
 from app.models.network.dice import dice_clusters
 from app.models.network.extraction import GraphName, extract_links
 from app.models.network.graph import Graph, Links
@@ -20,6 +21,7 @@ from app.models.network.pagerank import pagerank
 from app.models.network.paths import Adjacency
 from app.models.network.periods import Period, period_starts
 from app.models.network.sampling import sample_graph
+from app.models.network.spectral import spectral_clusters
 from app.models.network.summary import ARC_VISITS, Summary, summarise
 
 Measure = Literal["degree", "pagerank", "authority", "hub", "betweenness", "stress", "closeness"]
@@ -99,12 +101,27 @@ def rank_users(world: World, selection: Selection, measure: Measure, weighted: b
     else:
         scores["betweenness"], scores["stress"], scores["closeness"], searched = path_centralities(graph)
         sources = searched if searched < len(graph) else None
-    rankings = {
-        # In single precision, scores that differ only by rounding tie, and so stay in the order of the ids.
-        name: Rows(user=graph.users, score=values)[np.argsort(-np.log1p(values).astype(np.float32), kind="stable")]
-        for name, values in scores.items()
-    }
+    rankings = {name: _best_first(Rows(user=graph.users, score=values)) for name, values in scores.items()}
     return Centralities(rankings, graph.weighted, sources, converged)
+
+
+@dataclass(frozen=True, eq=False)
+class Bridges:
+    links: Rows  # source and target (users) and score, best first
+    weighted: bool
+    sources: int | None  # of the searches, if they were a sample
+
+
+def rank_links(world: World, selection: Selection, weighted: bool) -> Bridges:
+    graph = selection.graph(world, weighted=weighted)
+    links, searched = edge_betweenness(graph)
+    links = links.replace(source=graph.users[links.source], target=graph.users[links.target])
+    return Bridges(_best_first(links), graph.weighted, searched if searched < len(graph) else None)
+
+
+def _best_first(rows: Rows) -> Rows:
+    """In single precision, scores that differ only by rounding tie, and so stay in the order of the ids."""
+    return rows[np.argsort(-np.log1p(rows.score).astype(np.float32), kind="stable")]
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,6 +142,11 @@ def cluster_by_leiden(world: World, selection: Selection, resolution: float | No
 def cluster_by_dice(world: World, selection: Selection, count: int | None) -> Clusters:
     graph = selection.graph(world).undirected().unweighted()
     return _arrange(graph, dice_clusters(graph.weights, count))
+
+
+def cluster_by_spectrum(world: World, selection: Selection, count: int) -> Clusters:
+    graph = selection.graph(world).undirected().capped()
+    return _arrange(graph, spectral_clusters(graph.weights, count))
 
 
 def _arrange(graph: Graph, labels: Array, resolution: float | None = None) -> Clusters:

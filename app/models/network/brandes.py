@@ -25,12 +25,8 @@ class PathCentralities(NamedTuple):
 
 
 def path_centralities(graph: Graph, searches: float | None = None) -> PathCentralities:
-    """Exact if there are as many `searches` as nodes. By default, as many as a few seconds allow."""
-    size = len(graph)
-    if searches is None:
-        cost = graph.weights.nnz + size * (80 if graph.weighted else 5)
-        searches = max(MIN_SOURCES, ARC_VISITS / max(cost, 1))
-    sources = choose_sources(size, searches)
+    """(nodes,) arrays of each measure."""
+    size, sources = len(graph), sample_sources(graph, searches)
     # Against the links: the paths are the same, and a search tells how far every node is *from* reaching its source.
     adjacency = Adjacency.build(graph.weights.T.tocsr(), weighted=graph.weighted)
     totals = np.zeros((size, 4))
@@ -45,12 +41,28 @@ def path_centralities(graph: Graph, searches: float | None = None) -> PathCentra
     return PathCentralities(betweenness * scale, stress * scale, closeness, len(sources))
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
-def _accumulate(totals: Array, source: int, distances: Array, tails: Array, heads: Array) -> None:
-    paths, dependency, onward = np.zeros(len(totals)), np.zeros(len(totals)), np.zeros(len(totals))
+def sample_sources(graph: Graph, searches: float | None) -> Array:
+    """The nodes to search from: all, and the result is exact, if `searches` or else ARC_VISITS pay for that many."""
+    if searches is None:
+        cost = graph.weights.nnz + len(graph) * (80 if graph.weighted else 5)  # A heap makes a node dear.
+        searches = max(MIN_SOURCES, ARC_VISITS / max(cost, 1))
+    return choose_sources(len(graph), searches)
+
+
+@numba.njit(cache=True, nogil=True)
+def count_paths(size: int, source: int, tails: Array, heads: Array) -> Array:
+    """(nodes,): how many shortest paths lead to each, given the arcs of `Adjacency.search`."""
+    paths = np.zeros(size)
     paths[source] = 1
     for arc in range(len(tails)):
         paths[heads[arc]] += min(paths[tails[arc]], MAX_PATHS)
+    return paths
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _accumulate(totals: Array, source: int, distances: Array, tails: Array, heads: Array) -> None:
+    paths = count_paths(len(totals), source, tails, heads)
+    dependency, onward = np.zeros(len(totals)), np.zeros(len(totals))
     for arc in range(len(tails) - 1, -1, -1):
         tail, head = tails[arc], heads[arc]
         dependency[tail] += min(paths[tail], MAX_PATHS) / paths[head] * (1 + dependency[head])

@@ -21,6 +21,7 @@ class Summary:
 
     users: int
     links: int
+    pairs: int  # of users who are linked, whichever way
     directed: bool
     weighted: bool
     density: float
@@ -39,7 +40,7 @@ class Summary:
 
 def summarise(graph: Graph, arc_visits: float = ARC_VISITS) -> Summary:
     """Distances come from as many sources as `arc_visits` pay for. All else is exact."""
-    size, arcs = len(graph), graph.weights.nnz
+    size, arcs, undirected = len(graph), graph.weights.nnz, graph.undirected()
     component_sizes = np.bincount(csgraph.connected_components(graph.weights, connection="weak")[1])
     sources = choose_sources(size, max(WORD_BITS, arc_visits / max(arcs + size, 1)))
     pairs = np.trim_zeros(_count_pairs(graph.weights.indptr, graph.weights.indices, sources), "b")
@@ -48,13 +49,14 @@ def summarise(graph: Graph, arc_visits: float = ARC_VISITS) -> Summary:
     return Summary(
         size,
         graph.link_count,
+        undirected.link_count,
         graph.directed,
         graph.weighted,
         arcs / max(size * (size - 1), 1),
         2 * graph.link_count / max(size, 1),
         len(component_sizes),
         int(component_sizes.max(initial=0)),
-        *_clustering(graph.undirected()),
+        *_clustering(undirected),
         connected_share=float(pairs.sum() / max(len(sources) * (size - 1), 1)),
         mean_path_length=float(np.average(np.arange(len(pairs)), weights=pairs)) if steps else None,
         effective_diameter=float(np.interp(DIAMETER_SHARE, within, np.arange(len(pairs)))) if steps else None,

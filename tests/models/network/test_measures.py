@@ -1,7 +1,7 @@
 import io
 from collections import Counter
 from fractions import Fraction
-from itertools import combinations, permutations
+from itertools import chain, combinations, permutations
 
 import networkx as nx
 import numpy as np
@@ -10,9 +10,20 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from app.errors import TooLarge
-from app.models.network import dice
-from app.models.network.analysis import Selection, index_paths, cluster_by_dice, cluster_by_leiden, export, rank_users, overview
+from app.models.network import dice, spectral
+from app.models.network.analysis import (
+    Selection,
+    cluster_by_dice,
+    cluster_by_leiden,
+    cluster_by_spectrum,
+    export,
+    index_paths,
+    overview,
+    rank_links,
+    rank_users,
+)
 from app.models.network.brandes import path_centralities
+from app.models.network.bridges import edge_betweenness
 from app.models.network.sampling import sample_graph
 from app.models.network.summary import summarise
 from tests.worlds import make_world
@@ -70,6 +81,50 @@ def test_centralities_agree_with_networkx(graph, weighted):
 
 
 @quick
+@given(graphs(), st.booleans())
+def test_edge_betweenness_agrees_with_networkx(graph, weighted):
+    world, key = world_of(graph), tuple if graph.is_directed() else frozenset
+    expected = nx.edge_betweenness_centrality(graph, normalized=False, weight="length" if weighted else None)
+
+    links = rank_links(world, TIES, weighted).links
+
+    pairs = zip(world.users.names(links.source), world.users.names(links.target), strict=True)
+    assert dict(zip(map(key, pairs), links.score, strict=True)) == pytest.approx(
+        {key(k): v for k, v in expected.items()}
+    )
+
+
+def test_sampled_edge_betweenness_estimates_the_bridge():
+    links, searched = edge_betweenness(TIES.graph(world_of(nx.barbell_graph(30, 0))), searches=20)
+
+    assert (searched, links.score.max()) == (20, pytest.approx(30 * 30))
+
+
+def test_spectral_clusters_are_not_led_astray_by_stray_pairs():
+    graph = nx.planted_partition_graph(3, 40, 0.3, 0.01, seed=1)
+    graph.add_edges_from((k, k + 1) for k in range(200, 210, 2))
+
+    found, _ = clusters(graph, cluster_by_spectrum, 3)
+
+    assert sorted(sorted({int(user) // 40 for user in members} - {5}) for members in found) == [[0], [1], [2]]
+
+
+@quick
+@given(graphs(), st.integers(1, 10))
+def test_spectral_clusters_hold_every_user_once(graph, count):
+    found, _ = clusters(graph, cluster_by_spectrum, count)
+
+    assert (sorted(chain(*found)), len(found) <= count) == (sorted(graph), True)
+
+
+def test_too_large_a_spectral_embedding_is_refused(monkeypatch):
+    monkeypatch.setattr(spectral, "MAX_EMBEDDING_SIZE", 11)
+
+    with pytest.raises(TooLarge, match="Lower `count`"):
+        clusters(TRIANGLES, cluster_by_spectrum, 2)
+
+
+@quick
 @given(graphs())
 def test_hits_agrees_with_networkx_where_the_answer_is_unique(graph):
     first, second = np.linalg.svd(nx.to_numpy_array(graph), compute_uv=False)[:2]
@@ -90,6 +145,7 @@ def test_the_summary_agrees_with_networkx(graph):
     summary = overview(world_of(graph), TIES).summary
 
     assert (summary.users, summary.links, summary.sampled) == (len(graph), graph.size(), False)
+    assert summary.pairs == plain.size()
     assert (summary.components, summary.largest_component) == (len(parts), max(parts))
     assert (summary.density, summary.clustering, summary.transitivity) == pytest.approx(
         (nx.density(graph), nx.average_clustering(plain), nx.transitivity(plain))
