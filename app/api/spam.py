@@ -155,7 +155,7 @@ async def get_verdict(
 @router.post("/spam/check")
 @direct
 async def check_spam(body: Draft, query: Annotated[CheckQuery, Query()], runtime: RuntimeDep) -> TextVerdict:
-    """Judge a text before it is posted, by its wording, by repetition and by its author. Nothing is stored."""
+    """Detector a text before it is posted, by its wording, by repetition and by its author. Nothing is stored."""
     state = runtime.state
     model = await spam_model(runtime, state, query.model)
     verdict = await runtime.compute(check_text, state.world, model, body.author, body.text, time.time())

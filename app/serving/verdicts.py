@@ -15,7 +15,7 @@ from app.data.values import format_time
 from app.data.world import Snapshot, World
 from app.models.base import Reason, Training
 from app.models.phrases import counted
-from app.models.spam.auto import AutoJudge
+from app.models.spam.auto import AutoDetector
 from app.models.spam.contacts import contacts_of, reply_counts
 from app.models.spam.registry import MODELS
 from app.models.spam.reports import open_reports, report_reasons, with_reports
@@ -25,9 +25,9 @@ from app.models.spam.verdict import (
     SUSPECT,
     UNKNOWN,
     VERDICTS,
-    Judge,
+    Detector,
     decided_verdicts,
-    graver,
+    most_severe,
     unjudged,
 )
 from app.serving.lists import RANKED_RESULTS, CursorState
@@ -68,7 +68,7 @@ async def spam_model(runtime: Runtime, state: State, name: str = "auto") -> Any:
     return await runtime.model(state, MODELS[name]) or _untrained(name)
 
 
-def verdict_on(world: World, model: Judge, name: str, now: float) -> Verdict:
+def verdict_on(world: World, model: Detector, name: str, now: float) -> Verdict:
     """An erased user gets the same answer as one who was never seen."""
     user = _number(world, name)
     if user == NOBODY:
@@ -78,36 +78,36 @@ def verdict_on(world: World, model: Judge, name: str, now: float) -> Verdict:
 
 def review_queue(
     world: World,
-    model: Judge,
+    model: Detector,
     now: float,
     count: int,
     verdicts: Collection[str] = (),
     pending: bool | None = None,
-    place: CursorState | None = None,
+    cursor: CursorState | None = None,
 ) -> tuple[list[Verdict], CursorState | None]:
     """A page, most likely spam first, and where the next begins. With no `verdicts`: whoever is flagged or reported.
 
     A decision moves other accounts in the queue, so a page is the best of the rest, as in any ranked list.
     """
-    place = place or CursorState()
+    cursor = cursor or CursorState()
     rows = _assess(world, model, _candidates(world, model, verdicts), now)
     wanted = (rows.verdict >= SUSPECT) | (rows.reports > 0)
     if verdicts:
         wanted = np.isin(rows.verdict, [VERDICTS.index(verdict) for verdict in verdicts])
     if pending is not None:
         wanted &= rows.pending == pending
-    rows = rows[wanted & (rows.user > place.last) & ~np.isin(rows.user, place.shown)]
-    ranked = np.argsort(-rows.probability, kind="stable")[: min(count, RANKED_RESULTS - len(place.shown))]
+    rows = rows[wanted & (rows.user > cursor.last) & ~np.isin(rows.user, cursor.shown)]
+    ranked = np.argsort(-rows.probability, kind="stable")[: min(count, RANKED_RESULTS - len(cursor.shown))]
     in_order = np.delete(np.arange(len(rows)), ranked)[: count - len(ranked)]
     order = np.concatenate([ranked, in_order])
     explained = _explained(world, model, rows[np.sort(order)], now)
-    last = int(rows.user[in_order[-1]]) if len(in_order) else place.last
-    further = CursorState(np.concatenate([place.shown, rows.user[ranked]]), last) if len(rows) > count else None
+    last = int(rows.user[in_order[-1]]) if len(in_order) else cursor.last
+    further = CursorState(np.concatenate([cursor.shown, rows.user[ranked]]), last) if len(rows) > count else None
     return [explained[k] for k in order.argsort().argsort().tolist()], further
 
 
-def check_text(world: World, model: AutoJudge, author: str | None, text: str, now: float) -> TextVerdict:
-    """The graver of the verdicts on the text and on its author. A cleared author's text is at most `suspect`."""
+def check_text(world: World, model: AutoDetector, author: str | None, text: str, now: float) -> TextVerdict:
+    """The more severe of the verdicts on the text and on its author. A cleared author's text is at most `suspect`."""
     user = NOBODY if author is None else _number(world, author)
     judged, reasons = model.judge_text(world, user, text)
     if user != NOBODY:
@@ -117,7 +117,7 @@ def check_text(world: World, model: AutoJudge, author: str | None, text: str, no
         elif own.verdict[0] >= SUSPECT:
             how = "decided by a moderator to be" if own.decided[0] == SPAM else "judged"
             reasons.append(Reason("author", f"its author is {how} {VERDICTS[own.verdict[0]]}", []))
-        judged = graver(judged, own)
+        judged = most_severe(judged, own)
     verdict = int(judged.verdict[0])
     plain = (
         _too_little() if verdict == UNKNOWN else Reason("no_signs", "nothing in it or its author points to spam", [])
@@ -125,16 +125,16 @@ def check_text(world: World, model: AutoJudge, author: str | None, text: str, no
     return TextVerdict(VERDICTS[verdict], _rounded(judged.probability[0]), reasons or [plain])
 
 
-def _candidates(world: World, model: Judge, verdicts: Collection[str]) -> Array:
+def _candidates(world: World, model: Detector, verdicts: Collection[str]) -> Array:
     if {VERDICTS[OK], VERDICTS[UNKNOWN]}.intersection(verdicts):
         return np.flatnonzero(world.users.rows.present)
     named = (rows.user for table in (world.reports, world.decisions) for rows in (table.rows, table.recent))
-    users = np.unique(np.concatenate([model.doubted(world), *named]))
+    users = np.unique(np.concatenate([model.candidates(world), *named]))
     return users[world.users.rows.present[users]]
 
 
-def _assess(world: World, model: Judge, users: Array, now: float) -> Rows:
-    """A cleared account that is reported again stays `ok`, and the reports alone set its place in the queue."""
+def _assess(world: World, model: Detector, users: Array, now: float) -> Rows:
+    """A cleared account that is reported again stays `ok`, and the reports alone set its position in the queue."""
     judged, reports = model.judge(world, users, now), open_reports(world, users, now)
     decided = decided_verdicts(world, users, now)
     reported = with_reports(unjudged(len(users)), reports).probability
@@ -149,7 +149,7 @@ def _assess(world: World, model: Judge, users: Array, now: float) -> Rows:
     )
 
 
-def _explained(world: World, model: Judge, rows: Rows, now: float) -> list[Verdict]:
+def _explained(world: World, model: Detector, rows: Rows, now: float) -> list[Verdict]:
     """The rows must be in the order of their users."""
     counts, decisions = reply_counts(contacts_of(world, rows.user)[0], rows.user), _decisions(world, rows)
     against, verdicts = model.reasons(world, rows.user, now), []
@@ -179,15 +179,15 @@ def _explained(world: World, model: Judge, rows: Rows, now: float) -> list[Verdi
 
 
 def _decisions(world: World, rows: Rows) -> dict[int, Decision]:
-    """The decisions that stand, by place in `rows`."""
-    places = np.flatnonzero(rows.decided != UNKNOWN)
-    found = world.decisions.by("user", rows.user[places])
+    """The decisions that stand, by position in `rows`."""
+    decided = np.flatnonzero(rows.decided != UNKNOWN)
+    found = world.decisions.by("user", rows.user[decided])
     columns = (
         [DECIDED_VERDICTS[verdict] for verdict in found.rows.verdict],
         *(world.decisions.texts(column, found.rows) for column in ("moderator", "note")),
         *(map(format_time, times.tolist()) for times in (found.rows.at, found.rows.expires)),
     )
-    return dict(zip(places[found.owners].tolist(), map(Decision, *columns), strict=True))
+    return dict(zip(decided[found.owners].tolist(), map(Decision, *columns), strict=True))
 
 
 def _decision_reason(decision: Decision) -> Reason:

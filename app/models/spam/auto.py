@@ -1,4 +1,4 @@
-"""The default spam model: the gravest of what replies, moderators' decisions, present conduct and reports say.
+"""The default spam model: the most severe of what replies, moderators' decisions, present conduct and reports say.
 
 Each kind of evidence sees another kind of abuse, so none can clear an account that another accuses. Only the first two
 can say `spam`, and only at a refresh. The last two are read from the current world.
@@ -16,11 +16,11 @@ from app.data.world import ERASED, World, people_in
 from app.models.arrays import fitted
 from app.models.base import Reason, Training
 from app.models.phrases import counted
-from app.models.spam.conduct import COPIES, STRANGERS, conduct_of, conduct_reasons, copies_before, judge_conduct
+from app.models.spam.account_classifier import AccountClassifier, fit_account_classifier
 from app.models.spam.contacts import all_contacts
-from app.models.spam.learned import Learned, fit_learned
-from app.models.spam.posts import OPENING, SOURCES, batches, fingerprints, post_counts, posts_of
-from app.models.spam.replies import Replies, fit_replies
+from app.models.spam.posts import READ_CHARACTERS, SOURCES, batches, fingerprints, post_counts, posts_of
+from app.models.spam.rate_rules import COPIES, STRANGERS, copies_before, judge_rates, rate_counts, rate_reasons
+from app.models.spam.reply_mixture import ReplyMixture, fit_reply_mixture
 from app.models.spam.reports import open_reports, report_reasons, with_reports
 from app.models.spam.verdict import (
     OK,
@@ -30,7 +30,7 @@ from app.models.spam.verdict import (
     VERDICTS,
     decided_verdicts,
     fitted_verdicts,
-    graver,
+    most_severe,
     unjudged,
 )
 
@@ -39,9 +39,9 @@ KNOWN_TEXT_PROBABILITY = 0.8
 
 
 @dataclass(frozen=True, eq=False)
-class AutoJudge:
-    replies: Replies
-    learned: Learned
+class AutoDetector:
+    replies: ReplyMixture
+    learned: AccountClassifier
     flood: int
     """How many unanswered strangers make a flood in this network."""
     conduct: Rows
@@ -64,15 +64,15 @@ class AutoJudge:
         return {user: (VERDICTS[code], line) for user, code, line in zip(users.tolist(), verdicts, lines, strict=True)}
 
     def judge(self, world: World, users: Array, now: float) -> Rows:
-        refreshed = graver(fitted_verdicts(self.replies.users, users), fitted_verdicts(self.learned.users, users))
-        judged = graver(refreshed, judge_conduct(self._conduct(world, users, now)))
+        refreshed = most_severe(fitted_verdicts(self.replies.users, users), fitted_verdicts(self.learned.users, users))
+        judged = most_severe(refreshed, judge_rates(self._conduct(world, users, now)))
         return with_reports(judged, open_reports(world, users, now))
 
-    def doubted(self, world: World) -> Array:
-        return np.concatenate([self._doubted_at_fit, _changed(world)])
+    def candidates(self, world: World) -> Array:
+        return np.concatenate([self._candidates_at_fit, _changed(world)])
 
     @cached_property
-    def _doubted_at_fit(self) -> Array:
+    def _candidates_at_fit(self) -> Array:
         verdicts = (part.users.verdict >= SUSPECT for part in (self.replies, self.learned))
         return np.concatenate(
             [np.flatnonzero(marks) for marks in (*verdicts, self.conduct.strangers, self.conduct.copies)]
@@ -89,12 +89,14 @@ class AutoJudge:
             if judged.verdict[0] >= SUSPECT:
                 likeness = f"it is worded like spam, going by decisions on {counted(self.learned.spammers, 'spammer')}"
                 reasons.append(Reason("wording", likeness, []))
-        mark = fingerprints([text[:OPENING]]).fingerprint
+        mark = fingerprints([text[:READ_CHARACTERS]]).fingerprint
         if np.searchsorted(self.spam_texts, mark, "right") > np.searchsorted(self.spam_texts, mark, "left"):
-            judged = graver(judged, Rows(verdict=np.array([SUSPECT]), probability=np.array([KNOWN_TEXT_PROBABILITY])))
+            judged = most_severe(
+                judged, Rows(verdict=np.array([SUSPECT]), probability=np.array([KNOWN_TEXT_PROBABILITY]))
+            )
             reasons.append(Reason("known_text", "an account that moderators decided was spam wrote the same text", []))
-        if author != NOBODY and (copies := copies_before(world, author, text[:OPENING])):
-            judged = graver(judged, judge_conduct(Rows(strangers=np.zeros(1), copies=np.array([copies]))))
+        if author != NOBODY and (copies := copies_before(world, author, text[:READ_CHARACTERS])):
+            judged = most_severe(judged, judge_rates(Rows(strangers=np.zeros(1), copies=np.array([copies]))))
             reasons.append(Reason("repeats", f"the author would have posted this text {copies:,} times", []))
         return judged, reasons
 
@@ -103,37 +105,37 @@ class AutoJudge:
         return [
             self.replies.reasons(user)
             + self.learned.reasons(user)
-            + conduct_reasons(conduct.strangers[k], conduct.copies[k])
+            + rate_reasons(conduct.strangers[k], conduct.copies[k])
             + report_reasons(reports.count[k], reports.weight[k])
             for k, user in enumerate(users.tolist())
         ]
 
     def _conduct(self, world: World, users: Array, now: float) -> Rows:
         if len(users) == 1 or not len(self.conduct):  # One user is quicker read afresh than checked for changes.
-            return conduct_of(world, users, self.flood, now)
+            return rate_counts(world, users, self.flood, now)
         conduct = Rows(strangers=fitted(self.conduct.strangers, users), copies=fitted(self.conduct.copies, users))
         stale = np.isin(users, _changed(world))
         if any(not getattr(world, name).recent.present.all() for name in SOURCES if getattr(world, name).kind.numbered):
             stale |= conduct.copies > 0  # A deleted post no longer names its author.
         changed = np.flatnonzero(stale)
-        current = conduct_of(world, users[changed], self.flood, now)
+        current = rate_counts(world, users[changed], self.flood, now)
         conduct.strangers[changed], conduct.copies[changed] = current.strangers, current.copies
         return conduct
 
 
-def fit_auto(world: World, training: Training) -> AutoJudge:
+def fit_auto(world: World, training: Training) -> AutoDetector:
     everyone, contacts = np.arange(len(world.users)), all_contacts(world)
     decided = decided_verdicts(world, everyone, world.now)
     decided[world.flags[everyone] & ERASED > 0] = UNKNOWN
     latest = min(float(world.messages.rows.at.max(initial=-np.inf)), world.now)
-    replies = _heeding_moderators(fit_replies(contacts, decided, latest, training.seed), decided)
+    replies = _heeding_moderators(fit_reply_mixture(contacts, decided, latest, training.seed), decided)
     flood = _flood(contacts) if replies.silent else STRANGERS
     conduct = Rows(strangers=np.zeros(len(everyone), np.int32), copies=np.zeros(len(everyone), np.int32))
     busy = np.flatnonzero(post_counts(world, everyone) >= COPIES)
-    found = conduct_of(world, busy, flood, world.now)
+    found = rate_counts(world, busy, flood, world.now)
     conduct.strangers[busy], conduct.copies[busy] = found.strangers, found.copies
-    learned = fit_learned(world, contacts, decided, training.seed)
-    return AutoJudge(replies, learned, flood, conduct, _spam_texts(world, decided))
+    learned = fit_account_classifier(world, contacts, decided, training.seed)
+    return AutoDetector(replies, learned, flood, conduct, _spam_texts(world, decided))
 
 
 def _changed(world: World) -> Array:
@@ -151,7 +153,7 @@ def _flood(contacts: Rows) -> int:
     return max(STRANGERS, 3 * int(np.quantile(strangers[strangers > 0], 0.95, method="lower")))
 
 
-def _heeding_moderators(replies: Replies, decided: Array) -> Replies:
+def _heeding_moderators(replies: ReplyMixture, decided: Array) -> ReplyMixture:
     """If moderators keep clearing the accounts that the lack of replies accuses, it does not mean spam in this app."""
     reviewed = decided[np.flatnonzero(replies.users.verdict == SPAM)]
     cleared, upheld = np.count_nonzero(reviewed == OK), np.count_nonzero(reviewed == SPAM)

@@ -21,7 +21,7 @@ MOST_COMPONENTS = 5
 EDGE = 0.001  # Exact 0 and 1 have no finite density.
 MOST_CONCENTRATION = 1000.0  # Tied scores would drive the likelihood to infinity.
 HIGHEST_SPAM_MEAN = 0.25  # Or a clean network would always yield spammers.
-MOST_SCORES = 2_000  # Past this many distinct ones, scores are rounded to three places.
+MOST_SCORES = 2_000  # Past this many distinct ones, scores are rounded to three decimals.
 BINS = 20
 
 
@@ -83,7 +83,7 @@ class BetaMixture:
     def judge(self, world: World, users: Array, now: float) -> Rows:
         return fitted_verdicts(self.users, users)
 
-    def doubted(self, world: World) -> Array:
+    def candidates(self, world: World) -> Array:
         return np.flatnonzero(self.users.verdict == SPAM)
 
     def reasons(self, world: World, users: Array, now: float) -> list[list[Reason]]:
@@ -110,7 +110,7 @@ def split_scores(scores: Array) -> tuple[tuple[Mixture, ...], Rows]:
     """The mixtures of 1 to 5 components, and what the one with the lowest ICL-BIC makes of each score."""
     if len(np.unique(scores)) > MOST_SCORES:
         scores = scores.round(3)
-    values, places, counts = np.unique(np.clip(scores, EDGE, 1 - EDGE), return_inverse=True, return_counts=True)
+    values, positions, counts = np.unique(np.clip(scores, EDGE, 1 - EDGE), return_inverse=True, return_counts=True)
     fits = (fit_mixture(Beta(), values, counts, components) for components in range(1, MOST_COMPONENTS + 1))
     mixtures = tuple(mixture for mixture in fits if mixture is not None)
     judged = unjudged(len(values))
@@ -119,7 +119,7 @@ def split_scores(scores: Array) -> tuple[tuple[Mixture, ...], Rows]:
         memberships = best.memberships(Beta(), values)
         judged.verdict[memberships.argmax(axis=1) == 0] = SPAM
         judged.probability[:] = memberships[:, 0]
-    return mixtures, judged[places]
+    return mixtures, judged[positions]
 
 
 def _accuses(mixture: Mixture) -> bool:

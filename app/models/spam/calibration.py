@@ -7,14 +7,14 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from app.data.rows import Array, Rows
+from app.models.imports import importing
 from app.models.spam.verdict import OK, SPAM, SUSPECT, UNKNOWN
 
-LEAST_TO_LEARN, LEAST_TO_ACCUSE = 10, 30  # decisions of each kind
+MIN_TO_LEARN, MIN_TO_ACCUSE = 10, 30  # decisions of each kind
 LEAST_AUC = 0.8
 SUSPECT_PROBABILITY, OK_PROBABILITY = 0.45, 0.2
 SPAM_PROBABILITIES = (0.93, 0.96)
 CLEAREST_SPAM, MOST_CLEARED = 0.55, 0.015  # shares of each kind of decision that may lie past the cut for `spam`
-FOLDS = 10
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,11 @@ class Calibration:
 
 def calibrate(scores: Array, spam: Array, undecided: Array, *, may_accuse: bool) -> Calibration | None:
     """Fit on the out-of-fold `scores` of decided accounts. None if they do not tell `spam` from the rest."""
-    real = np.sort(scores[~spam])
-    beaten = np.searchsorted(real, scores[spam], "left") + np.searchsorted(real, scores[spam], "right")
-    if beaten.mean() / (2 * len(real)) < LEAST_AUC:
+    with importing:
+        from sklearn.metrics import roc_auc_score
+
+    real = scores[~spam]
+    if roc_auc_score(spam, scores) < LEAST_AUC:
         return None
     slope, intercept = _platt(scores, spam)
     # Moderators look at far more spammers than the app holds, and their share must not become everybody's prior.
@@ -49,17 +51,22 @@ def calibrate(scores: Array, spam: Array, undecided: Array, *, may_accuse: bool)
     past_cleared = np.quantile(real, 1 - MOST_CLEARED)
     # However rare spam is, an account that looks more like it than nearly every cleared one is worth a look.
     suspect_from = np.clip(past_cleared, *(logit(SUSPECT_PROBABILITY) - np.array([intercept, shifted])) / slope)
-    if not may_accuse or min(spam.sum(), len(real)) < LEAST_TO_ACCUSE:
+    if not may_accuse or min(spam.sum(), len(real)) < MIN_TO_ACCUSE:
         return Calibration(slope, shifted, float(suspect_from), None)
     # The far end of a fitted curve is shaky, so within a band of probabilities the cut follows the spammers' ranks.
     cut = np.clip(np.quantile(scores[spam], 1 - CLEAREST_SPAM), *(logit(SPAM_PROBABILITIES) - shifted) / slope)
     return Calibration(slope, shifted, float(suspect_from), float(max(cut, past_cleared)))
 
 
-def draw_folds(spam: Array, rng: np.random.Generator) -> Array:
-    """A fold for each example, with both classes spread evenly."""
-    folds = np.empty(len(spam), np.int64)
-    folds[np.lexsort((rng.random(len(spam)), spam))] = np.arange(len(spam)) % (FOLDS if len(spam) < 1000 else 5)
+def draw_folds(positive: Array, seed: int) -> Array:
+    """(examples,) stratified fold numbers: ten folds, or five where there are enough examples to spare a fifth."""
+    with importing:
+        from sklearn.model_selection import StratifiedKFold
+
+    splitter = StratifiedKFold(10 if len(positive) < 1000 else 5, shuffle=True, random_state=seed)
+    folds = np.empty(len(positive), np.int64)
+    for fold, (_, held_out) in enumerate(splitter.split(positive, positive)):
+        folds[held_out] = fold
     return folds
 
 

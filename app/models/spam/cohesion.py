@@ -6,22 +6,23 @@ from scipy.special import expit, gammaln
 
 from app.data.rows import Array, Rows
 from app.models.arrays import pair_keys
-from app.models.spam.company import tempered
+from app.models.spam.recipient_evidence import bounded_evidence
 
-RECIPIENTS = 40
-CHANCE_SHAPE = 15.0
+SAMPLED_RECIPIENTS = 40  # Their pairs are looked up, so the cost is quadratic.
+CHANCE_SHAPE = 15.0  # Ties by chance are nearly Poisson.
+# The grid on which real senders' negative binomial is fitted: ties as a multiple of chance, and the shape.
 LIFTS = np.geomspace(1, 30, 16)
 SHAPES = (1.0, 2.0, 4.0, 8.0)
 
 
-def ties_among_recipients(contacts: Rows, doubted: Array, rng: np.random.Generator) -> Rows:
+def ties_among_recipients(contacts: Rows, suspected: Array, rng: np.random.Generator) -> Rows:
     """For each user, the ties `found` among a sample of their recipients, and those `expected` from their degrees.
 
-    Doubted users are left out as recipients and as ends of ties, so that a ring cannot supply its own cohesion.
+    Suspected users are left out as recipients and as ends of ties, so that a ring cannot supply its own cohesion.
     """
-    size = len(doubted)
-    heard = ~doubted[contacts.recipient]
-    kept = heard & ~doubted[contacts.sender]
+    size = len(suspected)
+    heard = ~suspected[contacts.recipient]
+    kept = heard & ~suspected[contacts.sender]
     one_way = kept & ~contacts.mutual
     forwards = pair_keys(contacts.sender[kept], contacts.recipient[kept])
     ties = np.sort(np.concatenate([forwards, pair_keys(contacts.recipient[one_way], contacts.sender[one_way])]))
@@ -32,17 +33,17 @@ def ties_among_recipients(contacts: Rows, doubted: Array, rng: np.random.Generat
     return Rows(found=found, expected=expected)
 
 
-def scatter_evidence(ties: Rows, spam: Array, sample: Array) -> Array:
+def cohesion_evidence(ties: Rows, spam: Array, sample: Array) -> Array:
     """Log-odds for spam from each sender's ties, given the present probabilities `spam`. It is fitted on `sample`."""
     fitted, real = ties[sample], 1 - spam[sample]
     choices = [(lift, shape) for lift in LIFTS for shape in SHAPES]
     lift, shape = max(choices, key=lambda choice: real @ _log_likelihood(fitted, *choice))
     ratio = _log_likelihood(ties, 1.0, CHANCE_SHAPE) - _log_likelihood(ties, lift, shape)
-    scattered = 0.5  # Some spammers harvest a real circle's addresses.
+    scattered = 0.5  # Some spammers harvest the addresses of a real group.
     for _ in range(5):
         belongs = expit(ratio + np.log(scattered / (1 - scattered)))
         scattered = float(np.clip((spam @ belongs + 0.5) / (spam.sum() + 1), 0.1, 0.9))
-    return tempered(ratio, scattered)
+    return bounded_evidence(ratio, scattered)
 
 
 def _log_likelihood(ties: Rows, lift: float, shape: float) -> Array:
@@ -57,10 +58,10 @@ def _count(
     starts: Array, recipients: Array, tie_starts: Array, neighbours: Array, offsets: Array
 ) -> tuple[Array, Array]:
     found, expected = np.zeros(len(offsets)), np.zeros(len(offsets))
-    chosen = np.empty(RECIPIENTS, np.int32)
+    chosen = np.empty(SAMPLED_RECIPIENTS, np.int32)
     for user in range(len(offsets)):
         written = starts[user + 1] - starts[user]
-        count = min(written, RECIPIENTS)
+        count = min(written, SAMPLED_RECIPIENTS)
         for k in range(count):
             chosen[k] = recipients[starts[user] + int((k + offsets[user]) * written / count)]
         for k in range(count):

@@ -48,8 +48,8 @@ def _first_messages(messages: Rows, latest: float) -> Rows:
 def _joined(sent: Rows, received: Rows, edges: Rows) -> Rows:
     keys = pair_keys(sent.sender, sent.recipient)
     mutual, back_at = np.zeros(len(sent), bool), np.full(len(sent), np.inf)
-    places, found = _find(keys, pair_keys(received.recipient, received.sender))
-    mutual[places], back_at[places] = True, received.at[found]
+    positions, found = _find(keys, pair_keys(received.recipient, received.sender))
+    mutual[positions], back_at[positions] = True, received.at[found]
     cold = ~mutual
     ties, friends = edges.kind <= TRUST, edges.kind == FRIEND
     cold[_find(keys, pair_keys(edges.target[ties], edges.source[ties]))[0]] = False
@@ -58,8 +58,8 @@ def _joined(sent: Rows, received: Rows, edges: Rows) -> Rows:
 
 
 def _find(keys: Array, wanted: Array) -> tuple[Array, Array]:
-    """The places in the ascending `keys`, and in `wanted`, of what both hold."""
+    """The positions in the ascending `keys`, and in `wanted`, of what both hold."""
     order = np.argsort(wanted)  # Searching in order is several times faster.
-    places = np.searchsorted(keys, wanted[order])
-    found = np.append(keys, -1)[places] == wanted[order]
-    return places[found], order[found]
+    positions = np.searchsorted(keys, wanted[order])
+    found = np.append(keys, -1)[positions] == wanted[order]
+    return positions[found], order[found]

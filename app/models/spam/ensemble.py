@@ -18,7 +18,7 @@ class Scoring(NamedTuple):
     """What is left of the two classifiers once every account is scored."""
 
     scores: Array  # (accounts,) log-odds; for an example, from models that did not see it
-    pulls: Array  # (accounts, 2): the features that speak most against each account
+    top_features: Array  # (accounts, 2): the features that speak most against each account
 
 
 def score_accounts(features: Array, emphasis: Array, examples: Array, spam: Array, folds: Array, seed: int) -> Scoring:
@@ -33,16 +33,16 @@ def score_accounts(features: Array, emphasis: Array, examples: Array, spam: Arra
     forest = ExtraTreesClassifier(
         TREES, min_samples_leaf=LEAF, max_features=FEATURE_SHARE, bootstrap=True, oob_score=True, random_state=seed
     ).fit(known, spam)
-    chances, pulls = np.empty(len(features)), np.empty((len(features), 2), np.int16)
+    chances, top_features = np.empty(len(features)), np.empty((len(features), 2), np.int16)
     lean = np.sign(known[spam].mean(axis=0) - known[~spam].mean(axis=0))
     telling = line.coef_[0] * (np.sign(line.coef_[0]) == lean)  # A weight that only offsets another explains nothing.
     for first in range(0, len(features), BATCH):
         batch = slice(first, first + BATCH)
         scaled = scaler.apply(features[batch])
         chances[batch] = (line.predict_proba(scaled)[:, 1] + forest.predict_proba(scaled)[:, 1]) / 2
-        pulls[batch] = np.argsort(np.where(np.isnan(features[batch]), np.inf, -scaled * telling), axis=1)[:, :2]
+        top_features[batch] = np.argsort(np.where(np.isnan(features[batch]), np.inf, -scaled * telling), axis=1)[:, :2]
     chances[examples] = (expit(linear) + forest.oob_decision_function_[:, 1]) / 2
-    return Scoring(logit(np.clip(chances, 1e-3, 1 - 1e-3)), pulls)
+    return Scoring(logit(np.clip(chances, 1e-3, 1 - 1e-3)), top_features)
 
 
 @dataclass(frozen=True, eq=False)

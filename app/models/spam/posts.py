@@ -20,8 +20,8 @@ SOURCES = {
     "items": ("author", ("title", "description")),
 }
 """For each kind of post: the field that names its writer, and those that hold its text."""
-LATEST = 200  # posts of one kind by one account
-OPENING = 1_000  # characters of one post
+LATEST_POSTS = 200  # posts of one kind by one account
+READ_CHARACTERS = 1_000  # characters of one post
 BATCH = 2_000  # accounts whose texts are held at once
 LINK = re.compile(r"https?://|www\.|\w\.(?:com|net|org|info|biz|ly|io)\b", re.IGNORECASE)
 _FILLER = re.compile(r"@\w+|[\W\d_]+")
@@ -41,12 +41,12 @@ def posts_of(world: World, users: Array) -> tuple[Rows, list[str]]:
             continue
         owners = found.owners
         worded = worded[np.lexsort((-found.rows.text_row[worded], -found.rows.at[worded], owners[worded]))]
-        worded = worded[np.arange(len(worded)) - np.searchsorted(owners[worded], owners[worded]) < LATEST]
+        worded = worded[np.arange(len(worded)) - np.searchsorted(owners[worded], owners[worded]) < LATEST_POSTS]
         rows = found.rows[worded]
         recipient = rows.recipient if name == "messages" else np.full(len(rows), NOBODY, np.int32)
         parts.append(Rows(owner=owners[worded], recipient=recipient, at=rows.at))
         fields = zip(*(table.texts(column, rows) for column in columns), strict=True)
-        texts += [" ".join(each).strip()[:OPENING] for each in fields]
+        texts += [" ".join(each).strip()[:READ_CHARACTERS] for each in fields]
     if not parts:
         return Rows(owner=np.empty(0, np.int64), recipient=np.empty(0, np.int32), at=np.empty(0)), []
     posts = concatenate(parts)
@@ -87,6 +87,6 @@ def _worded(table: Table, columns: tuple[str, ...], rows: Rows) -> Array:
     worded = rows.text_row >= len(table.frame.texts[columns[0]])
     stored = np.flatnonzero(~worded)
     for column in columns:
-        starts, places = table.frame.texts[column].starts, rows.text_row[stored]
-        worded[stored] |= starts[places + 1] > starts[places]
+        starts, positions = table.frame.texts[column].starts, rows.text_row[stored]
+        worded[stored] |= starts[positions + 1] > starts[positions]
     return np.flatnonzero(worded)

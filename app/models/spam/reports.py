@@ -24,8 +24,8 @@ def open_reports(world: World, users: Array, now: float) -> Rows:
     counts = (reports.reporter != reports.user) & (world.flags[reports.reporter] & (ERASED | SPAMMER) == 0)
     at = reports.at[decisions.owners]
     counts[decisions.owners] &= (at > decisions.rows.at) & (at <= now + 60)  # One dated 2099 could never be closed.
-    reporters, places = np.unique(reports.reporter[counts], return_inverse=True)
-    weight = np.bincount(owners[counts], _credibility(world, reporters)[places], len(users))
+    reporters, positions = np.unique(reports.reporter[counts], return_inverse=True)
+    weight = np.bincount(owners[counts], _credibility(world, reporters)[positions], len(users))
     return Rows(count=np.bincount(owners[counts], minlength=len(users)), weight=weight)
 
 

@@ -12,16 +12,16 @@ from app.models.base import Reason
 
 VERDICTS = ("unknown", "ok", "suspect", "spam")
 UNKNOWN, OK, SUSPECT, SPAM = range(len(VERDICTS))
-"""In rising order of gravity, so that the graver of two verdicts is their maximum."""
+"""In rising order of severity, so that the more severe of two verdicts is their maximum."""
 
 
-class Judge(Protocol):
+class Detector(Protocol):
     """A model's own opinion. Decisions override it afterwards."""
 
     def judge(self, world: World, users: Array, now: float) -> Rows:
         """A `verdict` and a `probability` of spam for each of these users, who are distinct and ascending."""
 
-    def doubted(self, world: World) -> Array:
+    def candidates(self, world: World) -> Array:
         """Everyone whom it may call `suspect` or `spam`, reports aside, so that the queue need not judge the rest."""
 
     def reasons(self, world: World, users: Array, now: float) -> list[list[Reason]]:
@@ -32,7 +32,7 @@ def unjudged(count: int) -> Rows:
     return Rows(verdict=np.full(count, UNKNOWN, np.int8), probability=np.zeros(count, np.float32))
 
 
-def graver(first: Rows, second: Rows) -> Rows:
+def most_severe(first: Rows, second: Rows) -> Rows:
     return Rows(
         verdict=np.maximum(first.verdict, second.verdict), probability=np.maximum(first.probability, second.probability)
     )
@@ -41,8 +41,8 @@ def graver(first: Rows, second: Rows) -> Rows:
 def decided_verdicts(world: World, users: Array, now: float) -> Array:
     """OK or SPAM for each user on whom a decision stands, and UNKNOWN for the others."""
     decisions, decided = world.decisions.by("user", users), np.full(len(users), UNKNOWN, np.int8)
-    standing = decisions.rows.expires > now
-    decided[decisions.owners[standing]] = np.where(decisions.rows.verdict[standing] == DECIDED_SPAM, SPAM, OK)
+    in_force = decisions.rows.expires > now
+    decided[decisions.owners[in_force]] = np.where(decisions.rows.verdict[in_force] == DECIDED_SPAM, SPAM, OK)
     return decided
 
 

@@ -1,20 +1,20 @@
 """What the choice of recipients says about a sender, in log-odds for spam.
 
-Only some spammers show each sign, so its absence clears nobody, and no sign counts for more than MOST_EVIDENCE.
+Only some spammers show each sign, so its absence clears nobody, and no sign counts for more than MAX_EVIDENCE.
 """
 
 import numpy as np
 
 from app.data.rows import Array, Rows
-from app.models.spam.counts import log_likelihood
+from app.models.spam.beta_binomial import log_likelihood
 
-MOST_EVIDENCE = 3.0
+MAX_EVIDENCE = 3.0  # odds of 20 to 1
 RING_ANSWERS, VICTIM_ANSWERS = (8, 2), (1, 4)  # beta priors on how often a spammer's message is answered
 
 
-def tempered(log_ratio: Array, share: float = 0.5) -> Array:
+def bounded_evidence(log_ratio: Array, share: float = 0.5) -> Array:
     """The evidence from a sign that this share of spammers show, while the others look like anybody."""
-    return np.minimum(np.logaddexp(np.log(share) + log_ratio, np.log(1 - share)), MOST_EVIDENCE)
+    return np.minimum(np.logaddexp(np.log(share) + log_ratio, np.log(1 - share)), MAX_EVIDENCE)
 
 
 def ring_evidence(contacts: Rows, spam: Array) -> Array:
@@ -23,7 +23,7 @@ def ring_evidence(contacts: Rows, spam: Array) -> Array:
     answered = np.bincount(contacts.recipient, senders * contacts.mutual, len(spam))
     ignored = np.bincount(contacts.recipient, senders * ~contacts.mutual, len(spam))
     ring, victim = (log_likelihood(answered, ignored, *prior) for prior in (RING_ANSWERS, VICTIM_ANSWERS))
-    return tempered(ring - victim)
+    return bounded_evidence(ring - victim)
 
 
 def list_evidence(contacts: Rows, spam: Array) -> Array:
@@ -33,4 +33,4 @@ def list_evidence(contacts: Rows, spam: Array) -> Array:
     usual = writers[np.bincount(contacts.recipient, minlength=len(spam)) > 0].mean()
     others = np.maximum(writers[contacts.recipient] - senders, 0)
     # Halved, because one person's recipients are not drawn independently.
-    return tempered(np.bincount(contacts.sender, np.log((usual + 1) / (others + 1)), len(spam)) / 2)
+    return bounded_evidence(np.bincount(contacts.sender, np.log((usual + 1) / (others + 1)), len(spam)) / 2)

@@ -18,7 +18,7 @@ DAY_SECONDS = 86_400
 COPIES, SHORT_COPIES, SHORT_SHARE = 8, 20, 0.8
 
 
-def conduct_of(world: World, users: Array, flood: int, now: float) -> Rows:
+def rate_counts(world: World, users: Array, flood: int, now: float) -> Rows:
     """For each user, the `strangers` in a flood of at least `flood` and the `copies` of a repeated text, or zero."""
     parts = [Rows(strangers=np.empty(0, np.int32), copies=np.empty(0, np.int32))]
     for batch in batches(users):
@@ -36,14 +36,14 @@ def copies_before(world: World, author: int, text: str) -> int:
     return int(_most_copies(posts, 1, posts.fingerprint == new.fingerprint[0])[0])
 
 
-def judge_conduct(conduct: Rows) -> Rows:
+def judge_rates(conduct: Rows) -> Rows:
     """Conduct alone makes `suspect`, never `spam`: organisers and support staff behave like this too."""
     excess = np.maximum(conduct.strangers / STRANGERS, conduct.copies / COPIES)
     probability = np.where(excess > 0, 0.85 - 0.3 / np.maximum(excess, 1), 0).astype(np.float32)
     return Rows(verdict=np.where(excess > 0, SUSPECT, UNKNOWN).astype(np.int8), probability=probability)
 
 
-def conduct_reasons(strangers: int, copies: int) -> list[Reason]:
+def rate_reasons(strangers: int, copies: int) -> list[Reason]:
     flood = Reason("flood", f"wrote to {counted(strangers, 'stranger')} who have not answered", [])
     repeats = Reason("repeats", f"posted the same text {copies:,} times", [])
     return [reason for reason, count in ((flood, strangers), (repeats, copies)) if count]
