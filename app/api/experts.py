@@ -11,8 +11,8 @@ from app.api.rankings import ListQuery, list_request_for
 from app.api.routing import RuntimeDep, direct, json_response, scoped_router
 from app.api.schemas import Id, Name, Paging, Strict, Text, example, model_names
 from app.models.experts.communities import find_communities
+from app.models.experts.rankings import Question
 from app.models.experts.registry import MODELS
-from app.models.experts.standings import Question
 from app.serving.experts import EXPERTS, ExpertPage, match_experts, rank_experts, shown_communities
 from app.serving.recommend import rec_query_for
 from app.serving.state import State
@@ -59,7 +59,7 @@ class Experts(BaseModel):
 
 
 class KnowledgeCommunity(BaseModel):
-    id: str = Field(description="Its place in the list, from 1.")
+    id: str = Field(description="Its rank in the list, from 1.")
     askers: list[str]
     experts: list[str] = Field(description="The authorities who answered these askers, most answers first.")
     topics: list[str]
@@ -108,8 +108,8 @@ async def list_expert_communities(query: Annotated[CommunityQuery, Query()], run
     def describe() -> Response:
         shown, cursor = cursors.page(enumerate(shown_communities(state.world, found), 1), query)
         results = [
-            {"id": str(place), "askers": names(one.askers), "experts": names(one.experts), "topics": one.topics}
-            for place, one in shown
+            {"id": str(position), "askers": names(one.askers), "experts": names(one.experts), "topics": one.topics}
+            for position, one in shown
         ]
         return json_response({"results": results, "next": cursor, "generation": state.generation})
 
@@ -117,8 +117,8 @@ async def list_expert_communities(query: Annotated[CommunityQuery, Query()], run
 
 
 def _reply(state: State, found: ExpertPage, query: ListQuery, cursors: Cursors) -> Response:
-    (ids, scores), place = found.page
+    (ids, scores), following = found.page
     columns = zip(state.world.users.names(ids), scores, found.authority, strict=True)
     results = [{"id": name, "score": score, "authority": authority} for name, score, authority in columns]
-    cursor = place and cursors.seal_state(place)
+    cursor = following and cursors.seal_state(following)
     return json_response({"results": results, "next": cursor, "model": query.model, "generation": state.generation})

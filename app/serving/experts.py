@@ -9,8 +9,8 @@ from app.data.kinds import BLOCK
 from app.data.rows import Array
 from app.data.world import CLOSED, UNDISCOVERABLE, UNSUGGESTED, World
 from app.models.base import NOTHING, Scored
-from app.models.experts.communities import Community
-from app.models.experts.standings import Question, Standings
+from app.models.experts.communities import AskerCluster
+from app.models.experts.rankings import Question, TopicRankings
 from app.serving.lists import ListRequest, Page, ResultType, scored_page
 from app.serving.rules import Mask
 from app.serving.sets import absent
@@ -31,24 +31,26 @@ class ExpertPage(NamedTuple):
     authority: list[bool]
 
 
-def rank_experts(world: World, model: Standings | None, request: ListRequest, topic: str | None) -> ExpertPage:
+def rank_experts(world: World, model: TopicRankings | None, request: ListRequest, topic: str | None) -> ExpertPage:
     found = model.rank(world, topic) if model else NOTHING
     return _page(world, model, request, found, Question(topics=(topic,) if topic else ()))
 
 
-def match_experts(world: World, model: Standings | None, request: ListRequest, question: Question) -> ExpertPage:
+def match_experts(world: World, model: TopicRankings | None, request: ListRequest, question: Question) -> ExpertPage:
     return _page(world, model, request, model.match(world, question) if model else NOTHING, question)
 
 
-def _page(world: World, model: Standings | None, request: ListRequest, found: Scored, question: Question) -> ExpertPage:
+def _page(
+    world: World, model: TopicRankings | None, request: ListRequest, found: Scored, question: Question
+) -> ExpertPage:
     page = scored_page(world, request, found)
     return ExpertPage(page, model.are_authorities(page.results.ids, question).tolist() if model else [])
 
 
-def shown_communities(world: World, found: Iterable[Community]) -> Iterator[Community]:
+def shown_communities(world: World, found: Iterable[AskerCluster]) -> Iterator[AskerCluster]:
     """Less the members who may not be shown now. Whom one asks is a private tie."""
     for community in found:
         askers = community.askers[world.flags[community.askers] & (CLOSED | UNDISCOVERABLE) == 0]
         experts = community.experts[world.flags[community.experts] & UNSUGGESTED == 0]
         if len(askers) and len(experts):
-            yield Community(askers, experts, community.topics)
+            yield AskerCluster(askers, experts, community.topics)

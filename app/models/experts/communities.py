@@ -8,15 +8,15 @@ import numpy as np
 from app.data.rows import Array
 from app.data.world import CLOSED, World
 from app.models.blend.sparse import diagonal
-from app.models.experts.history import History
-from app.models.experts.standings import Authorities
+from app.models.experts.history import AnswerHistory
+from app.models.experts.rankings import Authorities
 from app.models.experts.tranclus import tranclus
 
 NAMING_TOPICS = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Community:
+class AskerCluster:
     """In each field, what has most answers comes first."""
 
     askers: Array
@@ -24,17 +24,17 @@ class Community:
     topics: list[str]
 
 
-def find_communities(world: World, topic: str | None) -> list[Community]:
+def find_communities(world: World, topic: str | None) -> list[AskerCluster]:
     """Most askers first. Without a `topic`, an authority overall or in any of the main topics counts."""
-    history = History.gather(world)
+    history = AnswerHistory.gather(world)
     authorities = Authorities.fit(history)
-    subjects = range(len(authorities.cuts)) if topic is None else history.topics.known([topic])
-    if not subjects:
+    searched = range(len(authorities.cuts)) if topic is None else history.topics.known([topic])
+    if not searched:
         return []
-    filed = history.filed
-    helped = filed[(filed.topic == subjects[0]) & (filed.asker >= 0)]
+    topical = history.topical
+    helped = topical[(topical.topic == searched[0]) & (topical.asker >= 0)]
     helped = helped[world.flags[helped.asker] & CLOSED == 0]
-    helped = helped[np.isin(helped.author, np.concatenate([authorities.of(subject) for subject in subjects]))]
+    helped = helped[np.isin(helped.author, np.concatenate([authorities.of(number) for number in searched]))]
 
     helpers = defaultdict(set)
     for asker, author in zip(world.users.names(helped.asker), helped.author.tolist(), strict=True):
@@ -42,14 +42,14 @@ def find_communities(world: World, topic: str | None) -> list[Community]:
     askers = sorted(helpers)
     cluster_of = dict(zip(askers, tranclus([list(helpers[asker]) for asker in askers]), strict=True))
     members = defaultdict(list)
-    for place, asker in enumerate(world.users.names(helped.asker)):
-        members[cluster_of[asker]].append(place)
+    for position, asker in enumerate(world.users.names(helped.asker)):
+        members[cluster_of[asker]].append(position)
 
     communities = []
     for rows in (helped[np.array(members[cluster])] for cluster in sorted(members)):
         topics = _commonest(diagonal(rows.position).times(history.vectors).ids)[:NAMING_TOPICS]
         communities.append(
-            Community(_commonest(rows.asker), _commonest(rows.author), history.topics.names.take(topics))
+            AskerCluster(_commonest(rows.asker), _commonest(rows.author), history.topics.names.take(topics))
         )
     return sorted(communities, key=lambda community: -len(community.askers))
 

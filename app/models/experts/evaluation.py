@@ -8,13 +8,13 @@ from app.models.base import Score, Training
 from app.models.blend.metrics import TOP, measure
 from app.models.blend.sparse import diagonal
 from app.models.experts.history import credited_answers
+from app.models.experts.rankings import Question
 from app.models.experts.registry import MODELS
-from app.models.experts.standings import Question
 from app.models.experts.topics import question_topics
 
 HIDDEN_SHARE = 0.25
-MOST_HIDDEN = 2_000
-FEWEST_QUESTIONS = 10
+MAX_HIDDEN = 2_000
+MIN_QUESTIONS = 10
 
 
 def evaluate(world: World, training: Training) -> list[Score]:
@@ -22,16 +22,16 @@ def evaluate(world: World, training: Training) -> list[Score]:
     questions, answers = world.questions.rows, credited_answers(world, world.answers.rows)
     won = answers[answers.accepted & (answers.question >= 0)]
     asked = questions.at[won.question]
-    hidden = min(int(HIDDEN_SHARE * len(won)), MOST_HIDDEN)
+    hidden = min(int(HIDDEN_SHARE * len(won)), MAX_HIDDEN)
     cut = np.sort(asked)[-hidden] if hidden else -np.inf
-    earlier = np.append(questions.at < cut, True)  # The last place serves answers to no known question.
+    earlier = np.append(questions.at < cut, True)  # The last row is for answers to no known question.
     known = world.with_tables(
         questions=world.questions.where(earlier[:-1]),
         answers=world.answers.where((world.answers.rows.at < cut) & earlier[world.answers.rows.question]),
     )
     experts = np.unique(credited_answers(known, known.answers.rows).author)
     cases = won[(asked >= cut) & np.isin(won.author, experts)]
-    if len(cases) < FEWEST_QUESTIONS:
+    if len(cases) < MIN_QUESTIONS:
         return []
     topics, texts = map(tuple, question_topics(world, cases.question)), world.questions.text("text", cases.question)
     queries = list(map(Question, cases.asker.tolist(), topics, texts))

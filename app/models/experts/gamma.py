@@ -11,7 +11,7 @@ from scipy.special import digamma
 from app.data.rows import Array
 from app.models.mixtures import fit_mixture
 
-LARGEST_SHAPE = 100.0
+MAX_SHAPE = 100.0
 NO_AUTHORITIES = 2**31
 """A number of best answers that nobody has."""
 
@@ -20,7 +20,7 @@ NO_AUTHORITIES = 2**31
 class Gamma:
     """Parameters are the shape and the scale. The cap on the shape keeps a component from collapsing onto one value."""
 
-    largest_shape: float = LARGEST_SHAPE
+    max_shape: float = MAX_SHAPE
 
     def estimate(self, values: Array, weights: Array) -> tuple[float, ...]:
         mean = float(weights @ values)
@@ -29,7 +29,7 @@ class Gamma:
         def excess(shape: float) -> float:
             return math.log(shape) - digamma(shape) - spread
 
-        shape = self.largest_shape if excess(self.largest_shape) >= 0 else brentq(excess, 1e-3, self.largest_shape)
+        shape = self.max_shape if excess(self.max_shape) >= 0 else brentq(excess, 1e-3, self.max_shape)
         return shape, mean / shape
 
     def log_density(self, values: Array, parameters: Array) -> Array:
@@ -50,7 +50,7 @@ def authority_cut(best_answers: Array) -> int:
 def _cut(distinct: tuple[float, ...], multiplicities: tuple[int, ...]) -> int:
     values, users = np.array(distinct), np.array(multiplicities)
     # Where most have the smallest count, a narrow component would sit on it and make authorities of all the others.
-    family = Gamma(1.0 if 2 * users[0] > users.sum() else LARGEST_SHAPE)
+    family = Gamma(1.0 if 2 * users[0] > users.sum() else MAX_SHAPE)
     one, two = (fit_mixture(family, values, users, components) for components in (1, 2))
     if one is None or two is None or one.bic <= two.bic:
         return NO_AUTHORITIES

@@ -9,11 +9,11 @@ from app.data.rows import Array, Rows, last_of_each
 from app.data.world import ERASED, SPAMMER, World
 from app.models.arrays import pair_keys, split_keys
 from app.models.blend.sparse import Sparse
-from app.models.experts.topics import OVERALL, Topics, question_topics
+from app.models.experts.topics import OVERALL, QuestionTopics, question_topics
 from app.models.network.extraction import answers_to_others
 
 UNACCEPTED = 0.3
-"""What an answer is worth beside an accepted one."""
+"""The credit for an answer, beside 1 for an accepted one: about the share of answers that are accepted."""
 
 
 def credited_answers(world: World, answers: Rows) -> Rows:
@@ -27,29 +27,29 @@ def credited_answers(world: World, answers: Rows) -> Rows:
 
 
 def ages(answers: Rows) -> Array:
-    """How many of these answers came after each. Counted so, a quiet month makes nobody a stranger."""
+    """How many of these answers came after each. Unlike days, this does not run on in a quiet month."""
     return len(answers) - np.searchsorted(answers.at, answers.at, side="right")
 
 
-def worth(answers: Rows) -> Array:
+def credit(answers: Rows) -> Array:
     return np.where(answers.accepted, 1, UNACCEPTED)
 
 
 @dataclass(frozen=True, eq=False)
-class History:
+class AnswerHistory:
     answers: Rows
-    topics: Topics
+    topics: QuestionTopics
     vectors: Sparse  # each answer's topics
 
     @classmethod
-    def gather(cls, world: World) -> "History":
+    def gather(cls, world: World) -> "AnswerHistory":
         answers = credited_answers(world, world.answers.rows)
         labelled = question_topics(world, answers.question)
-        topics = Topics.fit(labelled)
+        topics = QuestionTopics.fit(labelled)
         return cls(answers, topics, topics.vectors(labelled))
 
     @cached_property
-    def filed(self) -> Rows:
+    def topical(self) -> Rows:
         """Every answer under each `topic` of its question and under OVERALL, with its `position` in `answers`."""
         position = np.append(np.arange(len(self.answers)), self.vectors.owners)
         topic = np.append(np.full(len(self.answers), OVERALL), self.vectors.ids)
@@ -57,7 +57,7 @@ class History:
 
     @cached_property
     def won(self) -> Rows:
-        return self.filed[self.filed.accepted]
+        return self.topical[self.topical.accepted]
 
     def tally(self, topics: Array, users: Array, values: Array) -> Sparse:
         """A row for each topic, with each user's sum of `values`, largest first."""

@@ -1,4 +1,4 @@
-"""The models of experts, by name. Each fit returns `Standings`."""
+"""The models of experts, by name. Each fit returns `TopicRankings`."""
 
 from app.models.base import ModelSpec
 from app.models.experts.auto import fit_auto

@@ -26,14 +26,14 @@ def question_topics(world: World, questions: Array) -> list[list[str]]:
 
 
 @dataclass(frozen=True, eq=False)
-class Topics:
+class QuestionTopics:
     """OVERALL, then the most used topic first."""
 
     names: Texts
-    idf: NDArray[np.float32]  # with a last place for topics that the fit did not see
+    idf: NDArray[np.float32]  # the last is for topics that the fit did not see
 
     @classmethod
-    def fit(cls, labelled: Sequence[Sequence[str]]) -> "Topics":
+    def fit(cls, labelled: Sequence[Sequence[str]]) -> "QuestionTopics":
         uses = Counter(label for labels in labelled for label in labels)
         spellings: dict[str, str] = {}
         counts: Counter[str] = Counter()

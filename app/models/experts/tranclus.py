@@ -19,11 +19,11 @@ def tranclus(transactions: Sequence[Sequence[int]]) -> list[int]:
     clusters, labels = _Clusters(transactions), [NEW] * len(transactions)
     for _ in range(min(max(PLACEMENTS // max(len(transactions), 1), PASSES[0]), PASSES[1])):
         before = labels.copy()
-        for place, items in enumerate(transactions):
-            if labels[place] != NEW:
-                clusters.change(labels[place], items, -1)
-            labels[place] = clusters.choose(items, labels[place])
-            clusters.change(labels[place], items, +1)
+        for position, items in enumerate(transactions):
+            if labels[position] != NEW:
+                clusters.change(labels[position], items, -1)
+            labels[position] = clusters.choose(items, labels[position])
+            clusters.change(labels[position], items, +1)
         if labels == before:
             break
     return labels

@@ -6,11 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.models.base import Training
-from app.models.experts import standings
+from app.models.experts import rankings
 from app.models.experts.communities import find_communities
 from app.models.experts.evaluation import evaluate
+from app.models.experts.rankings import Question
 from app.models.experts.registry import MODELS
-from app.models.experts.standings import Question
 from tests.worlds import NOW, make_world, write
 
 WINS = (1, 1, 1, 1, 2, 2, 2, 3, 3, 4, 40, 50, 60)
@@ -76,7 +76,7 @@ def test_each_topic_is_ranked_as_if_its_graph_stood_alone(wins):
 @every_model
 @pytest.mark.parametrize("fitted_topics", [1, 200])
 def test_authorities_are_named_within_a_topic(name, fitted_topics, monkeypatch):
-    monkeypatch.setattr(standings, "FITTED_TOPICS", fitted_topics)
+    monkeypatch.setattr(rankings, "FITTED_TOPICS", fitted_topics)
     world, model = fit(name, skewed("java") + [("ana", "php-0", "php")] * 90)
     users = world.users.rows.n
 

@@ -12,8 +12,8 @@ from app.data.world import World
 from app.models.base import NOTHING, Scored
 from app.models.blend.sparse import Sparse
 from app.models.experts.gamma import authority_cut
-from app.models.experts.history import History
-from app.models.experts.topics import OVERALL, Topics
+from app.models.experts.history import AnswerHistory
+from app.models.experts.topics import OVERALL, QuestionTopics
 from app.models.text.tfidf import split_words
 
 FITTED_TOPICS = 200
@@ -45,7 +45,7 @@ class Authorities:
     cuts: tuple[int, ...]  # of the FITTED_TOPICS most used topics; a smaller one's is fitted when it is asked for
 
     @classmethod
-    def fit(cls, history: History) -> "Authorities":
+    def fit(cls, history: AnswerHistory) -> "Authorities":
         won = history.tally(history.won.topic, history.won.author, np.ones(len(history.won)))
         return cls(won, tuple(authority_cut(row(won, topic).scores) for topic in range(min(len(won), FITTED_TOPICS))))
 
@@ -55,25 +55,25 @@ class Authorities:
 
 
 @dataclass(frozen=True, eq=False)
-class Standings:
-    topics: Topics
+class TopicRankings:
+    topics: QuestionTopics
     table: Sparse  # each topic's users, best first
     authorities: Authorities
 
     def rank(self, world: World, topic: str | None) -> Scored:
-        """Everybody with a standing in the topic, or overall."""
+        """Everybody with a score in the topic, or overall."""
         found = [OVERALL] if topic is None else self.topics.known([topic])
         return row(self.table, found[0]) if found else NOTHING
 
     def match(self, world: World, question: Question) -> Scored:
         """The sum of each user's scores in the question's topics."""
-        leaders = [row(self.table, topic).where(slice(READ_PER_TOPIC)) for topic in self._subjects(question)]
-        return self._with_the_rest(*leaders)
+        leaders = [row(self.table, topic).where(slice(READ_PER_TOPIC)) for topic in self._known_topics(question)]
+        return self._filled(*leaders)
 
     def are_authorities(self, users: Array, question: Question) -> NDArray[np.bool_]:
         """Which users are an authority in one of the question's topics, or if it has none, overall."""
-        subjects = self._subjects(question) or ([] if question.topics else [OVERALL])
-        return np.isin(users, np.concatenate([NOTHING.ids, *map(self.authorities.of, subjects)]))
+        topics = self._known_topics(question) or ([] if question.topics else [OVERALL])
+        return np.isin(users, np.concatenate([NOTHING.ids, *map(self.authorities.of, topics)]))
 
     def topics_of(self, question: Question) -> list[str]:
         """The question's topics, or for lack of any, those that its text names."""
@@ -85,10 +85,10 @@ class Standings:
     def warm_up(self, world: World) -> None:
         self.match(world, Question(text="anything"))
 
-    def _subjects(self, question: Question) -> list[int]:
+    def _known_topics(self, question: Question) -> list[int]:
         return self.topics.known(self.topics_of(question))
 
-    def _with_the_rest(self, *parts: Scored) -> Scored:
-        """The overall standing breaks ties, and fills the list."""
+    def _filled(self, *parts: Scored) -> Scored:
+        """The overall ranking breaks ties, and fills the list."""
         users, scores = row(self.table, OVERALL).where(slice(READ_PER_TOPIC))
         return add_up(*parts, Scored(users, TIE_BREAK * scores / scores.max(initial=1)))
