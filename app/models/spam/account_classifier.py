@@ -46,7 +46,7 @@ class TextJudge:
 @dataclass(frozen=True, eq=False)
 class AccountClassifier:
     users: Rows
-    """By user number: `verdict` and `probability`; the two features that `top_features` it most, and its `values` of them."""
+    """By user number: `verdict`, `probability`, the two `top_features` against it and its `values` of them."""
     text: TextJudge | None = None
     features: tuple[str, ...] = ()
     usual: tuple[float, ...] = ()
