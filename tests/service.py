@@ -6,7 +6,7 @@ from typing import Any
 
 from starlette.testclient import TestClient
 
-from app.api.server import create_app
+from app.asgi import create_app
 from app.settings import Settings
 from app.store import jobs
 from app.training.worker import Worker

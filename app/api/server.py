@@ -1,7 +1,5 @@
-"""The ASGI app."""
+"""The API as a FastAPI application: its routers, its error handlers and its OpenAPI schema."""
 
-import gc
-import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
@@ -26,16 +24,11 @@ from app.api import (
     topics,
     transfer,
 )
-from app.api.gate import KEYED, Gate
+from app.api.gate import KEYED
 from app.api.problems import Problem, problem_response
-from app.dashboard.site import mount_dashboard
 from app.errors import KithError
 from app.generations.manifest import RELEASE
-from app.logs import configure_logging
-from app.processes import end_with_parent
 from app.serving.runtime import Runtime
-from app.settings import Settings, load_settings
-from app.store.database import Database
 
 ROUTERS = [
     recommendations.router,
@@ -55,14 +48,9 @@ ROUTERS = [
     keys.router,
 ]
 DESCRIPTION = "Item, friend and community recommendations, rating predictions, expert rankings and spam verdicts."
-SWITCH_SECONDS = 0.0005
-YOUNG_OBJECTS = 10_000
-"""Between garbage collections. With Python's 700, each would go through all the requests that are waiting."""
 
 
-def create_app(settings: Settings, database: Database) -> Gate:
-    runtime = Runtime(settings, database)
-
+def create_api(runtime: Runtime) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         await runtime.start()
@@ -87,10 +75,9 @@ def create_app(settings: Settings, database: Database) -> Gate:
     app.state.runtime = runtime
     for router in ROUTERS:
         app.include_router(router)
-    mount_dashboard(app)
     generate = app.openapi
     app.openapi = lambda: _with_keys_and_problems(generate())  # type: ignore[method-assign]
-    return Gate(app, ROUTERS, runtime)
+    return app
 
 
 def _with_keys_and_problems(schema: dict[str, Any]) -> dict[str, Any]:
@@ -101,16 +88,3 @@ def _with_keys_and_problems(schema: dict[str, Any]) -> dict[str, Any]:
         for operation in operations_by_method.values():
             operation["security"] = [{"key": []}] if path.startswith(KEYED) else []
     return schema
-
-
-def app_from_environment() -> Gate:
-    """What each of uvicorn's processes calls."""
-    end_with_parent()
-    settings = load_settings()
-    configure_logging(settings.log_format)
-    assert settings.database_url, "`kith serve` sets it"
-    app = create_app(settings, Database(settings.database_url.get_secret_value()))
-    sys.setswitchinterval(SWITCH_SECONDS)  # A thread that scores a list must not keep the event loop waiting.
-    gc.freeze()  # Otherwise each full collection walks every module, for 100 ms.
-    gc.set_threshold(YOUNG_OBJECTS)
-    return app

@@ -52,7 +52,7 @@ def launch(settings: Settings, host: str, port: int, *, processes: int, worker: 
             threading.Thread(target=announce_demo, args=(settings, url), daemon=True).start()
         print(f"Kith is starting at {url}, with its data in {settings.data_dir}.", flush=True)
         uvicorn.run(
-            "app.api.server:app_from_environment",
+            "app.asgi:app_from_environment",
             factory=True,
             host=host,
             port=port,
