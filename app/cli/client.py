@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 import httpx
 
+from app.cli.address import find_server
 from app.errors import InvalidInput, KithError, Unauthorized, Unavailable
 from app.settings import DEFAULT_URL, Settings
 
@@ -19,12 +19,14 @@ def connect(settings: Settings) -> Iterator[httpx.Client]:
 
     Replies are awaited for as long as they take, since an import or a refresh may run for many minutes.
     """
-    url = settings.url or _read(settings.url_file) or DEFAULT_URL
-    key = settings.api_key.get_secret_value() if settings.api_key else _read(settings.key_file)
+    server = find_server(settings)
+    url, key = server.url, server.key
     try:
         with httpx.Client(
             base_url=url,
             headers={"Authorization": f"Bearer {key}".encode()} if key else {},  # type: ignore[arg-type]
+            # Given a transport, httpx ignores `http_proxy`. A proxy would see the key, and reach its own loopback.
+            transport=httpx.HTTPTransport() if server.local else None,
             timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
             event_hooks={"response": [raise_refusal]},
         ) as client:
@@ -37,13 +39,6 @@ def connect(settings: Settings) -> Iterator[httpx.Client]:
         raise Unavailable(f"No server answers at {url} ({error}). Start `kith serve`, or set KITH_URL.") from None
     except httpx.HTTPError as error:
         raise Unavailable(f"The connection to {url} broke ({error}). It is safe to run the command again.") from None
-
-
-def _read(path: Path) -> str | None:
-    try:
-        return path.read_text().strip()
-    except (FileNotFoundError, PermissionError):
-        return None
 
 
 def raise_refusal(response: httpx.Response) -> None:

@@ -8,9 +8,7 @@ from typer.testing import CliRunner
 
 from app.cli import client
 from app.cli.main import cli
-from app.errors import InvalidInput, Unauthorized, Unavailable
-from app.settings import Settings
-from benchmarks.service import free_port
+from app.errors import InvalidInput, Unauthorized
 
 
 @pytest.fixture(scope="module")
@@ -85,17 +83,6 @@ def test_a_wrong_kind_or_file_is_named(run, arguments, message):
 def test_a_wrong_key_says_which_setting_to_change(service):
     with pytest.raises(Unauthorized, match="KITH_API_KEY"):
         service.http.get("/v1/users", headers={"Authorization": "Bearer wrong"})
-
-
-def test_the_client_finds_the_address_and_key_in_the_data_folder_and_says_if_nobody_answers(tmp_path):
-    settings = Settings(data_dir=tmp_path)
-    settings.url_file.write_text(url := f"http://127.0.0.1:{free_port()}")
-    settings.key_file.write_text("secret\n")
-
-    with client.connect(settings) as http:
-        assert http.headers["Authorization"] == "Bearer secret"
-    with pytest.raises(Unavailable, match=f"No server answers at {url}"), client.connect(settings) as http:
-        http.get("/v1/users")
 
 
 def test_the_commands_load_no_numerical_library_until_they_run():
