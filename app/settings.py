@@ -55,7 +55,7 @@ class Settings(BaseSettings):
 
     @property
     def url_file(self) -> Path:
-        """Holds the address of the server that last ran on this data folder."""
+        """Holds the address of the server on this data folder, which keeps the file locked while it runs."""
         return self.data_dir / "server.url"
 
     @property

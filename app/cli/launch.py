@@ -12,6 +12,7 @@ import uvicorn
 
 from app.api.protocol import Protocol
 from app.cli import deployment
+from app.cli.address import publish_address
 from app.errors import KithError
 from app.logs import configure_logging
 from app.processes import PARENT_VARIABLE
@@ -44,7 +45,7 @@ def launch(settings: Settings, host: str, port: int, *, processes: int, worker: 
             stack.enter_context(deployment.own_worker())
         if key := deployment.ensure_key(settings, database):
             print(f"Your admin key, also kept in {settings.key_file}:\n\n    {key}\n", flush=True)
-        settings.url_file.write_text(url)
+        stack.enter_context(publish_address(settings, url))
         if demo:
             from app.cli.demo import announce_demo, load_demo
 
