@@ -28,6 +28,13 @@ class NotFound(KithError):
     code = "not_found"
 
 
+class Conflict(KithError):
+    """The request is valid, but what is stored has changed or rules it out."""
+
+    status = 409
+    code = "conflict"
+
+
 class TooLarge(KithError):
     status = 413
     code = "too_large"

@@ -2,11 +2,14 @@
 
 import numpy as np
 
-from app.data.fields import LABEL_SEPARATOR, NOBODY, Type
-from app.data.kinds import BUILT_IN_TERMS, STORED_KINDS
+from app.data.attributes import type_of
+from app.data.fields import NOBODY, Type
+from app.data.kinds import STORED_KINDS
 from app.data.rows import Rows
 from app.data.scale import infer_scale
 from app.data.tables import Change, Frame
+from app.data.values import as_text
+from app.data.vectors import VECTOR_FIELD
 from app.data.world import Snapshot, World
 
 NOW = 2_000_000_000.0
@@ -15,7 +18,7 @@ NOW = 2_000_000_000.0
 def make_world(*, now=NOW, **records):
     """`make_world(ratings=[{"user": "ana", "item": "a", "value": 5}])`. Times are Unix seconds; unknown if left out."""
     numbers = {name: {} for name, kind in STORED_KINDS.items() if kind.numbered}
-    numbers["terms"] = {term: number for number, term in enumerate(BUILT_IN_TERMS)}
+    records["field_types"] = _field_types(records.items())
     stored = {name: {} for name in STORED_KINDS}
     for name, rows in records.items():
         kind = STORED_KINDS[name]
@@ -30,7 +33,7 @@ def make_world(*, now=NOW, **records):
             rows = [stored[name].get((id_,), {"id": id_, "present": name != "questions"}) for id_ in numbers[name]]
         change = _change(kind, rows, lambda space, value: numbers[space][value])
         frames[name] = Frame.build(kind, change.rows, change.texts)
-    return World(Snapshot(frames, now, infer_scale(frames["ratings"].rows.value)))
+    return World(Snapshot(frames, now, infer_scale(frames["ratings"].rows.value, frames["ratings"].rows.user)))
 
 
 def write(world, name, *records, removed=False):
@@ -43,7 +46,20 @@ def write(world, name, *records, removed=False):
             world.apply(_change(entities.kind, [{"id": value}], lambda *_: len(entities)), world.now)
         return entities.number(value)
 
+    if name != "field_types" and (types := _field_types([(name, records)])):
+        write(world, "field_types", *types)
     world.apply(_change(kind, records, number, removed), world.now)
+
+
+def _field_types(records_by_kind):
+    types = {}
+    for name, records in records_by_kind:
+        for record in records:
+            for attribute, value in record.get("attributes", {}).items():
+                types[f"{name}.{attribute}"] = {"type": type_of(value)}
+            if record.get("vector") is not None:
+                types[VECTOR_FIELD] = {"type": "vector", "length": len(record["vector"])}
+    return [{"id": id_, **fields} for id_, fields in types.items()]
 
 
 def _names(kind, record):
@@ -59,7 +75,7 @@ def _change(kind, records, number, removed=False):
         value = field.default if value is None else value
         if field.type is Type.CHOICE:
             return field.choices.index(value)
-        return LABEL_SEPARATOR.join(value) if field.type is Type.LABELS else value
+        return as_text(field, value)
 
     columns = {field.name: [held(field, record.get(field.name)) for record in records] for field in kind.fields}
     if kind.numbered:

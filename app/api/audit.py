@@ -22,11 +22,18 @@ class AuditQuery(Paging):
 class AuditEntry(BaseModel):
     id: int
     at: datetime
-    user: str
-    action: Literal["decided", "withdrawn", "lapsed", "judged"] = Field(description="`judged` is the model's doing.")
-    verdict: Literal["spam", "suspect", "ok", "cleared"] = Field(description="`cleared` ends a decision or a flag.")
-    by: str = Field(description="The moderator, or `model`.")
+    user: str | None = Field(description="The account, or the post's author.")
+    action: Literal["decided", "withdrawn", "lapsed", "judged", "appealed", "post_decided", "post_withdrawn"] = Field(
+        description="`judged` is the model's doing."
+    )
+    verdict: Literal["spam", "suspect", "abuse", "ok", "cleared", "pending"] = Field(
+        description="`cleared` ends a decision or a flag."
+    )
+    by: str = Field(description="The moderator, or else the key's name, or `model`.")
     why: str
+    expires: datetime | None = Field(None, description="When a decision lapses.")
+    kind: str | None = Field(None, description="Of the post, if it is about one.")
+    post: str | None = None
 
 
 class AuditPage(BaseModel):

@@ -102,6 +102,8 @@ async def rank_items(query: Annotated[RankQuery, Query()], body: Feed, runtime: 
     """
     state = runtime.state
     model = await runtime.model(state, TASKS["items"][query.model])
-    ranked = await runtime.compute(rank_feed, state, model, rec_query_for(state, body.user), body.items, time.time())
+    ranked = await runtime.compute(
+        rank_feed, state, model, rec_query_for(state, body.user), body.items, time.time(), runtime.tombstones
+    )
     results = [{"id": name, "score": score} for name, score in ranked]
     return json_response({"results": results, "next": None, "model": query.model, "generation": state.generation})

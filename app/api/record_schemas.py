@@ -2,16 +2,29 @@
 
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from typing import Annotated, Any, Literal, NotRequired
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, create_model, with_config
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    TypeAdapter,
+    WithJsonSchema,
+    create_model,
+    with_config,
+)
 from pydantic import Field as Described
 from typing_extensions import TypedDict
 
 from app import limits
 from app.api.schemas import Id, Name, Paging, Text, Time, example
-from app.data.fields import Field, Kind, Type
+from app.data.attributes import check_attributes
+from app.data.fields import MAX_INTEGER, Field, Kind, Type
 
+AttributeValue = bool | float | str | list[str]
+Number = Annotated[float, Described(strict=True, ge=-limits.NUMBER, le=limits.NUMBER)]
 STORED_TYPES: dict[Type, Any] = {
     Type.ID: str,
     Type.TEXT: str,
@@ -19,6 +32,8 @@ STORED_TYPES: dict[Type, Any] = {
     Type.NUMBER: float,
     Type.FLAG: bool,
     Type.TIME: datetime | None,
+    Type.INTEGER: int,
+    Type.ATTRIBUTES: dict[str, AttributeValue],
 }
 
 
@@ -26,32 +41,41 @@ def _null_as(default: Any) -> Callable[[Any], Any]:
     return lambda value: default if value is None else value
 
 
-def _sent_type(field: Field, *, id_type: Any = Id) -> Any:
+def _sent_type(kind: Kind, field: Field, *, id_type: Any = Id) -> Any:
     match field.type:
         case Type.ID | Type.REFERENCE:
             return id_type if field.required else id_type | None
         case Type.NUMBER:
-            lowest = -limits.NUMBER if field.minimum is None else field.minimum
-            return Annotated[float, Described(strict=True, ge=lowest, le=limits.NUMBER)]
+            return Number if field.minimum is None else Annotated[Number, Described(ge=field.minimum)]
+        case Type.INTEGER:
+            return Annotated[int, Described(ge=0, le=MAX_INTEGER)]
+        case Type.VECTOR:
+            return (
+                Annotated[list[Number], Described(min_length=1, max_length=limits.VECTOR_LENGTH, fail_fast=True)] | None
+            )
+        case Type.ATTRIBUTES:
+            values = WithJsonSchema(TypeAdapter(dict[str, AttributeValue | None]).json_schema())
+            return Annotated[dict[str, Any], AfterValidator(partial(check_attributes, kind)), values]
         case Type.FLAG:
             return Annotated[bool, Described(strict=True)]
         case Type.CHOICE:
             return Literal[field.choices]
     labels = Annotated[list[Id], Described(max_length=limits.LABELS, fail_fast=True)]
-    given: Any = {Type.TEXT: Text, Type.TIME: Time, Type.LABELS: labels}[field.type]
+    document = list[dict[str, Any]] if isinstance(field.default, list) else dict[str, Any]
+    given: Any = {Type.TEXT: Text, Type.TIME: Time, Type.LABELS: labels, Type.JSON: document}[field.type]
     return Annotated[given | None, AfterValidator(_null_as(field.default))]
 
 
 def _title(kind: Kind, role: str) -> str:
-    return f"{kind.name.capitalize()}{role}"
+    return f"{kind.name.title().replace('_', '')}{role}"
 
 
-def _typed_dict(title: str, fields: list[Field], sample: dict[str, Any]) -> Any:
+def _typed_dict(kind: Kind, role: str, fields: list[Field], sample: dict[str, Any]) -> Any:
     """A dictionary holds only the fields that were sent, which is what an upsert needs to know."""
-    types = {field: Annotated[_sent_type(field), Described(description=field.description)] for field in fields}
+    types = {field: Annotated[_sent_type(kind, field), Described(description=field.description)] for field in fields}
     members = {field.name: type_ if field.required else NotRequired[type_] for field, type_ in types.items()}
     config = ConfigDict(extra="forbid", json_schema_extra={"examples": [sample]})
-    return with_config(config)(TypedDict(title, members))  # type: ignore[operator]
+    return with_config(config)(TypedDict(_title(kind, role), members))  # type: ignore[operator]
 
 
 def _batch(element: Any) -> Any:
@@ -59,12 +83,12 @@ def _batch(element: Any) -> Any:
 
 
 def records_schema(kind: Kind) -> Any:
-    return _batch(_typed_dict(_title(kind, "Record"), list(kind.fields), kind.example))
+    return _batch(_typed_dict(kind, "Record", list(kind.fields), kind.example))
 
 
 def keys_schema(kind: Kind) -> Any:
-    sample = {name: kind.example[name] for name in kind.key if name != "at"}
-    key = _typed_dict(_title(kind, "Key"), [kind[name] for name in kind.key], sample)
+    sample = {name: kind.example[name] for name in kind.key if kind[name].required}
+    key = _typed_dict(kind, "Key", [kind[name] for name in kind.key], sample)
     if kind.numbered:
         bare_id = BeforeValidator(lambda sent: sent if isinstance(sent, dict) else {"id": sent}, key | Id)
         key = Annotated[key, bare_id]
@@ -74,7 +98,7 @@ def keys_schema(kind: Kind) -> Any:
 def filter_schema(kind: Kind) -> type[Paging]:
     fields: dict[str, Any] = {
         name: (
-            _sent_type(kind[name], id_type=Name) | None,
+            _sent_type(kind, kind[name], id_type=Name) | None,
             Described(None, description="Only records with this value."),
         )
         for name in kind.key
@@ -86,7 +110,7 @@ def stored_schemas(kind: Kind) -> tuple[type[BaseModel], type[BaseModel]]:
     """Of one stored record, and of a page of them."""
     fields: dict[str, Any] = {
         field.name: (
-            STORED_TYPES.get(field.type) or _sent_type(field, id_type=str),
+            STORED_TYPES.get(field.type) or _sent_type(kind, field, id_type=str),
             Described(description=field.description),
         )
         for field in kind.fields

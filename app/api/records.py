@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Query, Request, Response
@@ -9,22 +10,27 @@ from pydantic import BaseModel, Field
 
 from app.api.cursors import Cursors
 from app.api.record_schemas import filter_schema, keys_schema, records_schema, stored_schemas
-from app.api.routing import RuntimeDep, direct, json_response, scoped_router
+from app.api.routing import RuntimeDep, direct, json_response, require, scoped_router
 from app.api.schemas import Name, Strict, Time, example
 from app.data.fields import Kind
 from app.data.kinds import DECISIONS, KINDS
 from app.errors import InvalidInput, NotFound
+from app.serving.writer import Caller
+from app.store import jobs
+from app.store.audit import require_undecided
 from app.store.batch import Batch, batches_of
 from app.store.deletes import delete_before, delete_keys
+from app.store.field_types import clear_vectors
 from app.store.log import Write
 from app.store.reads import list_records
+from app.store.replies import Retry
 
 RETRY_HEADER = {
     "parameters": [
         {
             "name": "Idempotency-Key",
             "in": "header",
-            "description": "For a day, a request that repeats this gets the first reply and writes nothing.",
+            "description": "For a day, the same request under this key gets the first reply and writes nothing.",
             "schema": {"type": "string"},
         }
     ]
@@ -33,9 +39,10 @@ IdInPath = Annotated[Name, Path(description="The record's id, percent-encoded.")
 
 
 class Written(BaseModel):
-    model_config = example({"written": 2, "skipped": 0})
+    model_config = example({"written": 2, "skipped": 0, "superseded": 0})
     written: int
     skipped: int = Field(description="Records left out because they name something that was deleted.")
+    superseded: int = Field(0, description="Records that lost to one with the same key and a later time.")
 
 
 class Deleted(BaseModel):
@@ -44,17 +51,27 @@ class Deleted(BaseModel):
 
 
 class Age(Strict):
-    before: Time | None = Field(None, description="Instead of keys: delete every record known to be older than this.")
-
-
-def _retry_key(request: Request) -> bytes | None:
-    """Two apps may well choose the same text, so it counts for one key and one route."""
-    sent = request.headers.get("idempotency-key")
-    return (
-        hashlib.sha256(request.scope["key"].digest + f"{request.scope['path']} {sent}".encode()).digest()
-        if sent
-        else None
+    before: Time | None = Field(
+        None, description="Instead of keys: delete every record known to be older. Needs `admin`."
     )
+
+
+class Unseen(Strict):
+    after: int | None = Field(
+        None, ge=0, lt=2**63, description="The last audit entry seen. 409 if an account has been decided since."
+    )
+
+
+async def caller_of(request: Request) -> Caller:
+    """Two apps may well choose the same Idempotency-Key, so it counts for one API key and one route."""
+    key, sent = request.scope["key"], request.headers.get("idempotency-key")
+    if not sent:
+        return Caller(key.name)
+    digested = (
+        key.digest + f"{request.scope['path']} {sent}".encode(),
+        request.scope["query_string"] + await request.body(),
+    )
+    return Caller(key.name, Retry(*(hashlib.sha256(part).digest() for part in digested)))
 
 
 def _stamped(kind: Kind, records: list[dict[str, Any]], now: float) -> list[Batch]:
@@ -67,17 +84,28 @@ def _stamped(kind: Kind, records: list[dict[str, Any]], now: float) -> list[Batc
 
 def _add_writing(router: APIRouter, kind: Kind) -> None:
     records, keys = records_schema(kind), keys_schema(kind)
+    options: Any = Unseen if kind is DECISIONS else Strict
+    left_out = "it replaces the last one whole" if kind.replaced_whole else "fields left out keep their value"
 
     @router.post(
         f"/{kind.name}",
         name=f"write_{kind.name}",
-        description=f"{kind.description} An upsert, all or nothing; fields left out keep their value.",
+        description=f"{kind.description} An upsert, all or nothing; {left_out}.",
         response_model=Written,
         openapi_extra=RETRY_HEADER,
     )
     @direct
-    async def write(body: records, request: Request, runtime: RuntimeDep) -> Response:  # type: ignore[valid-type]
-        return json_response(await runtime.save(_stamped(kind, body, time.time()), _retry_key(request)))
+    async def write(
+        body: records,  # type: ignore[valid-type]
+        query: Annotated[options, Query()],
+        request: Request,
+        runtime: RuntimeDep,
+    ) -> Response:
+        sent: list[dict[str, Any]] = body
+        check = None
+        if kind is DECISIONS and query.after is not None:
+            check = partial(require_undecided, users=[record["user"] for record in sent], after=query.after)
+        return json_response(await runtime.save(_stamped(kind, sent, time.time()), await caller_of(request), check))
 
     @router.post(
         f"/{kind.name}/delete",
@@ -95,13 +123,15 @@ def _add_writing(router: APIRouter, kind: Kind) -> None:
     ) -> Response:
         if (body is None) if query.before is None else body:
             raise InvalidInput("Send either an array of keys as the body, or the parameter `before`.")
+        if query.before is not None:
+            require(request, "admin")
 
         def act(write: Write) -> dict[str, int]:
             if query.before is not None:
                 return {"deleted": delete_before(write, kind, query.before)}
             return {"deleted": sum(delete_keys(write, batch) for batch in batches_of(kind, body or ()))}
 
-        return json_response(await runtime.write(act, _retry_key(request), len(body or ()) + 1))
+        return json_response(await runtime.write(act, await caller_of(request), len(body or ()) + 1))
 
     if kind.numbered:
 
@@ -135,13 +165,24 @@ def _add_reading(router: APIRouter, kind: Kind) -> None:
             return json_response(records[0])
 
 
+async def delete_vectors(runtime: RuntimeDep) -> Deleted:
+    """Remove every item's vector, so that those of another embedding model can be written. A refresh starts."""
+
+    def act(write: Write) -> int:
+        jobs.request(write.db, jobs.FULL_REFRESH)
+        return clear_vectors(write)
+
+    return Deleted(deleted=await runtime.write(act))
+
+
 def _routers() -> list[APIRouter]:
-    writing, reading = scoped_router("write", "Records"), scoped_router("admin", "Records")
-    moderating = scoped_router("moderate", "Spam")
+    tags = {"write": "Records", "admin": "Records", "moderate": "Spam"}
+    by_scope = {scope: scoped_router(scope, tag) for scope, tag in tags.items()}
     for kind in KINDS.values():
-        _add_writing(moderating if kind is DECISIONS else writing, kind)
-        _add_reading(moderating if kind is DECISIONS else reading, kind)
-    return [writing, reading, moderating]
+        _add_writing(by_scope[kind.scope], kind)
+        _add_reading(by_scope["moderate" if kind.scope == "moderate" else "admin"], kind)
+    by_scope["admin"].delete("/vectors")(delete_vectors)
+    return list(by_scope.values())
 
 
 routers = _routers()

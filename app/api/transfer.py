@@ -10,7 +10,7 @@ from pydantic import Field
 from app.api.records import Written
 from app.api.routing import RuntimeDep, require, scoped_router
 from app.api.schemas import Name, Strict, example, model_names
-from app.data.kinds import DECISIONS, KINDS
+from app.data.kinds import KINDS
 from app.errors import InvalidInput
 from app.files.choices import STACK_EXCHANGE, Format
 from app.files.options import Options
@@ -73,9 +73,9 @@ async def import_records(
     The file is checked whole and then committed in batches, so a bad file writes nothing, and an import that was
     cut off is safe to repeat.
 
-    Scope: `write`; for decisions, `moderate`.
+    Scope: `write`; for a kind that needs more to be written, that scope.
     """
-    require(request, "moderate" if kind == DECISIONS.name else "write")
+    require(request, KINDS[kind].scope if kind in KINDS else "write")
     check_size(int(request.headers.get("content-length", 0)))
     if request.headers.get("content-type", "").startswith("multipart/"):
         raise InvalidInput("Send the file itself as the body, not a form: curl --data-binary @FILE.")

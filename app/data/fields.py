@@ -2,7 +2,7 @@
 
 import enum
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +11,7 @@ NEVER = math.inf
 NOBODY = -1
 """The number in a reference that is not set, and of a name that Kith has not seen."""
 LABEL_SEPARATOR = "\x1f"
+MAX_INTEGER = 2**31 - 1
 
 
 class Type(enum.Enum):
@@ -21,10 +22,21 @@ class Type(enum.Enum):
     NUMBER = enum.auto()
     FLAG = enum.auto()
     TIME = enum.auto()  # Unix seconds; `null` is the field's default, UNKNOWN_TIME or NEVER
-    CHOICE = enum.auto()  # one of `choices`; held as its place among them
+    CHOICE = enum.auto()  # one of `choices`; held as its index. If it is optional, the first choice is None.
+    INTEGER = enum.auto()  # from 0 to MAX_INTEGER
+    JSON = enum.auto()  # an object or an array, like its default; held as JSON text
+    ATTRIBUTES = enum.auto()  # a flat object that writes merge into; held as JSON text
+    VECTOR = enum.auto()  # numbers, or None; held as base64 text
 
 
-DTYPES = {Type.REFERENCE: "i4", Type.NUMBER: "f4", Type.FLAG: "?", Type.TIME: "f8", Type.CHOICE: "i2"}
+DTYPES = {
+    Type.REFERENCE: "i4",
+    Type.NUMBER: "f4",
+    Type.FLAG: "?",
+    Type.TIME: "f8",
+    Type.CHOICE: "i2",
+    Type.INTEGER: "i4",
+}
 
 
 @dataclass(frozen=True)
@@ -32,10 +44,10 @@ class Field:
     name: str
     type: Type
     description: str
-    default: Any = None
+    default: Any = field(default=None, hash=False)
     required: bool = False
     refers: str = ""
-    choices: tuple[str, ...] = ()
+    choices: tuple[Any, ...] = ()
     minimum: float | None = None
 
 
@@ -46,6 +58,10 @@ class Kind:
     key: tuple[str, ...]
     fields: tuple[Field, ...]
     example: dict[str, Any]
+    scope: str = "write"
+    """What a key needs to write it."""
+    replaced_whole: bool = False
+    """Whether a field that a write leaves out returns to its default, rather than keeping its value."""
 
     def __getitem__(self, name: str) -> Field:
         return self._by_name[name]
@@ -64,6 +80,11 @@ class Kind:
         return "at" in self._by_name
 
     @cached_property
+    def latest_wins(self) -> bool:
+        """Whether `at` decides between two records with one key. Otherwise the last to arrive wins."""
+        return not self.numbered and "at" not in self.key
+
+    @cached_property
     def references(self) -> tuple[Field, ...]:
         return tuple(field for field in self.fields if field.type is Type.REFERENCE)
 
@@ -75,5 +96,5 @@ class Kind:
 
     @cached_property
     def texts(self) -> tuple[str, ...]:
-        """The other columns. Labels are held as one text, joined by LABEL_SEPARATOR."""
+        """The other columns. `values.as_text` gives the form in which they are held."""
         return tuple(field.name for field in self.fields if field.type not in DTYPES)

@@ -6,8 +6,11 @@ EDGE_KINDS = ("friend", "follow", "trust", "request", "dismiss", "mute", "block"
 FRIEND, FOLLOW, TRUST, REQUEST, DISMISS, MUTE, BLOCK = range(len(EDGE_KINDS))
 DECIDED_VERDICTS = ("ok", "spam")
 DECIDED_OK, DECIDED_SPAM = range(len(DECIDED_VERDICTS))
-BUILT_IN_TERMS = ("dislike", "impression")
-DISLIKE, IMPRESSION = range(len(BUILT_IN_TERMS))
+POST_KINDS = ("comment", "question", "answer", "item")
+POST_VERDICTS = ("ok", "spam", "abuse")
+BLOCKLIST_VERDICTS = ("suspect", "spam", "abuse")
+MEANINGS = ("interest", "dislike", "impression", "undo", "none")
+VALUE_TYPES = ("number", "text", "flag", "list", "vector")
 
 
 def _reference(name: str, refers: str, description: str, *, required: bool = True) -> Field:
@@ -26,6 +29,14 @@ def _flag(name: str, description: str, *, default: bool = False) -> Field:
     return Field(name, Type.FLAG, description, default=default)
 
 
+def _choice(name: str, choices: tuple[str, ...], description: str) -> Field:
+    return Field(name, Type.CHOICE, description, required=True, choices=choices)
+
+
+def _by_name(name: str, choices: tuple[str | bool, ...], description: str) -> Field:
+    return Field(name, Type.CHOICE, f"{description} `null`: go by the kind's name.", choices=(None, *choices))
+
+
 ID = Field("id", Type.ID, "Your app's id for it, kept exactly.", required=True)
 AT = Field("at", Type.TIME, "When it happened. Left out: now. `null`: unknown.", default=UNKNOWN_TIME)
 EXPIRES = Field("expires", Type.TIME, "When it lapses. `null`: never.", default=NEVER)
@@ -36,6 +47,19 @@ TEXT = _text("text", "What was written.")
 WEIGHT = Field("weight", Type.NUMBER, "How much: plays, seconds, strength.", default=1.0, minimum=0)
 HIDDEN = _flag("hidden", "Never recommend it.")
 DESCRIPTION = _text("description", "What it is about.")
+ATTRIBUTES = Field(
+    "attributes",
+    Type.ATTRIBUTES,
+    "Numbers, texts, flags and lists of texts, for filters. Merged key by key; `null` removes a key.",
+    default={},
+)
+COMMUNITY = _reference("community", "communities", "The community's id.")
+REPORTER = _reference("reporter", "users", "Who complained.")
+REASON = _text("reason", "What they said.")
+MODERATOR = _text("moderator", "Who decided.")
+NOTE = _text("note", "Why.")
+POST_KIND = _choice("kind", POST_KINDS, "What the post is.")
+POST = _reference("post", "terms", "The post's id.")
 
 USERS = Kind(
     "users",
@@ -48,6 +72,7 @@ USERS = Kind(
         _text("bio", "What they say about themselves."),
         _flag("discoverable", "Whether they may be suggested to others.", default=True),
         _flag("private_ties", "Their ties lead to no suggestion for others and appear in no reason."),
+        ATTRIBUTES,
     ),
     {"id": "ana", "name": "Ana"},
 )
@@ -62,9 +87,14 @@ ITEMS = Kind(
         _labels("categories", "What lists can be filtered by."),
         AUTHOR,
         HIDDEN,
-        _flag("listed", "If false, only `rank` returns it.", default=True),
+        _flag("listed", "If false, only `rank` and its author's followers' feeds return it.", default=True),
         EXPIRES,
         AT,
+        _text("type", "What sort of item it is, such as `book` or `post`."),
+        _labels("creators", "Credits, such as writers or artists. They are not accounts."),
+        _reference("community", "communities", "The community that it was posted in.", required=False),
+        ATTRIBUTES,
+        Field("vector", Type.VECTOR, "An embedding. All items' vectors have one length."),
     ),
     {"id": "blue-train", "title": "Blue Train", "categories": ["jazz"]},
 )
@@ -72,7 +102,7 @@ COMMUNITIES = Kind(
     "communities",
     "Groups that users can join.",
     ("id",),
-    (ID, _text("name", "The name that users see."), DESCRIPTION, HIDDEN),
+    (ID, _text("name", "The name that users see."), DESCRIPTION, HIDDEN, ATTRIBUTES),
     {"id": "jazz-club", "name": "Jazz club", "description": "Records and concerts"},
 )
 RATINGS = Kind(
@@ -89,7 +119,7 @@ EVENTS = Kind(
     (
         USER,
         ITEM,
-        _reference("kind", "terms", "Any word. `dislike` is negative; `impression` is shown but not opened."),
+        _reference("kind", "terms", "Any word. `event_kinds` say how it is read."),
         WEIGHT,
         AT,
     ),
@@ -109,7 +139,7 @@ EDGES = Kind(
     (
         _reference("source", "users", "The user who acted."),
         _reference("target", "users", "The other user."),
-        Field("kind", Type.CHOICE, "One `friend` row holds both ways.", required=True, choices=EDGE_KINDS),
+        _choice("kind", EDGE_KINDS, "One `friend` row holds both ways."),
         WEIGHT,
         AT,
     ),
@@ -119,14 +149,27 @@ MEMBERSHIPS = Kind(
     "memberships",
     "Who has joined which community.",
     ("user", "community"),
-    (USER, _reference("community", "communities", "The community's id."), AT),
+    (USER, COMMUNITY, AT),
     {"user": "ana", "community": "jazz-club"},
+)
+DISMISSALS = Kind(
+    "dismissals",
+    "Communities that a user does not want to be offered.",
+    ("user", "community"),
+    (USER, COMMUNITY, AT),
+    {"user": "ben", "community": "jazz-club"},
 )
 MESSAGES = Kind(
     "messages",
     "Who wrote to whom. The text is optional.",
-    ("sender", "recipient", "at"),
-    (_reference("sender", "users", "Who wrote."), _reference("recipient", "users", "To whom."), TEXT, AT),
+    ("sender", "recipient", "at", "serial"),
+    (
+        _reference("sender", "users", "Who wrote."),
+        _reference("recipient", "users", "To whom."),
+        TEXT,
+        AT,
+        Field("serial", Type.INTEGER, "Tells apart two people's messages that have the same time.", default=0),
+    ),
     {"sender": "ana", "recipient": "ben", "text": "See you at eight?"},
 )
 COMMENTS = Kind(
@@ -162,31 +205,109 @@ REPORTS = Kind(
     "reports",
     "Users' complaints about other users.",
     ("reporter", "user"),
-    (_reference("reporter", "users", "Who complained."), USER, _text("reason", "What they said."), AT),
+    (REPORTER, USER, REASON, AT),
     {"reporter": "ana", "user": "deals4u", "reason": "adverts"},
 )
 DECISIONS = Kind(
     "decisions",
     "Moderators' verdicts, which override the model's.",
     ("user",),
+    (USER, _choice("verdict", DECIDED_VERDICTS, "What the moderator decided."), MODERATOR, NOTE, EXPIRES, AT),
+    {"user": "deals4u", "verdict": "spam", "moderator": "mod"},
+    scope="moderate",
+    replaced_whole=True,
+)
+POST_REPORTS = Kind(
+    "post_reports",
+    "Users' complaints about posts.",
+    ("reporter", "kind", "post"),
+    (REPORTER, POST_KIND, POST, REASON, AT),
+    {"reporter": "ana", "kind": "comment", "post": "c9", "reason": "insults"},
+)
+POST_DECISIONS = Kind(
+    "post_decisions",
+    "Moderators' verdicts on posts. One decided `spam` or `abuse` leaves all lists and all training.",
+    ("kind", "post"),
+    (POST_KIND, POST, _choice("verdict", POST_VERDICTS, "What the moderator decided."), MODERATOR, NOTE, AT),
+    {"kind": "comment", "post": "c9", "verdict": "abuse", "moderator": "mod"},
+    scope="moderate",
+    replaced_whole=True,
+)
+APPEALS = Kind(
+    "appeals",
+    "Users' objections to a verdict. The account is pending until its next decision.",
+    ("user",),
+    (USER, TEXT, AT),
+    {"user": "deals4u", "text": "I only shared my own shop once."},
+    replaced_whole=True,
+)
+WAVE_DECISIONS = Kind(
+    "wave_decisions",
+    "Verdicts on waves, which near-copies then get too. They hold no text, and outlive the wave's posts.",
+    ("id",),
     (
-        USER,
-        Field("verdict", Type.CHOICE, "What the moderator decided.", required=True, choices=DECIDED_VERDICTS),
-        _text("moderator", "Who decided."),
-        _text("note", "Why."),
-        EXPIRES,
+        ID,
+        _choice("verdict", POST_VERDICTS, "What the moderator decided."),
+        _labels("fingerprints", "Digests of the wave's texts and links."),
+        MODERATOR,
+        NOTE,
         AT,
     ),
-    {"user": "deals4u", "verdict": "spam", "moderator": "mod"},
+    {"id": "3fa2c19b", "verdict": "spam", "moderator": "mod"},
+    scope="moderate",
 )
-TERMS = Kind("terms", "Tags and event kinds, numbered so that records hold integers.", ("id",), (ID,), {})
+BLOCKLIST = Kind(
+    "blocklist",
+    "Words, phrases and domains that earn a text a verdict.",
+    ("id",),
+    (ID, _choice("verdict", BLOCKLIST_VERDICTS, "The verdict on a text that holds it.")),
+    {"id": "bad.example", "verdict": "spam"},
+    scope="moderate",
+)
+EVENT_KINDS = Kind(
+    "event_kinds",
+    "How a kind of event is read. The ids `rating`, `tag` and `comment` also stand for those records.",
+    ("id",),
+    (
+        ID,
+        _by_name("meaning", MEANINGS, "What it says about the user and the item."),
+        _by_name("consumes", (False, True), "Whether the item then leaves the user's lists."),
+        _by_name("public", (False, True), "Whether other users may learn of it."),
+    ),
+    {"id": "view", "consumes": False},
+    scope="admin",
+)
+SCENARIOS = Kind(
+    "scenarios",
+    "Stored parameters of a list, under a name.",
+    ("id",),
+    (
+        ID,
+        Field("route", Type.TEXT, "The list's route, such as `recommendations/items`.", default="", required=True),
+        Field("parameters", Type.JSON, "That route's parameters.", default={}),
+        Field("arms", Type.JSON, "An experiment's arms, each with `name`, `share` and `parameters`.", default=[]),
+    ),
+    {"id": "home", "route": "recommendations/items", "parameters": {"n": 12}},
+    scope="admin",
+)
+TERMS = Kind("terms", "Tags, event kinds and posts' ids, numbered so that records hold integers.", ("id",), (ID,), {})
+FIELD_TYPES = Kind(
+    "field_types",
+    "The type that its first write gave each attribute, such as `items.price`, and the length of `items.vector`.",
+    ("id",),
+    (ID, _choice("type", VALUE_TYPES, "What it holds."), Field("length", Type.INTEGER, "Of a vector.", default=0)),
+    {},
+)
 
 KINDS = {
     kind.name: kind
     for kind in (
-        *(USERS, ITEMS, COMMUNITIES, RATINGS, EVENTS, TAGS, EDGES, MEMBERSHIPS),
-        *(MESSAGES, COMMENTS, QUESTIONS, ANSWERS, REPORTS, DECISIONS),
+        *(EVENT_KINDS, USERS, ITEMS, COMMUNITIES, RATINGS, EVENTS, TAGS, EDGES, MEMBERSHIPS, DISMISSALS),
+        *(MESSAGES, COMMENTS, QUESTIONS, ANSWERS, REPORTS, DECISIONS, POST_REPORTS, POST_DECISIONS, APPEALS),
+        *(WAVE_DECISIONS, BLOCKLIST, SCENARIOS),
     )
 }
-"""The kinds that apps write."""
-STORED_KINDS = {TERMS.name: TERMS, **KINDS}
+"""The kinds that apps write, in an order in which they can be imported."""
+STORED_KINDS = {TERMS.name: TERMS, FIELD_TYPES.name: FIELD_TYPES, **KINDS}
+POSTS = dict(zip(POST_KINDS, (COMMENTS, QUESTIONS, ANSWERS, ITEMS), strict=True))
+"""The record kind of each kind of post."""

@@ -1,6 +1,5 @@
 """Many texts in two arrays, so that processes can map and share them."""
 
-import hashlib
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -67,11 +66,6 @@ class Lookup:
 
 def split_labels(joined: str) -> list[str]:
     return joined.split(LABEL_SEPARATOR) if joined else []
-
-
-def tombstone(name: str) -> str:
-    """What replaces a deleted record's id: it recognises the id without holding it, and no real id looks like it."""
-    return "\x01" + hashlib.sha256(name.encode()).hexdigest()[:32]
 
 
 @numba.njit("u1[::1](u1[::1], i8[::1], i4[:])", cache=True)

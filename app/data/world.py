@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from app.data.event_kinds import Semantics
 from app.data.fields import NEVER, Kind
-from app.data.kinds import DECIDED_SPAM, DECISIONS, STORED_KINDS, USERS
+from app.data.kinds import DECIDED_SPAM, DECISIONS, EVENT_KINDS, POST_DECISIONS, POSTS, STORED_KINDS, TERMS, USERS
+from app.data.posts import post_table, update_removed
 from app.data.rows import Array, Rows, grown
 from app.data.scale import Scale
 from app.data.tables import Change, EntityTable, Frame, LinkTable, Table
@@ -37,6 +39,11 @@ class World:
     """A snapshot plus the changes since. Users, items and the rest are known by their permanent numbers."""
 
     terms: EntityTable
+    field_types: EntityTable
+    event_kinds: EntityTable
+    scenarios: EntityTable
+    blocklist: EntityTable
+    wave_decisions: EntityTable
     users: EntityTable
     items: EntityTable
     communities: EntityTable
@@ -51,6 +58,10 @@ class World:
     messages: LinkTable
     reports: LinkTable
     decisions: LinkTable
+    dismissals: LinkTable
+    post_reports: LinkTable
+    post_decisions: LinkTable
+    appeals: LinkTable
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
@@ -64,6 +75,10 @@ class World:
         self.next_expiry = NEVER
         """When a decision next lapses, and `update_flags` is due."""
         self.update_flags(self.users.rows.n, self.now)
+        self.semantics = Semantics(self.terms, self.event_kinds)
+        self.removed_posts = {kind: np.empty(0, np.int32) for kind in POSTS}
+        """For each kind of post, the ascending numbers of those decided `spam` or `abuse`."""
+        update_removed(self, self.post_decisions.rows.post)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A world goes to another machine as its snapshot."""
@@ -80,13 +95,21 @@ class World:
             self.update_flags(change.rows.n, now)
         elif change.kind is DECISIONS:
             self.update_flags(change.rows.user, now)
+        elif change.kind is TERMS:
+            self.semantics.read_terms(change.rows.n)
+        elif change.kind is EVENT_KINDS:
+            self.semantics.read_declarations()
+        elif change.kind is POST_DECISIONS:
+            update_removed(self, change.rows.post)
+        elif change.kind in POSTS.values() and not self.post_decisions.empty:  # A decision may precede its post.
+            update_removed(self, self.terms.numbers(change.texts["id"]))
 
     def update_flags(self, users: Array, now: float) -> None:
         spammer = np.isin(users, self.snapshot.accused)
         decisions = self.decisions.by("user", users)
-        standing = decisions.rows.expires > now
-        spammer[decisions.owners[standing]] = decisions.rows.verdict[standing] == DECIDED_SPAM
-        self.next_expiry = float(decisions.rows.expires[standing].min(initial=self.next_expiry))
+        in_force = decisions.rows.expires > now
+        spammer[decisions.owners[in_force]] = decisions.rows.verdict[in_force] == DECIDED_SPAM
+        self.next_expiry = float(decisions.rows.expires[in_force].min(initial=self.next_expiry))
         rows = self.users.rows[users]
         self.flags[users] = (
             ERASED * ~rows.present
@@ -109,16 +132,23 @@ class World:
         return world
 
     def for_training(self) -> "World":
-        """What recommenders may learn from: nothing that a spammer did, and no time later than the snapshot."""
-        spammer = np.append(self.flags & SPAMMER > 0, False)  # The last place serves NOBODY.
-        tables = {}
+        """What recommenders may learn from: no act of a spammer, no removed post, no time after the snapshot."""
+        spammer = np.append(self.flags & SPAMMER > 0, False)  # The last entry is padding, indexed by NOBODY.
+        tables: dict[str, Table] = {}
         for table in (self.ratings, self.events, self.tags, self.edges, self.memberships, self.messages, self.comments):
             kept = table
             if spammer.any():
                 kept = kept.where(~np.any([spammer[column] for column in people_in(table.kind, table.rows)], axis=0))
+            if len(self.removed_posts["item"]) and "item" in table.kind.dtypes:
+                kept = kept.where(~np.isin(kept.rows.item, self.removed_posts["item"]))
             if kept.rows.at.max(initial=self.now) > self.now:
                 kept = kept.with_rows(kept.rows.replace(at=np.minimum(kept.rows.at, self.now)))
             tables[table.kind.name] = kept
+        world = self.with_tables(**tables)
+        for kind, removed in self.removed_posts.items():
+            if len(removed):
+                posts = post_table(world, kind)
+                tables[posts.kind.name] = posts.where(~np.isin(posts.rows.n, removed))
         return self.with_tables(**tables)
 
 

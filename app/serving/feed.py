@@ -3,14 +3,14 @@
 import numpy as np
 
 from app.data.fields import NOBODY
-from app.data.texts import tombstone
+from app.data.tombstones import Tombstones
 from app.models.base import Recommender, RecQuery, Scored
 from app.serving.rules import rankable_items
 from app.serving.state import State
 
 
 def rank_feed(
-    state: State, model: Recommender | None, query: RecQuery, names: list[str], now: float
+    state: State, model: Recommender | None, query: RecQuery, names: list[str], now: float, tombstones: Tombstones
 ) -> list[tuple[str, float]]:
     """Best first. Items that the model has no basis for, unknown ones too, follow in the order given."""
     world, names = state.world, list(dict.fromkeys(names))
@@ -18,7 +18,7 @@ def rank_feed(
     known = numbers != NOBODY
     kept = np.ones(len(names), bool)
     kept[known] = rankable_items(world, query.user, numbers[known], now)
-    kept[~known] = world.items.numbers(tombstone(names[k]) for k in np.flatnonzero(~known)) == NOBODY
+    kept[~known] = world.items.numbers(tombstones.of(names[k]) for k in np.flatnonzero(~known)) == NOBODY
     among = numbers[known & kept]
     if model and len(among):
         scored = model.recommend(world, query, among)

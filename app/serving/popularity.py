@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from app.data.kinds import DISLIKE, FRIEND, IMPRESSION, TRUST
+from app.data.event_kinds import INTEREST
+from app.data.kinds import FRIEND, TRUST
 from app.data.rows import Array, Rows, concatenate, grown
 from app.data.tables import LinkTable
 from app.data.world import CLOSED, SPAMMER, World
@@ -21,7 +22,7 @@ SHORTLIST_SECONDS = 2.0
 def item_votes(world: World, rows_of: Callable[[LinkTable], Rows]) -> Iterator[Array]:
     ratings, events = rows_of(world.ratings), rows_of(world.events)
     yield ratings.item[(ratings.value >= world.scale.midpoint) & _genuine(world, ratings.user)]
-    yield events.item[(events.kind != DISLIKE) & (events.kind != IMPRESSION) & _genuine(world, events.user)]
+    yield events.item[(world.semantics.meaning[events.kind] == INTEREST) & _genuine(world, events.user)]
 
 
 def people_votes(world: World, rows_of: Callable[[LinkTable], Rows]) -> Iterator[Array]:

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.data.fields import NOBODY
-from app.data.kinds import BLOCK, DECIDED_SPAM, FRIEND, IMPRESSION, MUTE, REQUEST
+from app.data.kinds import BLOCK, DECIDED_SPAM, FRIEND, MUTE, REQUEST
 from app.data.rows import Array
 from app.data.world import SPAMMER, UNSUGGESTED, World
 from app.serving.sets import absent
@@ -22,7 +22,7 @@ def allowed_items(world: World, user: int, items: Array, now: float) -> Mask:
             allowed &= absent(items, table.values(who, user, "item"))
     if not world.events.empty:
         events = world.events.of("user", user)
-        allowed &= absent(items, events.item[events.kind != IMPRESSION])
+        allowed &= absent(items, events.item[world.semantics.consumes[events.kind]])
     authors = rows.author.take(items)
     if np.count_nonzero(authored := authors != NOBODY):
         barred = (authors == user) | (world.flags[authors] & SPAMMER > 0) | ~absent(authors, _shunned(world, user))

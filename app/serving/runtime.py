@@ -1,12 +1,16 @@
 """Everything that one API process holds, and all that routes and the dashboard need of it."""
 
+import asyncio
 import hmac
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
+import structlog
+
+from app.data.tombstones import Tombstones
 from app.errors import Unavailable
 from app.generations.artifacts import ArtifactCache
 from app.models.base import ModelSpec
@@ -16,7 +20,7 @@ from app.serving.derived import Derived, fit_named
 from app.serving.follower import Follower
 from app.serving.offload import InSubprocesses, OnThreads
 from app.serving.state import State
-from app.serving.writer import Action, Writer
+from app.serving.writer import NO_CALLER, Action, Caller, Writer
 from app.settings import Settings
 from app.store import generations
 from app.store.batch import Batch
@@ -27,6 +31,8 @@ from app.store.snapshot import Source
 Result = TypeVar("Result")
 SUBPROCESSES = 4
 DATABASE_THREADS = 8
+
+logger = structlog.get_logger(__name__)
 
 
 class Runtime:
@@ -45,6 +51,7 @@ class Runtime:
         self._writer = Writer(database, self._follower)
         self._acknowledged = Acknowledged()
         self._noted: WeakKeyDictionary[State, set[str]] = WeakKeyDictionary()
+        self._periodic: list[asyncio.Task[None]] = []
         self._own_keys = []
         if settings.api_key:
             self._own_keys = [Key("KITH_API_KEY", digest_of(settings.api_key.get_secret_value().encode()), ["admin"])]
@@ -54,6 +61,9 @@ class Runtime:
         self._writer.start()
 
     async def stop(self) -> None:
+        for task in self._periodic:
+            task.cancel()
+        await asyncio.gather(*self._periodic, return_exceptions=True)
         self._follower.stop()
         await self._wait(self._writer.stop)
         for pool in (self.compute, self.score, self.isolate, self._wait):
@@ -67,6 +77,10 @@ class Runtime:
     def secret(self) -> bytes:
         """Signs cursors and sessions. It is the same in every process."""
         return self._follower.secret
+
+    @property
+    def tombstones(self) -> Tombstones:
+        return Tombstones(self._follower.tombstone_secret, self.database.erasure_secret)
 
     @property
     def connected(self) -> bool:
@@ -96,11 +110,29 @@ class Runtime:
             if generation > max(self._follower.considered, 0):
                 self._follower.swap(generation)
 
-    async def save(self, batches: Sequence[Batch], retry_key: bytes | None = None) -> dict[str, int]:
-        return self._acknowledge(await self._writer.save(batches, retry_key))
+    async def save(
+        self, batches: Sequence[Batch], caller: Caller = NO_CALLER, check: Action | None = None
+    ) -> dict[str, int]:
+        """Store all of these or none. `check` runs first, in the same write, and may refuse."""
+        return self._acknowledge(await self._writer.save(batches, caller, check))
 
-    async def write(self, action: Action, retry_key: bytes | None = None, size: int = 1) -> Any:
-        return self._acknowledge(await self._writer.act(action, retry_key, size))
+    async def write(self, action: Action, caller: Caller = NO_CALLER, size: int = 1) -> Any:
+        return self._acknowledge(await self._writer.act(action, caller, size))
+
+    def every(self, seconds: float, task: Callable[[], Awaitable[object]]) -> None:
+        """Run a task again and again, with this pause, until the process stops. Each API process runs its own."""
+
+        async def repeat() -> None:
+            while True:
+                await asyncio.sleep(seconds)
+                try:
+                    await task()
+                except Unavailable:
+                    pass  # The follower reports it, and the next round tries again.
+                except Exception:
+                    logger.exception("periodic_task_failed")
+
+        self._periodic.append(asyncio.create_task(repeat()))
 
     async def catch_up(self) -> None:
         """Apply what another process has committed on this one's behalf, before that is acknowledged."""

@@ -66,8 +66,8 @@ def _import(database: Database, upload: Any, kind: str, options: Options, scratc
         os.fdopen(upload.detach(), "rb") as file,
         check_file(file, kind, options, scratch) as checked,
     ):
-        written, skipped = save_all(database, (Batch(*batch) for batch in checked.batches()))
-    return {"written": written, "skipped": skipped, **asdict(checked.report)}
+        counts = save_all(database, (Batch(*batch) for batch in checked.batches()))
+    return {**counts, **asdict(checked.report)}
 
 
 def _export_page(

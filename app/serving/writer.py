@@ -9,16 +9,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from app import limits
 from app.errors import Unavailable
 from app.serving.follower import Follower
 from app.store import log, replies
+from app.store.audit import AUDITED_KINDS
 from app.store.batch import Batch, join
 from app.store.database import Database
 from app.store.numbering import Numbering
-from app.store.writes import save
+from app.store.writes import count_outcomes, save
 
 Action = Callable[[log.Write], Any]
 RECORDS_A_COMMIT = 20_000
@@ -26,11 +27,21 @@ REMEMBERED_IDS = 300_000
 HELD_SECONDS = 0.02
 
 
+class Caller(NamedTuple):
+    name: str = ""
+    """For the audit."""
+    retry: replies.Retry | None = None
+
+
+NO_CALLER = Caller()
+
+
 @dataclass(eq=False)
 class Request:
-    work: Sequence[Batch] | Action
+    work: Batch | Action
+    """A batch shares one statement with others of its kind and fields."""
     size: int
-    retry_key: bytes | None
+    caller: Caller
     done: asyncio.Future[Any]
     outcome: Any = None
 
@@ -52,20 +63,22 @@ class Writer:
         self._waiting.put(None)
         self._thread.join()
 
-    async def save(self, batches: Sequence[Batch], retry_key: bytes | None = None) -> dict[str, int]:
-        """Store all of these or none. Counts the records `written` and `skipped`."""
-        return await self._submit(batches, sum(map(len, batches)), retry_key)
+    async def save(self, batches: Sequence[Batch], caller: Caller, check: Action | None) -> dict[str, int]:
+        """Store all of these or none, unless `check` raises. Counts the records of each outcome."""
+        work = partial(self._save_each, batches=batches, check=check)
+        joinable = len(batches) == 1 and not (caller.retry or check or batches[0].kind in AUDITED_KINDS)
+        return await self._submit(batches[0] if joinable else work, sum(map(len, batches)), caller)
 
-    async def act(self, action: Action, retry_key: bytes | None = None, size: int = 1) -> Any:
+    async def act(self, action: Action, caller: Caller, size: int) -> Any:
         """Run an action within a write. It may be run a second time, after a rollback."""
-        return await self._submit(action, size, retry_key)
+        return await self._submit(action, size, caller)
 
-    async def _submit(self, work: Sequence[Batch] | Action, size: int, retry_key: bytes | None) -> Any:
+    async def _submit(self, work: Batch | Action, size: int, caller: Caller) -> Any:
         if self._queued_records + size > limits.QUEUED_RECORDS:
             raise Unavailable(
                 f"More than {limits.QUEUED_RECORDS:,} records are waiting to be written. Try again shortly."
             )
-        request = Request(work, size, retry_key, self._loop.create_future())
+        request = Request(work, size, caller, self._loop.create_future())
         self._queued_records += size
         self._waiting.put(request)
         return await request.done
@@ -111,21 +124,24 @@ class Writer:
     def _perform(self, write: log.Write, group: list[Request]) -> None:
         alike: dict[Any, list[tuple[Request, Batch]]] = defaultdict(list)
         for request in group:
-            work = request.work
-            if not callable(work) and len(work) == 1 and request.retry_key is None:
-                alike[work[0].kind, frozenset(work[0].columns)].append((request, work[0]))
-                continue
-            act = partial(work, write) if callable(work) else partial(self._save_each, write, work)
-            request.outcome = replies.once(write.db, request.retry_key, act) if request.retry_key else act()
+            work, (write.by, retry) = request.work, request.caller
+            if isinstance(work, Batch):
+                alike[work.kind, frozenset(work.columns)].append((request, work))
+            else:
+                request.outcome = replies.once(write.db, retry, partial(work, write)) if retry else work(write)
         for pairs in alike.values():
             requests, batches = zip(*pairs, strict=True)
             sizes = [request.size for request in requests]
-            stored = save(write, self._numbering, join(batches, sizes)).tolist()
+            outcomes = save(write, self._numbering, join(batches, sizes)).tolist()
             for request, (start, end) in zip(requests, pairwise(accumulate(sizes, initial=0)), strict=True):
-                request.outcome = _counts(sum(stored[start:end]), end - start)
+                request.outcome = count_outcomes(outcomes[start:end])
 
-    def _save_each(self, write: log.Write, batches: Sequence[Batch]) -> dict[str, int]:
-        return _counts(sum(int(save(write, self._numbering, b).sum()) for b in batches), sum(map(len, batches)))
+    def _save_each(self, write: log.Write, batches: Sequence[Batch], check: Action | None) -> dict[str, int]:
+        if check:
+            check(write)
+        return count_outcomes(
+            [outcome for batch in batches for outcome in save(write, self._numbering, batch).tolist()]
+        )
 
     def _answer(self, group: list[Request]) -> None:
         for request in group:
@@ -136,7 +152,3 @@ class Writer:
                 request.done.set_exception(request.outcome)
             else:
                 request.done.set_result(request.outcome)
-
-
-def _counts(written: int, sent: int) -> dict[str, int]:
-    return {"written": written, "skipped": sent - written}

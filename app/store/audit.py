@@ -1,27 +1,82 @@
 """The audit feed. Entries are added under the clock, so a reader who follows their ids misses none."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from app.data.kinds import DECIDED_VERDICTS
+from app.data.fields import Kind
+from app.data.kinds import APPEALS, DECIDED_VERDICTS, DECISIONS, POST_DECISIONS, POST_VERDICTS, POSTS, WAVE_DECISIONS
 from app.data.rows import Array
-from app.store.log import Write
+from app.errors import Conflict
+from app.store.log import Statement, Write
 from app.store.schema import RECORDS, audit
 
 CLEARED = "cleared"
 """The verdict in an entry that ends a decision or a flag."""
+ERASED_MODERATOR = "an erased user"
+AUDITED_KINDS = (DECISIONS, POST_DECISIONS, APPEALS)
 _ADD = 'INSERT INTO audit ("user", action, verdict, by, why) '
-_VERDICT = f"(ARRAY{list(DECIDED_VERDICTS)})[verdict + 1]"
-RECORD_DECISIONS = f"{_ADD} SELECT \"user\", 'decided', {_VERDICT}, moderator, note FROM done"
-RECORD_WITHDRAWALS = f"{_ADD} SELECT \"user\", 'withdrawn', '{CLEARED}', '', 'The decision was deleted.' FROM done"
+_ADD_DECISION = 'INSERT INTO audit ("user", action, verdict, by, why, expires) '
+_ADD_FOR_POST = 'INSERT INTO audit ("user", kind, post, action, verdict, by, why) '
+_ON_ACCOUNT = "action IN ('decided', 'withdrawn', 'lapsed', 'judged')"
+_MODERATOR_OR_KEY = "coalesce(nullif(moderator, ''), %s)"
+_WITHDRAWN_NOTE = "'The decision was deleted.' || coalesce(' Its note: ' || nullif(note, ''), '')"
+_AUTHORS = " ".join(
+    f"WHEN {index} THEN (SELECT author FROM {kind.name} WHERE id = terms.id)"
+    for index, kind in enumerate(POSTS.values())
+)
+_POST = f"CASE kind {_AUTHORS} END, (ARRAY{list(POSTS)})[kind + 1], terms.id"
+_DONE_POSTS = "done JOIN terms ON terms.n = post"
+_ON_WRITE = {
+    DECISIONS: f"{_ADD_DECISION} SELECT \"user\", 'decided', (ARRAY{list(DECIDED_VERDICTS)})[verdict + 1], "
+    f"{_MODERATOR_OR_KEY}, note, nullif(expires, 'infinity') FROM done",
+    POST_DECISIONS: f"{_ADD_FOR_POST} SELECT {_POST}, 'post_decided', (ARRAY{list(POST_VERDICTS)})[verdict + 1], "
+    f"{_MODERATOR_OR_KEY}, note FROM {_DONE_POSTS}",
+    APPEALS: f"{_ADD} SELECT \"user\", 'appealed', 'pending', %s, text FROM done",
+}
+_ON_DELETE = {
+    DECISIONS: f"{_ADD} SELECT \"user\", 'withdrawn', '{CLEARED}', %s, {_WITHDRAWN_NOTE} FROM done",
+    POST_DECISIONS: f"{_ADD_FOR_POST} SELECT {_POST}, 'post_withdrawn', '{CLEARED}', %s, {_WITHDRAWN_NOTE} "
+    f"FROM {_DONE_POSTS}",
+}
 _LAPSED = (
     "FROM decisions WHERE expires <= now() AND 'decided' = "
-    '(SELECT action FROM audit WHERE audit."user" = decisions."user" ORDER BY id DESC LIMIT 1)'
+    f'(SELECT action FROM audit WHERE audit."user" = decisions."user" AND {_ON_ACCOUNT} ORDER BY id DESC LIMIT 1)'
 )
+_LATEST_VERDICTS = (
+    f'SELECT DISTINCT ON ("user") "user", action, verdict FROM audit WHERE {_ON_ACCOUNT} ORDER BY "user", id DESC'
+)
+
+
+def entries_on_write(write: Write, kind: Kind) -> Statement | None:
+    """What adds an entry for each record in `done`, if records of this kind are audited."""
+    return (_ON_WRITE[kind], [write.by]) if kind in _ON_WRITE else None
+
+
+def entries_on_delete(write: Write, kind: Kind) -> Statement | None:
+    return (_ON_DELETE[kind], [write.by]) if kind in _ON_DELETE else None
+
+
+def require_undecided(write: Write, users: Sequence[str], after: int) -> None:
+    """Refuse if a decision on one of these accounts was made or withdrawn since the entry with this id."""
+    latest = write.db.exec_driver_sql(
+        'SELECT users.id, audit.id, by FROM audit JOIN users ON users.n = "user" '
+        "WHERE users.id = ANY(%s) AND audit.id > %s AND action IN ('decided', 'withdrawn') "
+        "ORDER BY audit.id DESC LIMIT 1",
+        (list(users), after),
+    ).first()
+    if latest:
+        user, entry, by = latest
+        raise Conflict(f"{user!r} has been decided meanwhile, by {by or 'a moderator'} (audit entry {entry}).")
+
+
+def read_accused(db: Connection) -> list[int]:
+    """The users whom the model last called `spam`. Unlike a generation, this outlives an upgrade and a restore."""
+    latest = f"SELECT \"user\" FROM ({_LATEST_VERDICTS}) AS latest WHERE action = 'judged' AND verdict = 'spam'"
+    return list(db.exec_driver_sql(latest).scalars())
 
 
 def has_unrecorded_lapses(db: Connection) -> bool:
@@ -34,8 +89,7 @@ def record_lapses(write: Write) -> None:
 
 def record_verdicts(write: Write, flagged: Mapping[int, tuple[str, str]]) -> None:
     """Add each change in what the model says of the undecided. `flagged` holds its `spam` and `suspect`, with why."""
-    latest = write.db.exec_driver_sql('SELECT DISTINCT ON ("user") "user", verdict FROM audit ORDER BY "user", id DESC')
-    told = {user: verdict for user, verdict in latest if verdict != CLEARED}
+    told = {user: verdict for user, _, verdict in write.db.exec_driver_sql(_LATEST_VERDICTS) if verdict != CLEARED}
     current = dict.fromkeys(told, (CLEARED, "The evidence no longer supports the verdict.")) | dict(flagged)
     changed = [user for user, (verdict, _) in current.items() if verdict != told.get(user)]
     open_cases = write.db.exec_driver_sql(
@@ -51,10 +105,24 @@ def forget(write: Write, users: Array) -> None:
     write.db.exec_driver_sql('DELETE FROM audit WHERE "user" = ANY(%b::int4[])', (users,))
 
 
+def forget_moderators(write: Write, names: list[str]) -> int:
+    """Take these ids out of the decisions and entries that they made, and count those decisions."""
+    parameters = (ERASED_MODERATOR, names)
+    write.db.exec_driver_sql("UPDATE audit SET by = %s WHERE by = ANY(%s) AND action <> 'judged'", parameters)
+    return sum(
+        write.logged(kind, f"UPDATE {kind.name} SET moderator = %s WHERE moderator = ANY(%s)", parameters)
+        for kind in (DECISIONS, POST_DECISIONS, WAVE_DECISIONS)
+    )
+
+
 def read_audit(db: Connection, after: int, count: int, user: str | None = None) -> list[dict[str, Any]]:
     users = RECORDS["users"]
-    query = sa.select(audit.c.id, users.c.id.label("user"), *audit.c["action", "verdict", "by", "why", "at"])
-    query = query.join(users, users.c.n == audit.c.user).where(audit.c.id > sa.literal(after, sa.BigInteger))
+    query = sa.select(
+        audit.c.id,
+        users.c.id.label("user"),
+        *audit.c["action", "verdict", "by", "why", "at", "expires", "kind", "post"],
+    )
+    query = query.outerjoin(users, users.c.n == audit.c.user).where(audit.c.id > sa.literal(after, sa.BigInteger))
     if user is not None:
         query = query.where(users.c.id == user)
     return [dict(entry) for entry in db.execute(query.order_by(audit.c.id).limit(count)).mappings()]

@@ -18,7 +18,15 @@ from app.store.database import Database, driver
 from app.store.migrate import current_revision, upgrade
 
 CONTENTS = "kith-backup.json"
-TABLES = [*schema.RECORDS.values(), schema.clock, schema.keys, schema.audit, schema.replies]
+TABLES = [
+    *schema.RECORDS.values(),
+    schema.clock,
+    schema.keys,
+    schema.audit,
+    schema.replies,
+    schema.merges,
+    schema.webhooks,
+]
 """The rest is derived, and the first refresh after a restore makes it anew."""
 PIECE_BYTES = 2**20
 
@@ -104,6 +112,7 @@ def _fill(db: Connection, table: str, columns: list[str], member: IO[bytes]) -> 
 def _resume(db: Connection, before: log.Clock) -> None:
     """Put the clock past anything that a running process has seen, so that it reloads."""
     db.exec_driver_sql("SELECT setval(pg_get_serial_sequence('audit', 'id'), max(id)) FROM audit")
+    db.execute(sa.update(schema.webhooks).values(paused=True))  # A staging copy must not call production.
     write = log.tick(db)
     n = max(write.clock.n, before.n) + 1
     write.mark(n=n, pruned=n, deleted=n, keyed=n, generation=max(write.clock.generation, before.generation))

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 import orjson
 
-from app.data.fields import LABEL_SEPARATOR, NOBODY, UNKNOWN_TIME, Field, Kind, Type
+from app.data.fields import NOBODY, UNKNOWN_TIME, Field, Kind, Type
 from app.data.kinds import EDGES
 from app.data.rows import Array
+from app.data.values import as_text
 
 # For each field type: the column as a parameter, and one of its values as it is stored.
 _TEXTS = "json_array_elements_text(%s::json)"
@@ -24,6 +25,10 @@ SQL = {
     Type.FLAG: ("unnest(%b::bool[])", "{}"),
     Type.TIME: ("unnest(%b::float8[])", "to_timestamp({})"),
     Type.CHOICE: ("unnest(%b::int2[])", "{}"),
+    Type.INTEGER: ("unnest(%b::int4[])", "{}"),
+    Type.JSON: (_TEXTS, "{}"),
+    Type.ATTRIBUTES: (_TEXTS, "{}"),
+    Type.VECTOR: (_TEXTS, "{}"),
 }
 
 
@@ -44,16 +49,19 @@ class Batch:
         kept = {name: [column[place] for place in places] for name, column in self.columns.items()}
         return Batch(self.kind, kept, np.broadcast_to(self.default_at, len(self))[places])
 
-    def in_rounds(self, name: str) -> list["Batch"]:
-        """The first record with each value of this field, then the second, and so on."""
+    def rounds(self) -> list[list[int]]:
+        """The positions of the first record with each key, then those of the second, and so on."""
         rounds: list[list[int]] = []
         seen: Counter[Any] = Counter()
-        for place, value in enumerate(self.columns[name]):
-            if seen[value] == len(rounds):
+        for position, key in enumerate(zip(*(self.columns[name] for name in self.kind.key), strict=True)):
+            if seen[key] == len(rounds):
                 rounds.append([])
-            rounds[seen[value]].append(place)
-            seen[value] += 1
-        return [self.take(places) for places in rounds]
+            rounds[seen[key]].append(position)
+            seen[key] += 1
+        return rounds
+
+    def with_columns(self, **columns: Any) -> "Batch":
+        return Batch(self.kind, {**self.columns, **columns}, self.default_at)
 
     def canonical(self) -> "Batch":
         """With each friendship spelled from the lower id to the higher, so that it has one key."""
@@ -61,7 +69,7 @@ class Batch:
             return self
         ends = zip(self.columns["source"], self.columns["target"], self.columns["kind"], strict=True)
         sources, targets = zip(*((b, a) if b < a and kind == "friend" else (a, b) for a, b, kind in ends), strict=True)
-        return Batch(self.kind, {**self.columns, "source": sources, "target": targets}, self.default_at)
+        return self.with_columns(source=sources, target=targets)
 
 
 def batches_of(kind: Kind, records: Iterable[Mapping[str, Any]], default_at: float = UNKNOWN_TIME) -> list[Batch]:
@@ -89,13 +97,15 @@ def join(batches: Sequence[Batch], sizes: Sequence[int]) -> Batch:
 
 def as_parameter(field: Field, column: Any) -> Array | str:
     """A column in the form that `given_sql` reads. References are numbers by now."""
-    if field.type is Type.LABELS:
-        column = [LABEL_SEPARATOR.join(labels) for labels in column]
+    if field.type in (Type.LABELS, Type.JSON, Type.ATTRIBUTES, Type.VECTOR):
+        column = [as_text(field, value) for value in column]
     elif field.type is Type.CHOICE:
         return np.fromiter(map(field.choices.index, column), np.int16)
     if SQL[field.type][0] == _TEXTS:
         return orjson.dumps(column).decode()
-    return np.asarray(column, {Type.REFERENCE: np.int32, Type.FLAG: bool}.get(field.type, np.float64))
+    return np.asarray(
+        column, {Type.REFERENCE: np.int32, Type.INTEGER: np.int32, Type.FLAG: bool}.get(field.type, np.float64)
+    )
 
 
 def given_sql(fields: Sequence[Field]) -> str:

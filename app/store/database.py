@@ -1,5 +1,6 @@
 """Connections to Postgres, and its failures as Kith's errors."""
 
+import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,12 +10,46 @@ import numpy as np
 import psycopg
 import sqlalchemy as sa
 from psycopg.adapt import Dumper
+from psycopg.types.json import Json
 from sqlalchemy import Connection
 
 from app.errors import InvalidInput, KithError, Unavailable
 
-# Every lookup has an index. Without this, a plan that was cached while a table was empty goes on scanning it.
-SESSION_SETTINGS = "SET enable_seqscan = off; SET jit = off; SET timezone = 'UTC'; SET work_mem = '32MB'"
+SESSION_SETTINGS = {
+    # Every lookup has an index. Without this, a plan that was cached while a table was empty goes on scanning it.
+    "enable_seqscan": "off",
+    "jit": "off",
+    "work_mem": "32MB",
+    # How values are spelled in queries, exports and backups.
+    "TimeZone": "UTC",
+    "DateStyle": "ISO",
+    "IntervalStyle": "postgres",
+    "extra_float_digits": "3",
+    "bytea_output": "hex",
+    "standard_conforming_strings": "on",
+    "array_nulls": "on",
+    # A write waits for the clock, and must then see what the write before it did.
+    "default_transaction_isolation": "read committed",
+    # A snapshot or a backup takes minutes, and the worker's lock and the listeners sit on idle connections.
+    "statement_timeout": "0",
+    "lock_timeout": "0",
+    "transaction_timeout": "0",
+    "idle_session_timeout": "0",
+    "idle_in_transaction_session_timeout": "0",
+    # A host that vanishes in the middle of a write gives up the clock within half a minute.
+    "tcp_keepalives_idle": "10",
+    "tcp_keepalives_interval": "5",
+    "tcp_keepalives_count": "3",
+    "tcp_user_timeout": "25000",
+}
+"""Whatever the server, database or role has set. Those that an older Postgres lacks are left out."""
+_APPLY_SETTINGS = (
+    "SELECT set_config(key, value, false) FROM json_each_text(%s) WHERE current_setting(key, true) IS NOT NULL "
+    # An acknowledged write is on disk. A stronger setting, such as for a standby, stays.
+    "UNION ALL SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'"
+)
+# An `@` after the end of the credentials, as libpq finds it: a part of the password would be read as the host's name.
+_UNESCAPED_PASSWORD = re.compile(r"postgres(ql)?://[^@/]*[@/][^?]*@")
 CONNECTION_DEFAULTS = {"connect_timeout": "5", "keepalives_idle": "10", "tcp_user_timeout": "20000"}
 ELEMENT_TYPES = {"i2": 21, "i4": 23, "f8": 701, "b1": 16}
 
@@ -32,8 +67,11 @@ class ArrayDumper(Dumper):
 
 
 class Database:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, erasure_secret: str = "") -> None:
+        self.erasure_secret = erasure_secret
         self.url = url.replace("postgresql+psycopg://", "postgresql://", 1)
+        if _UNESCAPED_PASSWORD.match(self.url):
+            raise InvalidInput("KITH_DATABASE_URL: in a password or a name, write @ as %40 and / as %2F.")
         try:
             self._parameters: dict[str, Any] = CONNECTION_DEFAULTS | psycopg.conninfo.conninfo_to_dict(self.url)
         except psycopg.ProgrammingError:  # Its message would repeat the password.
@@ -46,10 +84,11 @@ class Database:
             pool_use_lifo=True,
             pool_timeout=10,
             hide_parameters=True,
+            execution_options={"erasure_secret": erasure_secret},
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Database, (self.url,)
+        return Database, (self.url, self.erasure_secret)
 
     @contextmanager
     def connect(self) -> Iterator[Connection]:
@@ -81,7 +120,7 @@ class Database:
     def _open(self) -> psycopg.Connection:
         connection = psycopg.connect(**self._parameters)
         connection.adapters.register_dumper(np.ndarray, ArrayDumper)
-        connection.execute(SESSION_SETTINGS)
+        connection.execute(_APPLY_SETTINGS, [Json(SESSION_SETTINGS)])
         connection.commit()
         return connection
 
@@ -89,6 +128,10 @@ class Database:
 def driver(db: Connection) -> psycopg.Connection:
     """The connection beneath SQLAlchemy's, in the same transaction: for COPY, binary results and every write."""
     return db.connection.driver_connection  # type: ignore[return-value]
+
+
+def erasure_secret(db: Connection) -> str:
+    return db.get_execution_options()["erasure_secret"]
 
 
 @contextmanager

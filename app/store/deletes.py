@@ -5,19 +5,21 @@ from typing import Any
 import numpy as np
 
 from app.data.fields import NOBODY, Kind
-from app.data.kinds import BUILT_IN_TERMS, DECISIONS, KINDS, QUESTIONS, STORED_KINDS, TERMS, USERS
+from app.data.kinds import ID, KINDS, POST_DECISIONS, POST_REPORTS, POSTS, QUESTIONS, STORED_KINDS, TERMS, USERS
+from app.data.rows import Array
 from app.errors import InvalidInput
 from app.store import audit
 from app.store.batch import Batch, as_parameter, given_sql
 from app.store.log import Write
 from app.store.numbering import find_numbers
-
-TOMBSTONE = "chr(1) || left(encode(sha256(convert_to(id, 'UTF8')), 'hex'), 32)"  # as app.data.texts.tombstone
+from app.store.writes import NUMBER
 
 
 def delete_keys(write: Write, keys: Batch) -> int:
     """Delete the records with these keys. Keys without `at` stand for every time."""
     kind, columns = keys.kind, dict(keys.canonical().columns)
+    if kind is USERS:
+        _forget_ids(write, list(columns["id"]))
     fields = [kind[name] for name in columns]
     for field in fields:
         if field.refers:
@@ -35,44 +37,74 @@ def delete_before(write: Write, kind: Kind, seconds: float) -> int:
     return _delete(write, kind, "at > '-infinity' AND at < to_timestamp(%s)", [seconds])
 
 
-def _delete(write: Write, kind: Kind, condition: str, parameters: list[Any]) -> int:
-    if not kind.numbered:
-        also = audit.RECORD_WITHDRAWALS if kind is DECISIONS else ""
-        return write.logged(kind, f"DELETE FROM {kind.name} WHERE {condition}", parameters, also=also)
-    found = write.db.exec_driver_sql(f"SELECT n FROM {kind.name} WHERE present AND {condition}", tuple(parameters))
-    numbers = np.array(found.scalars().all(), np.int32)
-    if len(numbers):
-        _tombstone(write, kind, numbers)
-    return len(numbers)
-
-
-def _tombstone(write: Write, kind: Kind, numbers: np.ndarray) -> None:
-    """Empty these records but keep their numbers, and delete every record that names them.
-
-    A question is the exception: the answers to it stay, and so does the id by which they name it.
-    """
-    emptied = [f'"{field.name}" = DEFAULT' for field in kind.fields[1:]]
-    emptied += ["present = false"] if kind is QUESTIONS else ["present = false", f"id = {TOMBSTONE}"]
-    write.logged(kind, f"UPDATE {kind.name} SET {', '.join(emptied)} WHERE n = ANY(%b::int4[])", [numbers])
+def tombstone(write: Write, kind: Kind, ids: dict[int, str]) -> None:
+    """Empty these numbered records, and replace their ids. A question keeps its id, by which answers name it."""
+    fields = [NUMBER, ID]
+    names = list(ids.values()) if kind is QUESTIONS else list(map(write.tombstones.of, ids.values()))
+    emptied = ", ".join(f'"{field.name}" = {"DEFAULT" if not field.choices else 0}' for field in kind.fields[1:])
+    write.logged(
+        kind,
+        f"UPDATE {kind.name} SET id = given.id, present = false, {emptied} FROM {given_sql(fields)} "
+        f"WHERE {kind.name}.n = given.n",
+        [as_parameter(NUMBER, list(ids)), as_parameter(ID, names)],
+    )
     write.mark(deleted=write.clock.n)
     write.tombstonings += 1
-    if kind is QUESTIONS:
-        return
+
+
+def _delete(write: Write, kind: Kind, condition: str, parameters: list[Any]) -> int:
+    if not kind.numbered:
+        statement = f"DELETE FROM {kind.name} WHERE {condition}"
+        return write.logged(kind, statement, parameters, also=audit.entries_on_delete(write, kind))
+    found = write.db.exec_driver_sql(f"SELECT n, id FROM {kind.name} WHERE present AND {condition}", tuple(parameters))
+    if ids := {row.n: row.id for row in found}:
+        tombstone(write, kind, ids)
+        _delete_dependents(write, kind, ids)
+    return len(ids)
+
+
+def _delete_dependents(write: Write, kind: Kind, ids: dict[int, str]) -> None:
+    """Delete every record that names these. The answers to a question stay."""
+    numbers = np.array(list(ids), np.int32)
     for other in KINDS.values():
         for field in other.references:
-            if field.refers == kind.name:
+            if field.refers == kind.name and kind is not QUESTIONS:
                 _delete(write, other, f'"{field.name}" = ANY(%b::int4[])', [numbers])
+    if kind in POSTS.values() and (terms := find_numbers(write.db, TERMS, list(ids.values()))):
+        post = [list(POSTS.values()).index(kind), np.array(list(terms.values()), np.int32)]
+        for other in (POST_REPORTS, POST_DECISIONS):
+            write.logged(other, f"DELETE FROM {other.name} WHERE kind = %s AND post = ANY(%b::int4[])", post)
     if kind is USERS:
-        audit.forget(write, numbers)
-        _forget_unused_terms(write)
+        _erase(write, numbers)
+
+
+def _erase(write: Write, users: Array) -> None:
+    """What is left to do once these users' records are gone. The ids that were merged into theirs go too."""
+    merged = write.db.exec_driver_sql(
+        "DELETE FROM merges WHERE target = ANY(%(users)b::int4[]) OR source = ANY(%(users)b::int4[]) RETURNING source",
+        {"users": users},
+    )
+    if sources := merged.scalars().all():
+        _delete(write, USERS, "n = ANY(%b::int4[])", [np.array(sources, np.int32)])
+    audit.forget(write, users)
+    _forget_unused_terms(write)
+    write.mark(erased=write.clock.n)
+
+
+def _forget_ids(write: Write, names: list[str]) -> None:
+    """An id may be a moderator's, or have been merged away, without being a stored user's."""
+    if audit.forget_moderators(write, names):
         write.mark(erased=write.clock.n)
+    if merged := find_numbers(write.db, USERS, list(map(write.tombstones.of, names))):
+        write.db.exec_driver_sql("DELETE FROM merges WHERE source = ANY(%s)", (list(merged.values()),))
 
 
 def _forget_unused_terms(write: Write) -> None:
     """A tag that nobody uses any more may be an erased user's own text."""
-    write.logged(
-        TERMS,
-        f"UPDATE terms SET id = chr(1) || n, present = false WHERE present AND n >= {len(BUILT_IN_TERMS)} "
-        "AND NOT EXISTS (SELECT FROM tags WHERE tag = n) AND NOT EXISTS (SELECT FROM events WHERE kind = n)",
-        [],
+    unused = " AND ".join(
+        f'NOT EXISTS (SELECT FROM {kind.name} WHERE "{field.name}" = terms.n)'
+        for kind in KINDS.values()
+        for field in kind.references
+        if field.refers == TERMS.name
     )
+    write.logged(TERMS, f"UPDATE terms SET id = chr(1) || n, present = false WHERE present AND {unused}", [])

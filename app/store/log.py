@@ -15,10 +15,13 @@ from sqlalchemy import Connection
 from app.data.fields import Kind
 from app.data.kinds import STORED_KINDS
 from app.data.tables import Change
+from app.data.tombstones import Tombstones
 from app.store import schema
-from app.store.database import Database, driver
+from app.store.database import Database, driver, erasure_secret
 from app.store.packing import Packed, pack_sql, unpack
 
+Statement = tuple[str, Sequence[Any]]
+"""SQL and its parameters."""
 CHANNEL = "kith_writes"
 THIS_PROCESS = secrets.token_hex(8)
 """Sent with each notice of a write, so that a process can ignore its own."""
@@ -35,6 +38,7 @@ class Clock(NamedTuple):
     keyed: int
     generation: int
     secret: str
+    tombstone_secret: str
     incarnation: str = ""
     """Changes when Postgres restarts, fails over or is restored, after which its past may be another."""
 
@@ -52,23 +56,30 @@ class Write:
     """What it has logged so far; None if the caller has no use for that."""
     tombstonings: int = 0
     """How often it has deleted records with ids."""
+    by: str = ""
+    """Whom the audit names where a record names no moderator: the key, or the person at the dashboard."""
 
-    def logged(self, kind: Kind, statement: str, parameters: Sequence[Any], *, also: str = "") -> int:
+    @property
+    def tombstones(self) -> Tombstones:
+        return Tombstones(self.clock.tombstone_secret, erasure_secret(self.db))
+
+    def logged(self, kind: Kind, statement: str, parameters: Sequence[Any], *, also: Statement | None = None) -> int:
         """Run an INSERT, UPDATE or DELETE, log the rows that it affects, and count them.
 
         `also` is a further statement, which can read those rows from `done`.
         """
         removed = statement.startswith("DELETE")
+        further, further_parameters = (f", also AS ({also[0]})", also[1]) if also else ("", ())
         # An insert is as large as its batch. Anything else may need several entries.
         parts = "done HAVING count(*) > 0" if statement.startswith("INSERT") else _IN_PARTS
         entries = (
             driver(self.db)
             .execute(
-                f"WITH done AS ({statement} RETURNING {kind.name}.*){also and f', also AS ({also})'} "
+                f"WITH done AS ({statement} RETURNING {kind.name}.*){further} "
                 "INSERT INTO log (n, kind, removed, count, numbers, texts) "
                 f"SELECT %s, '{kind.name}', {removed}, count(*), {pack_sql(kind, with_texts=not removed)} FROM {parts} "
                 f"RETURNING count{'' if self.changes is None else ', numbers, texts'}",
-                (*parameters, self.clock.n),
+                (*parameters, *further_parameters, self.clock.n),
                 binary=True,
             )
             .fetchall()

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection
 
 from app.data.fields import NOBODY, Kind
-from app.data.texts import tombstone
 from app.data.world import World
 from app.store.log import Clock, Write
 
@@ -55,6 +54,7 @@ class Numbering:
         known.update(find_numbers(write.db, kind, missing))
         if not write.clock.deleted:
             return {}
+        tombstone = write.tombstones.of
         tombstones = {tombstone(name): name for name in missing if name not in known}
         return {tombstones[digest]: number for digest, number in find_numbers(write.db, kind, list(tombstones)).items()}
 

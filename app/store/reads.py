@@ -9,11 +9,12 @@ from sqlalchemy import Connection
 
 from app.data.fields import Field, Kind, Type
 from app.data.kinds import EDGES, FRIEND, USERS
-from app.data.values import format_time
+from app.data.values import spelled
 from app.store.schema import RECORDS
 
 Record = dict[str, Any]
 STREAMED_ROWS = 5_000
+_STORED_AS_SENT = (Type.ID, Type.REFERENCE, Type.TEXT, Type.LABELS, Type.NUMBER, Type.FLAG, Type.INTEGER)
 
 
 def list_records(
@@ -65,9 +66,7 @@ def _records(kind: Kind, rows: Sequence[Sequence[Any]]) -> list[Record]:
 
 
 def _spelled(field: Field, column: Sequence[Any]) -> Sequence[Any]:
-    if field.type is Type.TIME:
-        return [format_time(seconds) for seconds in column]
-    return [field.choices[place] for place in column] if field.type is Type.CHOICE else column
+    return column if field.type in _STORED_AS_SENT else [spelled(field, value) for value in column]
 
 
 def _equals(kind: Kind, name: str, value: Any) -> sa.ColumnElement[bool]:

@@ -20,12 +20,18 @@ COLUMN_TYPES: dict[Type, Any] = {
     Type.FLAG: sa.Boolean,
     Type.TIME: Time,
     Type.CHOICE: sa.SmallInteger,
+    Type.INTEGER: sa.Integer,
+    Type.JSON: sa.Text,
+    Type.ATTRIBUTES: sa.Text,
+    Type.VECTOR: sa.Text,
 }
 
 
 def _default(field: Field) -> str | None:
+    if field.required or field.type is Type.REFERENCE:
+        return "" if field.type is Type.TEXT else None
     if field.default is None:
-        return None
+        return "0" if field.type is Type.CHOICE else ""
     if field.type is Type.TIME:
         return "infinity" if field.default == math.inf else "-infinity"
     return "{}" if field.type is Type.LABELS else str(field.default).lower()
@@ -68,6 +74,8 @@ clock = sa.Table(
     _column("keyed", sa.BigInteger, "0"),  # and that changed the keys.
     _column("generation", sa.BigInteger, "0"),
     _column("secret", sa.Text),  # Signs cursors and dashboard sessions.
+    _column("tombstone_secret", sa.Text, ""),
+    _column("erasure_secret_check", sa.Text, ""),  # Recognises KITH_ERASURE_SECRET, once that has been set.
 )
 log = sa.Table(
     "log",
@@ -86,6 +94,7 @@ replies = sa.Table(
     _column("key", sa.LargeBinary, primary_key=True),
     _column("reply", JSONB),
     _column("at", Time, sa.func.now(), index=True),
+    sa.Column("request", sa.LargeBinary),  # A digest of the query and the body.
 )
 keys = sa.Table(
     "keys",
@@ -99,12 +108,47 @@ audit = sa.Table(
     "audit",
     metadata,
     sa.Column("id", sa.BigInteger, sa.Identity(), primary_key=True),
-    _column("user", sa.Integer, index=True),
+    sa.Column("user", sa.Integer, index=True),  # For a post, its author, if it has one.
     _column("action", sa.Text),
     _column("verdict", sa.Text),
     _column("by", sa.Text),
     _column("why", sa.Text),
     _column("at", Time, sa.func.now()),
+    sa.Column("expires", Time),
+    sa.Column("kind", sa.Text),
+    sa.Column("post", sa.Text),
+)
+merges = sa.Table(
+    "merges",
+    metadata,
+    _column("source", sa.Integer, primary_key=True, autoincrement=False),
+    _column("target", sa.Integer, index=True),
+    _column("at", Time, sa.func.now()),
+)
+webhooks = sa.Table(
+    "webhooks",
+    metadata,
+    _column("id", sa.Text, primary_key=True),
+    _column("url", sa.Text),
+    _column("secret", sa.Text),
+    _column("delivered", sa.BigInteger, "0"),  # The id of the last audit entry that the receiver accepted.
+    _column("paused", sa.Boolean, "false"),
+    _column("failures", sa.Integer, "0"),
+    _column("last_error", sa.Text, ""),
+    _column("next_attempt", Time, sa.func.now()),
+    _column("created", Time, sa.func.now()),
+)
+imports = sa.Table(
+    "imports",
+    metadata,
+    sa.Column("id", sa.BigInteger, sa.Identity(), primary_key=True),
+    _column("kind", sa.Text),
+    _column("file", sa.Text),
+    _column("by", sa.Text),
+    _column("state", sa.Text, "running"),
+    _column("outcome", sa.Text, ""),
+    _column("started", Time, sa.func.now()),
+    _column("updated", Time, sa.func.now()),
 )
 jobs = sa.Table(
     "jobs",

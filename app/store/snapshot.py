@@ -34,7 +34,8 @@ class Source:
         """Every record that a frozen transaction sees. The `unchanged` kinds are not read again."""
         now = db.scalar(sa.select(sa.func.date_part("epoch", sa.func.now())))
         frames = {name: unchanged.get(name) or _read_frame(db, kind) for name, kind in STORED_KINDS.items()}
-        scale = Scale(*self.rating_scale) if self.rating_scale else infer_scale(frames[RATINGS.name].rows.value)
+        ratings = frames[RATINGS.name].rows
+        scale = Scale(*self.rating_scale) if self.rating_scale else infer_scale(ratings.value, ratings.user)
         return Snapshot(frames, now, scale)
 
 

@@ -1,6 +1,8 @@
 """Upserts, the same for every kind and for every way that records arrive."""
 
-from collections.abc import Iterable, Mapping
+import time
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -8,106 +10,142 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.data.fields import NOBODY, Field, Kind, Type
-from app.data.kinds import ANSWERS, DECISIONS, QUESTIONS, STORED_KINDS
-from app.store import audit
+from app.data.kinds import ANSWERS, QUESTIONS, STORED_KINDS, USERS
+from app.store import audit, field_types
 from app.store.batch import Batch, as_parameter, given_sql
 from app.store.database import Database
 from app.store.log import Write, writing
 from app.store.numbering import Numbering
+from app.store.redirects import find_redirects
 
 NUMBER = Field("n", Type.REFERENCE, "")
 PRESENT = Field("present", Type.FLAG, "")
+OUTCOMES = ("written", "skipped", "superseded")
+WRITTEN, SKIPPED, SUPERSEDED = range(len(OUTCOMES))
+"""What became of a record: it was stored, it names something deleted, or it lost to a later one with its key."""
 
 
-def save(write: Write, numbering: Numbering, batch: Batch) -> NDArray[np.bool_]:
-    """Store a batch, with the users, items and communities that it names.
-
-    Returns which records were stored. The others name something that was deleted.
-    """
+def save(write: Write, numbering: Numbering, batch: Batch) -> NDArray[np.int8]:
+    """Store a batch, with the users, items and communities that it names. Returns each record's outcome."""
     numbering.refresh(write)
-    stored = _names_nothing_deleted(write, numbering, batch)
-    if stored.any():
-        kept = (batch if stored.all() else batch.take(np.flatnonzero(stored).tolist())).canonical()
-        # The audit must see every decision, also one that the next in its batch replaces.
-        for part in kept.in_rounds("user") if batch.kind is DECISIONS else [kept]:
-            _store(write, numbering, part)
-    return stored
+    batch, outcomes = _resolve_deleted(write, numbering, batch)
+    kept = np.flatnonzero(outcomes == WRITTEN)
+    if len(kept):
+        batch = (batch if len(kept) == len(batch) else batch.take(kept.tolist())).canonical()
+        if _needs_rounds(batch):
+            for positions in batch.rounds():
+                outcomes[kept[positions][_store(write, numbering, batch.take(positions))]] = SUPERSEDED
+        else:
+            outcomes[kept[_store(write, numbering, batch)]] = SUPERSEDED
+    return outcomes
 
 
-def save_all(database: Database, batches: Iterable[Batch]) -> tuple[int, int]:
-    """Commit batch after batch, so that other writes get their turns. Counts the records written and skipped."""
-    numbering, written, skipped = Numbering(), 0, 0
+def count_outcomes(outcomes: Sequence[int]) -> dict[str, int]:
+    return {name: outcomes.count(outcome) for outcome, name in enumerate(OUTCOMES)}
+
+
+def save_all(database: Database, batches: Iterable[Batch], by: str = "") -> dict[str, int]:
+    """Commit batch after batch, so that other writes get their turns. Counts the records of each outcome."""
+    numbering, counts = Numbering(), Counter(dict.fromkeys(OUTCOMES, 0))
     for batch in batches:
         with writing(database) as write:
-            stored = int(save(write, numbering, batch).sum())
-        written, skipped = written + stored, skipped + len(batch) - stored
-    return written, skipped
+            write.by = by
+            counts.update(count_outcomes(save(write, numbering, batch).tolist()))
+    return dict(counts)
 
 
-def _store(write: Write, numbering: Numbering, batch: Batch) -> None:
+def _needs_rounds(batch: Batch) -> bool:
+    """Whether records with one key are stored in turn: for the audit to see each, or as one is dated in the future."""
+    if not batch.kind.latest_wins:
+        return False
+    return batch.kind in audit.AUDITED_KINDS or ("at" in batch.columns and np.max(batch.columns["at"]) > time.time())
+
+
+def _resolve_deleted(write: Write, numbering: Numbering, batch: Batch) -> tuple[Batch, NDArray[np.int8]]:
+    """The batch with merged users' ids replaced, and SKIPPED for each record that names anything else deleted."""
+    outcomes = np.full(len(batch), WRITTEN, np.int8)
+    named = {field.name: STORED_KINDS[field.refers] for field in batch.kind.references if field.name in batch.columns}
+    for column, kind in ({"id": USERS} if batch.kind is USERS else named).items():
+        names = batch.columns[column]
+        deleted = numbering.look_up(write, kind, names)
+        if deleted and kind is USERS and (redirects := find_redirects(write, deleted)):
+            names = [redirects.get(name, name) for name in names]
+            batch, deleted = batch.with_columns(**{column: names}), numbering.look_up(write, kind, names)
+        if deleted and column != "id":  # Posting a deleted id brings it back.
+            outcomes[[name in deleted for name in names]] = SKIPPED
+    return batch, outcomes
+
+
+def _store(write: Write, numbering: Numbering, batch: Batch) -> list[int]:
+    """Returns the positions of the records that lost to a later one."""
     kind, columns = batch.kind, dict(batch.columns)
     for field in kind.references:
         if field.name in columns:
             columns[field.name] = _number(write, numbering, STORED_KINDS[field.refers], columns[field.name], batch)
     if kind.numbered:
         known = numbering.known(kind)
-        known.update(numbering.look_up(write, kind, columns["id"]))  # Posting a deleted id brings it back.
+        known.update(numbering.look_up(write, kind, columns["id"]))
         numbering.assign(write, kind, columns["id"])
         columns |= {"n": [known[name] for name in columns["id"]], "present": np.ones(len(batch), bool)}
-    _upsert(write, kind, columns, batch.default_at)
+    if "attributes" in columns:
+        given = columns["attributes"]
+        columns["attributes"] = field_types.merge_attributes(write, kind, columns["id"], columns["n"], given)
+    if "vector" in columns:
+        field_types.fix_vector_length(write, columns["id"], columns["vector"])
+    superseded = _upsert(write, kind, columns, batch.default_at)
     if kind is ANSWERS and {"accepted", "question"} & columns.keys():
         _withdraw_other_acceptances(write, columns["n"])
-
-
-def _names_nothing_deleted(write: Write, numbering: Numbering, batch: Batch) -> NDArray[np.bool_]:
-    allowed = np.ones(len(batch), bool)
-    for field in batch.kind.references:
-        names = batch.columns.get(field.name, ())
-        if deleted := numbering.look_up(write, STORED_KINDS[field.refers], names):
-            allowed &= [name not in deleted for name in names]
-    return allowed
+    return superseded
 
 
 def _number(write: Write, numbering: Numbering, kind: Kind, names: list[str | None], batch: Batch) -> NDArray[np.int32]:
     """The numbers of the records that a column names. A question gets one, but does not exist until it is posted."""
     numbers = numbering.of(kind, names)
-    places = np.flatnonzero(numbers == NOBODY)
-    unknown = [names[place] for place in places.tolist()]
+    positions = np.flatnonzero(numbers == NOBODY)
+    unknown = [names[position] for position in positions.tolist()]
     if new := numbering.assign(write, kind, unknown):
         present = np.full(len(new), kind is not QUESTIONS)
         _upsert(write, kind, {"id": list(new), "n": list(new.values()), "present": present}, np.max(batch.default_at))
-        numbers[places] = numbering.of(kind, unknown)
+        numbers[positions] = numbering.of(kind, unknown)
     return numbers
 
 
-def _upsert(write: Write, kind: Kind, columns: Mapping[str, Any], default_at: Any) -> None:
-    timed = "at" in columns
+def _upsert(write: Write, kind: Kind, columns: Mapping[str, Any], default_at: Any) -> list[int]:
+    timed, size = "at" in columns, len(next(iter(columns.values())))
     if kind.dated and not timed:
-        columns = {**columns, "at": np.full(len(next(iter(columns.values()))), default_at)}
+        columns = {**columns, "at": np.full(size, default_at)}
+    if "serial" in kind.key and "serial" not in columns:
+        columns = {**columns, "serial": np.zeros(size, np.int32)}
     fields = tuple(field for field in (NUMBER, PRESENT, *kind.fields) if field.name in columns)
     parameters = [as_parameter(field, columns[field.name]) for field in fields]
-    write.logged(
-        kind, _upsert_sql(kind, fields, timed), parameters, also=audit.RECORD_DECISIONS if kind is DECISIONS else ""
+    stored = write.logged(kind, _upsert_sql(kind, fields, timed), parameters, also=audit.entries_on_write(write, kind))
+    if stored == size or not kind.latest_wins:
+        return []
+    key = ", ".join(f'"{name}"' for name in kind.key)
+    losers = (
+        f"SELECT arrival - 1 FROM {given_sql(fields)} JOIN {kind.name} USING ({key}) WHERE given.at < {kind.name}.at"
     )
+    return list(write.db.exec_driver_sql(losers, tuple(parameters)).scalars())
 
 
 @cache
 def _upsert_sql(kind: Kind, fields: tuple[Field, ...], timed: bool) -> str:
-    """Of records with one key, the later `at` wins, then the later arrival; with an id, the later arrival alone."""
+    """Of records with one key, the later `at` wins, then the later arrival; with an id, the later arrival alone.
+
+    A stored time in the future protects nothing, or a wrong clock would block every later write.
+    """
     key = ("n",) if kind.numbered else kind.key
-    updates = {field.name: f'excluded."{field.name}"' for field in fields if field.name not in key}
+    replaced = kind.fields if kind.replaced_whole else fields
+    updates = {field.name: f'excluded."{field.name}"' for field in replaced if field.name not in key}
     if kind.numbered and kind.dated and not timed:
         updates["at"] = f"CASE WHEN {kind.name}.present THEN {kind.name}.at ELSE excluded.at END"
-    if kind is DECISIONS:  # A new decision must not inherit an expiry that has passed.
-        updates.setdefault("expires", "CASE WHEN decisions.expires > now() THEN decisions.expires ELSE 'infinity' END")
-    by_time = not kind.numbered and "at" not in key
     names, key_names = (", ".join(f'"{name}"' for name in part) for part in ([field.name for field in fields], key))
     action = "UPDATE SET " + ", ".join(f'"{name}" = {value}' for name, value in updates.items())
     return (
         f"INSERT INTO {kind.name} ({names}) SELECT DISTINCT ON ({key_names}) {names} FROM {given_sql(fields)} "
-        f"ORDER BY {key_names}, {'at DESC, ' if by_time else ''}arrival DESC "
+        f"ORDER BY {key_names}, {'at DESC, ' if kind.latest_wins else ''}arrival DESC "
         f"ON CONFLICT ({key_names}) DO {action if updates else 'NOTHING'}"
-        + (f" WHERE excluded.at >= {kind.name}.at" if by_time else "")
+        + (f" WHERE excluded.at >= {kind.name}.at OR {kind.name}.at > clock_timestamp()" if kind.latest_wins else "")
     )
 
 

@@ -13,7 +13,7 @@ def refusal(reply, status=422):
 def test_every_kind_is_written_listed_and_deleted(kith):
     for kind in reversed(KINDS.values()):
         key = {name: kind.example[name] for name in kind.key if name != "at"}
-        assert kith.write(kind.name, kind.example) == {"written": 1, "skipped": 0}
+        assert kith.write(kind.name, kind.example) == {"written": 1, "skipped": 0, "superseded": 0}
         (stored,) = kith.everything(kind.name, **key)
         assert stored.items() >= kind.example.items()
         assert kith.call("POST", f"{kind.name}/delete", [key]) == {"deleted": 1}
@@ -89,13 +89,17 @@ def test_a_deleted_item_stays_deleted_until_it_is_posted_again(kith):
     kith.write("ratings", rating("u", "gone"))
     kith.call("DELETE", "items/gone")
 
-    assert kith.write("ratings", rating("new", "gone"), rating("u", "kept")) == {"written": 1, "skipped": 1}
+    assert kith.write("ratings", rating("new", "gone"), rating("u", "kept")) == {
+        "written": 1,
+        "skipped": 1,
+        "superseded": 0,
+    }
     assert [row["item"] for row in kith.everything("ratings")] == ["kept"]
     assert [user["id"] for user in kith.everything("users")] == ["u"]
     assert kith.http.get("/v1/items/gone").status_code == 404
 
     kith.write("items", {"id": "gone"})
-    assert kith.write("ratings", rating("u", "gone")) == {"written": 1, "skipped": 0}
+    assert kith.write("ratings", rating("u", "gone")) == {"written": 1, "skipped": 0, "superseded": 0}
 
 
 def test_deleting_by_key_and_by_age(kith):
@@ -115,7 +119,7 @@ def test_a_retry_repeats_the_reply_and_writes_nothing(kith):
     replies = [kith.http.post("/v1/events", json=click, headers=retry).json() for _ in range(2)]
     kith.http.post("/v1/events", json=click, headers=retry | kith.key("write"))
 
-    assert replies == [{"written": 1, "skipped": 0}] * 2
+    assert replies == [{"written": 1, "skipped": 0, "superseded": 0}] * 2
     assert len(kith.everything("events")) == 2
 
 

@@ -27,7 +27,11 @@ def test_a_restored_database_holds_the_same_and_a_running_server_follows(kith, b
 
         for path in (*KINDS, "audit"):
             assert other.everything(path) == kith.everything(path)
-        assert other.write("ratings", rating("gone", "i"), rating("new", "i")) == {"written": 1, "skipped": 1}
+        assert other.write("ratings", rating("gone", "i"), rating("new", "i")) == {
+            "written": 1,
+            "skipped": 1,
+            "superseded": 0,
+        }
         assert other.write("decisions", {"user": "new", "verdict": "ok"})["written"] == 1
         assert other.http.get(f"/v1/{ITEMS}?user=new", headers=reader).json()["results"][0]["id"] == "blue-train"
         assert "made-before" in str(other.get("keys"))
@@ -35,7 +39,7 @@ def test_a_restored_database_holds_the_same_and_a_running_server_follows(kith, b
 
 def test_nothing_is_restored_over_records_or_from_half_a_file(kith, backup, database):
     file, _ = backup
-    with pytest.raises(InvalidInput, match="holds users already"):
+    with pytest.raises(InvalidInput, match="holds event_kinds already"):
         restore(kith.runtime.database, file, lambda table: None)
     with pytest.raises(InvalidInput, match="not a whole backup"):
         restore(database, io.BytesIO(file.getvalue()[:-100]), lambda table: None)

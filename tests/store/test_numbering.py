@@ -3,7 +3,7 @@ from app.store.batch import Batch
 from app.store.deletes import delete_keys
 from app.store.log import tick, writing
 from app.store.numbering import Numbering
-from app.store.writes import save
+from app.store.writes import SKIPPED, WRITTEN, save
 from tests.town import ITEMS, rating
 
 
@@ -12,11 +12,11 @@ def test_a_user_erased_in_the_same_commit_as_another_stays_erased(database):
     with writing(database) as write:
         save(write, numbering, rated)
         delete_keys(write, Batch(USERS, {"id": ["a"]}))
-        assert save(write, numbering, rated).tolist() == [False, True]
+        assert save(write, numbering, rated).tolist() == [SKIPPED, WRITTEN]
         delete_keys(write, Batch(USERS, {"id": ["b"]}))
 
     with writing(database) as write:
-        assert save(write, numbering, rated).tolist() == [False, False]
+        assert save(write, numbering, rated).tolist() == [SKIPPED, SKIPPED]
 
 
 def test_a_user_whom_another_process_has_just_erased_is_not_recalled_from_memory(kith):
@@ -24,7 +24,11 @@ def test_a_user_whom_another_process_has_just_erased_is_not_recalled_from_memory
     with kith.runtime.database.begin() as db:  # The service takes the notice of this write for its own.
         delete_keys(tick(db, keep_changes=True), Batch(USERS, {"id": ["ana"]}))
 
-    assert kith.write("ratings", rating("ana", "b"), rating("ben", "b")) == {"written": 1, "skipped": 1}
+    assert kith.write("ratings", rating("ana", "b"), rating("ben", "b")) == {
+        "written": 1,
+        "skipped": 1,
+        "superseded": 0,
+    }
 
 
 def test_after_a_dump_is_restored_underneath_no_number_is_mistaken(kith):

@@ -24,8 +24,8 @@ import numba
 import numpy as np
 from scipy.sparse import csr_array
 
+from app.data import event_kinds
 from app.data.fields import UNKNOWN_TIME
-from app.data.kinds import DISLIKE, IMPRESSION
 from app.data.rows import Array, Groups, Rows, concatenate
 from app.data.world import World
 from app.models.arrays import pair_keys
@@ -35,7 +35,7 @@ UNRATED = -1.0
 LIKED_FROM = 0.66  # of the way up the scale: 4 of 1 to 5, 3.5 of 0.5 to 5, 7 of 1 to 10
 MOST_DOUBLINGS = 16.0  # of an event's weight that still add strength
 COMMENT_STRENGTH = 0.5
-RATING, TAG, COMMENT, PICK = range(-4, 0)
+DISLIKE, IMPRESSION, RATING, TAG, COMMENT, PICK = range(-6, 0)
 """What a record is, if not an event: an event goes by the number of its kind."""
 _COLUMNS = {"item": "i4", "strength": "f4", "intent": "f4", "rating": "f4", "at": "f8", "ignored": "f4"}
 _FLAGS = ("seen", "liked", "disliked", "used", "tagged")
@@ -118,7 +118,11 @@ def _records(world: World, source: str, owners: Array, rows: Rows) -> Rows:
         places = (rows.value - world.scale.low) / (world.scale.high - world.scale.low)
         return records(owners, rows.item, rows.at, RATING, places)
     if source == "events":
-        return records(owners, rows.item, rows.at, rows.kind, rows.weight)
+        meaning = world.semantics.meaning[rows.kind]
+        what = np.select(
+            [meaning == event_kinds.INTEREST, meaning == event_kinds.DISLIKE], [rows.kind, DISLIKE], IMPRESSION
+        )
+        return records(owners, rows.item, rows.at, what, rows.weight)
     return records(owners, rows.item, rows.at, TAG if source == "tags" else COMMENT)
 
 

@@ -6,8 +6,8 @@ Label propagation (Zhu & Ghahramani 2002), read after a few steps rather than at
 import numpy as np
 from scipy.sparse import csr_array
 
+from app.data.event_kinds import IMPRESSION
 from app.data.fields import NOBODY
-from app.data.kinds import IMPRESSION
 from app.data.rows import Array
 from app.data.world import World
 from app.models.arrays import link_matrix
@@ -19,7 +19,10 @@ STEPS = (1, 2, 3, 6)
 def item_links(world: World) -> csr_array:
     """(users, items): 1 where the user rated, tagged, commented on or acted on the item."""
     events, comments = world.events.rows, world.comments.rows
-    acted, about = events.kind != IMPRESSION, (comments.author != NOBODY) & (comments.item != NOBODY)
+    acted, about = (
+        world.semantics.meaning[events.kind] != IMPRESSION,
+        (comments.author != NOBODY) & (comments.item != NOBODY),
+    )
     users = np.concatenate([world.ratings.rows.user, world.tags.rows.user, events.user[acted], comments.author[about]])
     items = np.concatenate([world.ratings.rows.item, world.tags.rows.item, events.item[acted], comments.item[about]])
     return link_matrix(users, items, (len(world.users), len(world.items)))

@@ -6,7 +6,7 @@ item fits the rest of the user's history better. A kind's weight is the product 
 
 import numpy as np
 
-from app.data.kinds import BUILT_IN_TERMS
+from app.data.event_kinds import INTEREST
 from app.data.rows import Array, Rows
 from app.data.world import World
 from app.models.arrays import link_matrix
@@ -23,7 +23,7 @@ LEAST_WEIGHT = 0.05
 
 def learn_worth(world: World, seed: int) -> EventWeights:
     events, rng = world.events.rows, np.random.default_rng(seed)
-    acts = (events.kind >= len(BUILT_IN_TERMS)) & (events.weight > 0)
+    acts = (world.semantics.meaning[events.kind] == INTEREST) & (events.weight > 0)
     chosen = rng.random(len(world.users)) * np.count_nonzero(acts) < SAMPLE
     events = events[acts & chosen[events.user]]
     counts = np.bincount(events.kind)
