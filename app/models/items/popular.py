@@ -1,41 +1,53 @@
-"""The same list for everybody: what most users like, of all time or lately."""
+"""Popularity baselines: the same list for everybody. They fit nothing, and read the live counts."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from app.data.live_counts import TOP_SIZE
+from app.data.popularity import item_popularity
+from app.data.rows import Array
 from app.data.world import World
 from app.models.base import RecQuery, Scored, Training
-from app.models.items.feedback import all_histories
-from app.models.shortlist import shortlist
-
-DAY_SECONDS = 86_400
-GRAVITY = 1.5
-UNKNOWN_AGE_DAYS = 20_000
+from app.models.shortlist import CANDIDATES
 
 
 @dataclass(frozen=True, eq=False)
-class Chart:
-    points: NDArray[np.float32]
+class Popular:
+    """An item's score is the number of users who showed interest in it."""
 
     def recommend(self, world: World, query: RecQuery, among: NDArray[np.int32] | None = None) -> Scored:
-        return self._top if among is None else shortlist(self.points, among)
-
-    @cached_property
-    def _top(self) -> Scored:
-        return shortlist(self.points)
+        counts = item_popularity(world)
+        return by_count(counts.total, counts.top(), query, among)
 
 
-def fit_popular(world: World, training: Training) -> Chart:
-    """An item's points are the users who like it."""
-    rows = all_histories(world).rows
-    return Chart(np.bincount(rows.item[rows.liked], minlength=len(world.items)).astype(np.float32))
+@dataclass(frozen=True, eq=False)
+class Trending:
+    """The number of interested users within the query's window, or else with each weighted by their recency."""
+
+    def recommend(self, world: World, query: RecQuery, among: NDArray[np.int32] | None = None) -> Scored:
+        counts, hours, now = item_popularity(world), query.window_hours, query.now or world.now
+        if hours is None:
+            return by_count(lambda ids: counts.trending(ids, now), counts.top_trending(now), query, among)
+        return by_count(lambda ids: counts.within(ids, hours, now), counts.top_within(hours, now), query, among)
 
 
-def fit_trending(world: World, training: Training) -> Chart:
-    """A like counts (1 + its age in days)^−1.5. Unlike a half-life, a power suits quiet and busy sites alike."""
-    rows = all_histories(world).rows
-    age_days = np.clip((world.now - rows.at[rows.liked]) / DAY_SECONDS, 0, UNKNOWN_AGE_DAYS)
-    return Chart(np.bincount(rows.item[rows.liked], (1 + age_days) ** -GRAVITY, len(world.items)).astype(np.float32))
+def by_count(count: Callable[[Array], Array], top: Array, query: RecQuery, among: Array | None) -> Scored:
+    """The counts above 0 of `among`, or else of the eligible numbers with the highest, given the `top` of all."""
+    ids = top if among is None else among
+    if among is None and query.eligible is not None:
+        ids = top[query.admits(top)]
+        if len(ids) < CANDIDATES and len(top) == TOP_SIZE:
+            ids = np.flatnonzero(query.eligible).astype(np.int32)
+    counts = count(ids)
+    return Scored(ids, counts).where(counts > 0)
+
+
+def fit_popular(world: World, training: Training) -> Popular:
+    return Popular()
+
+
+def fit_trending(world: World, training: Training) -> Trending:
+    return Trending()

@@ -1,0 +1,53 @@
+"""When to bring something up to date that readers compute from the live records."""
+
+import threading
+import time
+from collections.abc import Callable, Hashable
+from typing import Generic, TypeVar
+
+Value = TypeVar("Value")
+
+CPU_SHARE = 0.01
+BURST_SECONDS = 0.05
+MAX_LAG_SECONDS = 1.5
+"""Short enough that three paced values, each computed from the one before, follow a write within five seconds."""
+
+
+class Paced(Generic[Value]):
+    """A cached value whose updates are rate-limited by a token bucket of CPU time.
+
+    On a quiet server every change is seen by the next read. Under steady writes, changes are taken in batches: the
+    updates use `CPU_SHARE` of a core, or as much more as keeps the value within `MAX_LAG_SECONDS`. A reader never waits
+    for another's update, except for the first.
+    """
+
+    _value: Value
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._version: Hashable = None
+        self._updated = time.monotonic()
+        self._credit = BURST_SECONDS
+
+    def get(self, version: Hashable, update: Callable[[], Value]) -> Value:
+        """`version`, which is never None, changes whenever the value may."""
+        first = self._version is None
+        if version != self._version and (first or self._due()) and self._lock.acquire(blocking=first):
+            try:
+                if version != self._version:
+                    self._update(version, update)
+            finally:
+                self._lock.release()
+        return self._value
+
+    def _due(self) -> bool:
+        waited = time.monotonic() - self._updated
+        return waited >= MAX_LAG_SECONDS or self._credit + CPU_SHARE * waited > 0
+
+    def _update(self, version: Hashable, update: Callable[[], Value]) -> None:
+        started, cpu = time.monotonic(), time.thread_time()
+        self._value = update()
+        if self._version is not None:  # The first update, which may load compiled code, is free.
+            earned = min(self._credit + CPU_SHARE * (started - self._updated), BURST_SECONDS)
+            self._credit = max(earned - (time.thread_time() - cpu), -CPU_SHARE * MAX_LAG_SECONDS)
+        self._version, self._updated = version, started
