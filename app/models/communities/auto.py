@@ -10,7 +10,7 @@ from app.models.base import Training
 from app.models.items.auto.catalogue import Catalogue
 from app.models.items.auto.folds import Fold
 from app.models.items.auto.model import Auto, fit_catalogue
-from app.models.items.feedback import PICK, merge, records
+from app.models.items.feedback import merge, picks
 from app.models.text.tfidf import community_documents
 
 
@@ -27,11 +27,11 @@ class Communities(Catalogue):
 
     def histories(self, world: World, users: Array, liked: Array | None = None) -> Groups:
         joined = world.memberships.by("user", users)
-        return merge([records(joined.owners, joined.rows.community, joined.rows.at, PICK)], len(users))
+        return merge(picks(joined.owners, joined.rows.community, joined.rows.at, True), len(users))
 
     def all_histories(self, world: World) -> Groups:
         joined = world.memberships.rows
-        return merge([records(joined.user, joined.community, joined.at, PICK)], len(world.users))
+        return merge(picks(joined.user, joined.community, joined.at, True), len(world.users))
 
     def documents(self, world: World, numbers: Array) -> list[str]:
         return community_documents(world, numbers)

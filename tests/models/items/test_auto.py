@@ -133,13 +133,6 @@ def test_dislikes_push_what_resembles_them_down(world, scene, other):
         assert share_of(scene, listed(world, user)) >= 0.8
 
 
-def test_an_item_that_is_shown_and_ignored_sinks_but_stays(world):
-    best = listed(world, "jazz-fan-0")[0]
-    write(world, "events", *({"user": "jazz-fan-0", "item": best, "kind": "impression", "at": k} for k in range(20)))
-
-    assert listed(world, "jazz-fan-0", 1000).index(best) >= 5
-
-
 def test_a_purchase_outweighs_several_views_with_nothing_configured():
     world = World(shop())
     model = fit(world)

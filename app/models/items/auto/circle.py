@@ -61,7 +61,7 @@ class Circle:
 
     @classmethod
     def fit(cls, taste: Taste, graph: Sparse) -> "Circle":
-        weights = taste.plain.values * np.where(taste.rows.liked, np.exp(taste.surprises / 3), np.float32(UNLIKED))
+        weights = taste.plain.values * np.where(taste.rows.positive, np.exp(taste.surprises / 3), np.float32(UNLIKED))
         likes = taste.latest.with_values(weights).where((weights > 0) & (taste.ranks < LIKES))
         squares = np.column_stack([likes.with_values(likes.values**2).sums, graph.lengths])
         scales = np.maximum(squares, 1) ** -0.5 * (squares[:, :1] > 0)

@@ -36,14 +36,14 @@ class Facts:
         def mean(values: Array) -> Array:
             return (total(values) + PSEUDO_COUNT * values.sum() / max(len(values), 1)) / (counts + PSEUDO_COUNT)
 
-        counts, likes = total(), total(rows.liked * taste.plain.values)
+        counts, likes = total(), total(rows.positive * taste.plain.values)
         statistics = {
             "count": np.log1p(counts),
             "devotion": np.log(total(1 / lengths) + 0.01),
             "fans_activity": mean(np.log(lengths)),
-            "liked_share": mean(rows.liked),
+            "liked_share": mean(rows.positive),
             "surprise": mean(taste.surprises),
-            "tied_likes": np.log1p(total(rows.liked & tied[users])),
+            "tied_likes": np.log1p(total(rows.positive & tied[users])),
             "taggers": np.log1p(total(rows.tagged)),
             "lateness": mean(taste.dated * (taste.ranks + 0.5) / lengths),
         }

@@ -28,13 +28,13 @@ class Fold:
         """The histories, in which what is hidden is neither seen nor liked, and so is in no Taste."""
         rows = self.histories.rows
         return Groups(
-            self.histories.starts, rows.replace(seen=rows.seen & ~self.hidden, liked=rows.liked & ~self.hidden)
+            self.histories.starts, rows.replace(seen=rows.seen & ~self.hidden, positive=rows.positive & ~self.hidden)
         )
 
     def answers(self, users: Array) -> Sparse:
         own = of_users(Groups(self.histories.starts, self.histories.rows.replace(asked=self.asked)), users)
         return Sparse.build(own.starts, own.rows.item, own.rows.intent).where(
-            own.rows.asked & own.rows.liked & (own.rows.intent > 0)
+            own.rows.asked & own.rows.positive & (own.rows.intent > 0)
         )
 
     def hides(self, users: Array, items: Array) -> Array:
@@ -86,7 +86,7 @@ def hide_latest(histories: Groups, users: Array, rng: np.random.Generator, step:
 def newcomer_folds(histories: Groups, tied: Array, rng: np.random.Generator) -> Iterator[Fold]:
     """Each hides everything of a fifth of the users who have ties."""
     askable = _askable(histories)
-    users = rng.permutation(np.flatnonzero(tied & (_count(histories, askable & histories.rows.liked) > 0)))
+    users = rng.permutation(np.flatnonzero(tied & (_count(histories, askable & histories.rows.positive) > 0)))
     folds, size = (1, 3 * NEWCOMERS) if len(askable) > LARGE else (NEWCOMER_FOLDS, NEWCOMERS)
     for group in np.array_split(users, NEWCOMER_FOLDS)[: min(folds, len(users))]:
         chosen = np.sort(group[:size])

@@ -27,9 +27,6 @@ STRANGER_BLEND = fixed_blend(STRANGER_PRIOR, ("popular", "trending", *OBJECTIONS
 """For a user with neither a history nor ties."""
 UNLEARNED_BLEND = fixed_blend(PRIOR, tuple(PRIOR))
 POOR_RATINGS = 3  # Fewer, with nothing liked beside them, are verdicts on items and not on their kind.
-FATIGUE = 0.6
-"""What an item loses, times the logarithm of its ignored impressions (Lee et al., 2014). A hold-out cannot teach this:
-hiding a user's feedback on an item hides the impressions that led to it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +57,7 @@ class Auto(BlendedRecommender):
         own = slice(ids.shape[1] - len(among))
         chosen = self._arrivals.join(world, ids[:, own], scores[:, own], wanted, taste.seen)
         asked = self._asked(world, ids, scores, wanted, len(among))
-        return only_row(*_fatigued(taste, *chosen)), only_row(*_fatigued(taste, *asked))
+        return only_row(*chosen), only_row(*asked)
 
     def similar(self, world: World, number: int) -> Scored:
         """By shared fans, by the low-rank space and by words, the last of which also serve a new item."""
@@ -88,8 +85,8 @@ class Auto(BlendedRecommender):
         """For users who all have a history, or who all have none."""
         ids, scores, wanted = self._blended(world, users, taste, among)
         if among is None:
-            return _fatigued(taste, *self._arrivals.join(world, ids, scores, wanted, taste.seen))
-        return _fatigued(taste, *self._asked(world, ids, scores, wanted, len(among)))
+            return self._arrivals.join(world, ids, scores, wanted, taste.seen)
+        return self._asked(world, ids, scores, wanted, len(among))
 
     def _blended(self, world: World, users: Array, taste: Taste, among: Array | None) -> tuple[Array, Array, Sparse]:
         """The candidates followed by `among`, their scores, and the words that each user wants."""
@@ -119,10 +116,6 @@ class Auto(BlendedRecommender):
     @cached_property
     def _arrivals(self) -> Arrivals:
         return Arrivals(self.catalogue, self.signals.crowd.words, self.first_new)
-
-
-def _fatigued(taste: Taste, ids: Array, scores: Array) -> tuple[Array, Array]:
-    return ids, scores if taste.histories.rows.seen.all() else scores - FATIGUE * np.log1p(taste.ignored.at(ids))
 
 
 def fit_auto(world: World, training: Training) -> Auto:

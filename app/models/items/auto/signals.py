@@ -40,7 +40,7 @@ class Signals:
         walks = fit_walks(taste, fans, count, training.workers)
         sequels = fit_sequels(taste, size, count, training.workers)
         fans, factors = fans.top(FANS), Factors.fit(taste.plain, size, training.seed)
-        liked = taste.plain.with_values(taste.plain.values * taste.rows.liked * np.exp(taste.surprises / 3))
+        liked = taste.plain.with_values(taste.plain.values * taste.rows.positive * np.exp(taste.surprises / 3))
         return cls(crowd, fans, walks, sequels, factors, LowRank.fit(liked, size, rank, training.seed))
 
     def recounted(self, taste: Taste, crowd: Crowd) -> "Signals":

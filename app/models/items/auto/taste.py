@@ -51,10 +51,6 @@ class Taste:
         return self._whole.where(self.histories.rows.seen)
 
     @cached_property
-    def ignored(self) -> Sparse:
-        return self._whole.with_values(self.histories.rows.ignored).where(~self.histories.rows.seen)
-
-    @cached_property
     def dated(self) -> Array:
         return self.rows.at > -LONG_AGO
 
