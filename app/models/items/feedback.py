@@ -48,6 +48,7 @@ RATING, TAG, COMMENT, PICK = range(-4, 0)
 MEANING, CONSUMES, PUBLIC, LIKE = 7, 8, 16, 32
 """The bits of a record's `traits`."""
 _SOURCES = {"ratings": "user", "events": "user", "tags": "user", "comments": "author"}
+_KINDS = {"ratings": RATING, "tags": TAG, "comments": COMMENT}
 _COLUMNS = {"item": "i4", "strength": "f4", "intent": "f4", "rating": "f4", "at": "f8", "count": "f4"}
 _FLAGS = ("seen", "consumed", "positive", "liked", "disliked", "used", "tagged", "private")
 
@@ -147,25 +148,24 @@ def merge(records: Rows, count: int, weights: EventWeights = EQUAL_WEIGHTS, publ
     flags = np.empty((len(_FLAGS), len(order)), bool)
     given: list[Any] = [order, records.pair, records.at, records.kind, records.amount, records.traits]
     given += [weights.weights, weights.units, weights.top_rating]
-    _merge(*given, starts, *columns.values(), flags)
+    filled = [starts, *columns.values(), flags]
+    _merge(*given, *filled)
     rows = Rows(**columns, **dict(zip(_FLAGS, flags, strict=True)))
     return Groups(starts, rows if starts[-1] == len(order) else rows[: starts[-1]])
 
 
 def _records(world: World, source: str, owners: Array, rows: Rows) -> Rows:
-    semantics, traits = world.semantics, None
+    semantics = world.semantics
     if source == "events":
-        kind, amounts = rows.kind, rows.weight
+        kind = rows.kind
         traits = semantics.meaning[kind] + CONSUMES * semantics.consumes[kind].view(np.int8)
         traits += PUBLIC * semantics.public[kind].view(np.int8) + LIKE * semantics.like[kind].view(np.int8)
-    elif source == "ratings":
-        kind, amounts = RATING, (rows.value - world.scale.low) / (world.scale.high - world.scale.low)
+        records = _rows(owners, rows.item, rows.at, kind, rows.weight, traits)
     else:
-        kind, amounts = TAG if source == "tags" else COMMENT, 1.0
-    if traits is None:
         meaning, consumes, public = getattr(semantics, source)
+        amounts = (rows.value - world.scale.low) / (world.scale.high - world.scale.low) if source == "ratings" else 1.0
         traits = meaning + CONSUMES * consumes + PUBLIC * public
-    records = _rows(owners, rows.item, rows.at, kind, amounts, traits)
+        records = _rows(owners, rows.item, rows.at, _KINDS[source], amounts, traits)
     if not world.communities.empty:
         communities = fitted(world.items.rows.community, rows.item, -1)
         records.traits[fitted(world.communities.rows.hidden, communities, False)] &= ~PUBLIC
