@@ -15,11 +15,11 @@ ANIMALS = _split(
     "Osprey, Panda, Lemur, Koala, Jackal, Hare, Gannet, Ferret, Egret, Dingo, Crane, Bison, Alpaca, Wombat, Vole, "
     "Toucan, Seal, Plover, Okapi, Moose, Llama, Kestrel, Iguana, Gopher, Falcon, Beaver"
 )
-PLACES = _split(
+TOWNS = _split(
     "Alderwick, Bramblemere, Cinderby, Dovehollow, Elmsward, Fernlow, Gullhaven, Hazelmoor, Ivyreach, Juniper Bay, "
     "Kettlewharf, Larkmead, Mossgate, Nettlecombe, Owlbridge, Pebbleford, Quillstead"
 )
-TASTES = {
+TOPICS = {
     "jazz": _split("bebop, saxophone solos, swing, piano trios, vinyl records, big bands"),
     "hiking": _split("mountain trails, tents, walking boots, ridge routes, trail maps, winter camping"),
     "baking": _split("sourdough, pastry, rye bread, layer cakes, bread ovens, biscuits"),
@@ -33,25 +33,25 @@ TASTES = {
     "sailing": _split("dinghies, knots, tides, regattas, sails, harbours"),
     "robotics": _split("servo motors, sensors, robot arms, soldering, drones, circuit boards"),
 }
-SUBJECTS_EACH = 6
+SUBJECTS_PER_TOPIC = 6
 
-# In a template, {subject} is one of a taste's subjects, and {Subject} is the same with capitals.
+# In a template, {subject} is one of a topic's subjects, and {Subject} is the same with capitals.
 TITLES = _split(
     "A Field Guide to {Subject}, {Subject} for Beginners, The Little Book of {Subject}, {Subject} After Dark, "
     "A Year of {Subject}, The Secret Life of {Subject}, Notes on {Subject}, Mastering {Subject}, "
     "{Subject} on a Shoestring, Weekends with {Subject}"
 )
 DESCRIPTIONS = [
-    "An introduction to {subject} for anyone curious about {taste}.",
-    "Stories and practical advice on {subject}, from a life in {taste}.",
-    "A close look at {subject}, for readers who already know some {taste}.",
+    "An introduction to {subject} for anyone curious about {topic}.",
+    "Stories and practical advice on {subject}, from a life in {topic}.",
+    "A close look at {subject}, for readers who already know some {topic}.",
 ]
-BIOS = ["Mostly here for {taste} and {subject}.", "Ask me about {subject}.", "Weekends are for {taste}."]
+BIOS = ["Mostly here for {topic} and {subject}.", "Ask me about {subject}.", "Weekends are for {topic}."]
 POSTS = _split("My week with {subject}, A thought on {subject}, Trying {subject} again, What {subject} taught me")
 CLUBS = _split("{Subject} Club, {Subject} Society, {Subject} Circle")
 CLUB_DESCRIPTIONS = [
-    "We meet every week for {taste}, and above all for {subject}.",
-    "Talks, outings and friendly advice on {subject}. Newcomers to {taste} are welcome.",
+    "We meet every week for {topic}, and above all for {subject}.",
+    "Talks, outings and friendly advice on {subject}. Newcomers to {topic} are welcome.",
 ]
 PRAISE = [
     "Wonderful on {subject}. I loved it.",
@@ -64,7 +64,7 @@ REMARKS = [
     "The second part is about {subject}.",
     "I read this last week, for the section on {subject}.",
     "Is there a later one on {subject}?",
-    "It covers {subject} and some general {taste}.",
+    "It covers {subject} and some general {topic}.",
 ]
 COMPLAINTS = [
     "Boring, and wrong about {subject}.",
@@ -75,17 +75,17 @@ COMPLAINTS = [
 QUESTIONS = [
     "How do I get started with {subject}?",
     "What is the most common mistake with {subject}?",
-    "I am new to {taste}. How much should I spend on {subject}?",
+    "I am new to {topic}. How much should I spend on {subject}?",
     "Where can I learn more about {subject}?",
 ]
 ANSWERS = [
     "With {subject}, start small and keep notes on what you change.",
-    "Ask at a local {taste} club: somebody there will know {subject} well.",
+    "Ask at a local {topic} club: somebody there will know {subject} well.",
     "Most trouble with {subject} comes from hurrying. Give it a month.",
-    "Borrow before you buy. That goes for {subject} as for all of {taste}.",
+    "Borrow before you buy. That goes for {subject} as for all of {topic}.",
 ]
 MESSAGES = [
-    "Are you coming to the {taste} evening?",
+    "Are you coming to the {topic} evening?",
     "I found that article on {subject} that you asked for.",
     "Do you have time to talk about {subject} this week?",
     "Could I borrow your book on {subject}?",

@@ -8,10 +8,10 @@ import numpy as np
 
 from app.data.fields import Kind
 from app.errors import InvalidInput
-from app.synthetic import society, spammers
+from app.synthetic import social, spammers
 from app.synthetic.books import Books
 from app.synthetic.growth import grow_network
-from app.synthetic.town import Town
+from app.synthetic.simulation import Simulation
 
 FIRST_USER = "amber-otter"
 """In every generated world: a busy reader who likes jazz, with ratings and clubs."""
@@ -20,21 +20,21 @@ BATCH_ROWS = 50_000
 
 
 def generate(users: int, seed: int, now: float) -> Iterator[tuple[Kind, dict[str, Any]]]:
-    """A year in a book lovers' app, ending at `now` (Unix seconds). The same arguments give the same records."""
+    """A year in a book lovers' app, ending at `now` (Unix seconds). Equal arguments give equal records."""
     if users < FEWEST_USERS:
         raise InvalidInput(f"A generated world needs at least {FEWEST_USERS} users.")
-    town = Town(users, now, np.random.default_rng(seed))
-    network, books = grow_network(town.circles, town.rng), Books(town)
+    sim = Simulation(users, now, np.random.default_rng(seed))
+    network, books = grow_network(sim.clusters, sim.rng), Books(sim)
     for kind, columns in chain(
-        society.profiles(town),
+        social.profiles(sim),
         books.records(),
-        society.ties(town, network),
-        society.posts(town, network),
-        society.messages(town, network),
-        society.clubs(town),
-        society.questions(town),
-        spammers.spam(town, books),
-        spammers.moderation(town),
+        social.ties(sim, network),
+        social.posts(sim, network),
+        social.messages(sim, network),
+        social.clubs(sim),
+        social.questions(sim),
+        spammers.spam(sim, books),
+        spammers.moderation(sim),
     ):
         for start in range(0, len(columns[kind.key[0]]), BATCH_ROWS):
             yield kind, {name: _plain(column[start : start + BATCH_ROWS]) for name, column in columns.items()}

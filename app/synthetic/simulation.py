@@ -1,4 +1,4 @@
-"""What is planted in a generated world: who its people are, what they like, and what there is to like."""
+"""A generated world's ground truth: its people, their clusters and their topics, and random draws among them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,15 +18,15 @@ Records = Iterator[tuple[Kind, dict[str, Any]]]
 
 DAY = 86_400
 HISTORY = 365 * DAY
-CIRCLE_SIZE = 80
-TASTES = len(words.TASTES)
-TASTE_NAMES = np.array(list(words.TASTES), object)
-SUBJECT_NAMES = np.array([subject for subjects in words.TASTES.values() for subject in subjects], object)
+CLUSTER_SIZE = 80
+TOPICS = len(words.TOPICS)
+TOPIC_NAMES = np.array(list(words.TOPICS), object)
+SUBJECT_NAMES = np.array([subject for subjects in words.TOPICS.values() for subject in subjects], object)
 
 
 @dataclass(frozen=True, eq=False)
-class Town:
-    """People are numbered from 0, and the last few are spammers. Circle, book or club `n` has taste `n % TASTES`."""
+class Simulation:
+    """People are numbered from 0, and the last few are spammers. Cluster, book or club `n` has topic `n % TOPICS`."""
 
     size: int
     now: float
@@ -41,16 +41,16 @@ class Town:
         return np.arange(self.honest, self.size)
 
     @cached_property
-    def circles(self) -> Numbers:
-        return np.arange(self.honest) % max(self.honest // CIRCLE_SIZE, min(TASTES, self.honest // 6))
+    def clusters(self) -> Numbers:
+        return np.arange(self.honest) % max(self.honest // CLUSTER_SIZE, min(TOPICS, self.honest // 6))
 
     @cached_property
-    def tastes(self) -> Numbers:
-        return self.circles % TASTES
+    def topics(self) -> Numbers:
+        return self.clusters % TOPICS
 
     @cached_property
-    def side_tastes(self) -> Numbers:
-        return (self.tastes + self.rng.integers(1, 4, self.honest)) % TASTES
+    def side_topics(self) -> Numbers:
+        return (self.topics + self.rng.integers(1, 4, self.honest)) % TOPICS
 
     @cached_property
     def activity(self) -> NDArray[np.float64]:
@@ -78,22 +78,22 @@ class Town:
     def chance(self, probability: float | NDArray, count: int) -> NDArray[np.bool_]:
         return self.rng.random(count) < probability
 
-    def choose(self, people: Numbers, shelf: int) -> Numbers:
-        """For each person, one of `shelf` things per taste: mostly of their tastes, and often their circle's pick."""
+    def choose(self, people: Numbers, per_topic: int) -> Numbers:
+        """For each person, a book or a club: mostly on one of their two topics, often a favourite of their cluster."""
         count = len(people)
-        mood = self.rng.random(count)
-        anything = self.rng.integers(0, TASTES, count)
-        tastes = np.select([mood < 0.62, mood < 0.85], [self.tastes[people], self.side_tastes[people]], anything)
-        famous = (shelf * self.rng.random(count) ** 2.5).astype(np.int64)
-        local = (self.circles[people] // TASTES * 37 + self.rng.geometric(0.06, count) - 1) % shelf
-        return np.where(mood < 0.35, local, famous) * TASTES + tastes
+        draw = self.rng.random(count)
+        any_topic = self.rng.integers(0, TOPICS, count)
+        topics = np.select([draw < 0.62, draw < 0.85], [self.topics[people], self.side_topics[people]], any_topic)
+        famous = (per_topic * self.rng.random(count) ** 2.5).astype(np.int64)
+        local = (self.clusters[people] // TOPICS * 37 + self.rng.geometric(0.06, count) - 1) % per_topic
+        return np.where(draw < 0.35, local, famous) * TOPICS + topics
 
-    def subjects(self, tastes: Numbers) -> Numbers:
-        return tastes * words.SUBJECTS_EACH + self.rng.integers(0, words.SUBJECTS_EACH, len(tastes))
+    def subjects(self, topics: Numbers) -> Numbers:
+        return topics * words.SUBJECTS_PER_TOPIC + self.rng.integers(0, words.SUBJECTS_PER_TOPIC, len(topics))
 
-    def write(self, templates: list[str], subjects: Numbers) -> Names:
+    def texts(self, templates: list[str], subjects: Numbers) -> Names:
         """A text about each subject."""
-        return fill(templates)[self.rng.integers(0, len(templates), len(subjects)), subjects]
+        return filled(templates)[self.rng.integers(0, len(templates), len(subjects)), subjects]
 
     def times(self, count: int, days: float = HISTORY / DAY) -> Times:
         return self.after(np.full(count, self.now - days * DAY))
@@ -111,11 +111,11 @@ class Town:
         return np.floor(self.now - HISTORY * (1 - rounds / ROUNDS))
 
 
-def fill(templates: list[str]) -> Names:
+def filled(templates: list[str]) -> Names:
     """Each template (rows), filled in for each subject (columns)."""
     blanks = [
-        {"taste": taste, "subject": subject, "Subject": subject.title()}
-        for taste, subjects in words.TASTES.items()
+        {"topic": topic, "subject": subject, "Subject": subject.title()}
+        for topic, subjects in words.TOPICS.items()
         for subject in subjects
     ]
     return np.array([[template.format(**blank) for blank in blanks] for template in templates], object)
@@ -129,7 +129,7 @@ def numbered(prefix: str, count: int) -> Names:
     return np.array([f"{prefix}-{n + 1}" for n in range(count)], object)
 
 
-def same(value: object, count: int) -> Names:
+def repeated(value: object, count: int) -> Names:
     return np.full(count, value, object)
 
 
@@ -138,5 +138,5 @@ def distinct(ones: Numbers, others: Numbers) -> tuple[Numbers, Numbers]:
     return np.divmod(np.unique(ones * 2**32 + others), 2**32)
 
 
-def topics(subjects: Numbers) -> list[list[str]]:
-    return [[TASTE_NAMES[subject // words.SUBJECTS_EACH], SUBJECT_NAMES[subject]] for subject in subjects.tolist()]
+def categories(subjects: Numbers) -> list[list[str]]:
+    return [[TOPIC_NAMES[subject // words.SUBJECTS_PER_TOPIC], SUBJECT_NAMES[subject]] for subject in subjects.tolist()]
