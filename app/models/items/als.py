@@ -12,15 +12,16 @@ from scipy.sparse import csr_array, csr_matrix
 
 from app.data.rows import Array
 from app.data.world import World
+from app.models.arrays import Mask
 from app.models.base import NOTHING, RecQuery, Scored, Training
 from app.models.imports import importing
 from app.models.items.feedback import strength_matrix
 from app.models.items.profile import Profile, relative_strengths
 from app.models.shortlist import all_but, cosines, lengths, shortlist
 
-FACTORS = 32
-CONFIDENCE = 6.0
-PENALTY = 40.0
+FACTORS = 32  # A fold-in costs their cube.
+CONFIDENCE = 6.0  # α in c = 1 + α × strength; strengths are 1 on average
+PENALTY = 40.0  # the most that λ grows to with the data
 MIN_ROUNDS, MAX_ROUNDS = 5, 12
 VISITS = 10_000_000
 """About how many records the rounds visit in all, within those bounds."""
@@ -28,22 +29,23 @@ VISITS = 10_000_000
 
 @dataclass(frozen=True, eq=False)
 class Als:
-    users: NDArray[np.float32]  # (users, factors)
     items: NDArray[np.float32]  # (items, factors)
     gram: NDArray[np.float64]  # YᵀY + λI
+    public_users: NDArray[np.float32]  # (users, factors): each user's public acts alone, by `_embed`
 
     def recommend(self, world: World, query: RecQuery, among: NDArray[np.int32] | None = None) -> Scored:
         profile = Profile.of(world, query, len(self.items))
-        return shortlist(self.items @ self.fold_in(profile), among, profile.seen)
+        return shortlist(self.items @ self.fold_in(profile), among, profile.barred, query.eligible)
 
-    def similar(self, world: World, number: int) -> Scored:
+    def similar(self, world: World, number: int, eligible: Mask | None = None) -> Scored:
         if not 0 <= number < len(self.items):
             return NOTHING
-        return all_but(number, cosines(self.items, self._item_lengths, self.items[number]))
+        return all_but(number, cosines(self.items, self._item_lengths, self.items[number]), eligible)
 
-    def similar_users(self, world: World, user: int) -> Scored:
-        taste = self.fold_in(Profile.of(world, RecQuery(user), len(self.items)))
-        return all_but(user, cosines(self.users, self._user_lengths, taste))
+    def similar_users(self, world: World, user: int, eligible: Mask | None = None) -> Scored:
+        profile = Profile.of(world, RecQuery(user), len(self.items), public=True)
+        vector = _embed(profile.weights @ self.items[profile.items], self.gram)
+        return all_but(user, cosines(self.public_users, self._user_lengths, vector), eligible)
 
     def fold_in(self, profile: Profile) -> NDArray[np.float32]:
         """x = (YᵀCY + λI)⁻¹ YᵀCp, where a dislike is a confident p = 0."""
@@ -53,13 +55,13 @@ class Als:
 
     @cached_property
     def _item_lengths(self) -> Array:
-        """Padded, or an item with one fan would be the nearest to all that this fan likes."""
+        """Shrunk cosines, or an item with one fan would be the nearest to all that this fan likes."""
         found = lengths(self.items)
         return np.hypot(found, found.mean())
 
     @cached_property
     def _user_lengths(self) -> Array:
-        return lengths(self.users)
+        return lengths(self.public_users)
 
 
 def fit_als(world: World, training: Training) -> Als:
@@ -68,10 +70,16 @@ def fit_als(world: World, training: Training) -> Als:
     confidence.data = 1 + CONFIDENCE * confidence.data
     factors = int(np.clip(min(confidence.shape) // 8, 2, FACTORS))
     penalty = float(np.clip(confidence.nnz**0.5 / 5, 0.1, PENALTY))
-    users, items = (np.zeros((size, factors), np.float32) for size in confidence.shape)
+    items = np.zeros((confidence.shape[1], factors), np.float32)
     if confidence.nnz:
-        users, items = factorise(confidence, factors, penalty, training.seed)
-    return Als(users, items, items.T.astype(np.float64) @ items + penalty * np.eye(factors))
+        items = factorise(confidence, factors, penalty, training.seed)[1]
+    gram = items.T.astype(np.float64) @ items + penalty * np.eye(factors)
+    return Als(items, gram, _embed(relative_strengths(strength_matrix(world, public=True)) @ items, gram))
+
+
+def _embed(sums: Array, gram: Array) -> NDArray[np.float32]:
+    """A fold-in without confidences, (YᵀY + λI)⁻¹ Yᵀp, from rows of Yᵀp. One matrix serves all users."""
+    return sums @ np.linalg.inv(gram).astype(np.float32)
 
 
 def factorise(confidence: csr_array, factors: int, penalty: float, seed: int) -> tuple[Array, Array]:

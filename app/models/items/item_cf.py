@@ -1,6 +1,6 @@
 """Item-based top-N recommendation (Deshpande & Karypis, 2004): each of the user's items votes for its nearest items.
 
-Nearness is the cosine of two items' fans. Rare items are shrunk, and a fan of everything counts less.
+Similarity is the cosine of two items' users. That of rare items is shrunk, and a fan of everything counts less.
 """
 
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, csr_matrix, diags_array
 
 from app.data.world import World
+from app.models.arrays import Mask
 from app.models.base import NOTHING, RecQuery, Scored, Training
 from app.models.imports import importing
 from app.models.items.feedback import strength_matrix
@@ -17,22 +18,23 @@ from app.models.items.profile import MAX_ITEMS, Profile, add_rows, relative_stre
 from app.models.shortlist import shortlist
 
 NEIGHBOURS = 100
-SHRINKAGE = 2.0
+SHRINKAGE = 2.0  # added to an item's squared length, so that one shared user makes no close neighbour
 
 
 @dataclass(frozen=True, eq=False)
 class ItemNeighbours:
-    nearness: csr_array  # (items, items), NEIGHBOURS a row at most
+    similarities: csr_array  # (items, items), NEIGHBOURS a row at most
 
     def recommend(self, world: World, query: RecQuery, among: NDArray[np.int32] | None = None) -> Scored:
-        profile = Profile.of(world, query, self.nearness.shape[0])
-        return shortlist(add_rows(self.nearness, profile.items, profile.weights), among, profile.seen)
+        profile = Profile.of(world, query, self.similarities.shape[0])
+        return shortlist(
+            add_rows(self.similarities, profile.items, profile.weights), among, profile.barred, query.eligible
+        )
 
-    def similar(self, world: World, number: int) -> Scored:
-        if not 0 <= number < self.nearness.shape[0]:
+    def similar(self, world: World, number: int, eligible: Mask | None = None) -> Scored:
+        if not 0 <= number < self.similarities.shape[0]:
             return NOTHING
-        row = self.nearness[[number]]
-        return Scored(row.indices.astype(np.int32), row.data)
+        return shortlist(self.similarities[[number]].toarray()[0], eligible=eligible)
 
 
 def fit_item_cf(world: World, training: Training) -> ItemNeighbours:

@@ -12,7 +12,7 @@ from app.models.arrays import within
 from app.models.base import RecQuery
 from app.models.items.feedback import history
 
-DISLIKE_WEIGHT = -0.5
+DISLIKE_WEIGHT = -0.5  # As in Rocchio's formula, negative feedback counts less than positive.
 MAX_ITEMS = 2_000
 """Of a longer history, the latest count."""
 
@@ -20,27 +20,33 @@ MAX_ITEMS = 2_000
 class Profile(NamedTuple):
     items: NDArray[np.int32]
     weights: NDArray[np.float32]
-    """1 on average for what the user took to, and negative for what they disliked."""
-    seen: NDArray[np.int32]
+    """1 on average for what the user showed interest in, and negative for what they disliked."""
+    barred: NDArray[np.int32]
+    """What may not be a candidate."""
 
     @classmethod
-    def of(cls, world: World, query: RecQuery, size: int) -> "Profile":
-        """Only the items numbered under `size` have weights."""
-        rows = history(world, query)
-        telling = rows[((rows.strength > 0) | rows.disliked) & within(rows.item, size)]
-        if len(telling) > MAX_ITEMS:
-            telling = telling[np.sort(np.argsort(telling.at, kind="stable")[-MAX_ITEMS:])]
-        usual = telling.strength.sum() / max(np.count_nonzero(telling.strength), 1)
-        weights = np.where(telling.disliked, DISLIKE_WEIGHT, telling.strength / (usual or 1))
-        return cls(telling.item, weights.astype(np.float32), rows.item[rows.seen])
+    def of(cls, world: World, query: RecQuery, size: int, public: bool = False) -> "Profile":
+        """Only the items numbered under `size` have weights. With `public`, only public acts count."""
+        rows = history(world, query, public=public)
+        weighted = rows[((rows.strength > 0) | rows.disliked) & within(rows.item, size)]
+        if len(weighted) > MAX_ITEMS:
+            weighted = weighted[np.sort(np.argsort(weighted.at, kind="stable")[-MAX_ITEMS:])]
+        mean_strength = weighted.strength.sum() / max(np.count_nonzero(weighted.strength), 1)
+        weights = np.where(weighted.disliked, DISLIKE_WEIGHT, weighted.strength / (mean_strength or 1))
+        return cls(weighted.item, weights.astype(np.float32), query.barred(rows.item[rows.consumed]))
+
+    @classmethod
+    def of_item(cls, number: int) -> "Profile":
+        item = np.array([number], np.int32)
+        return cls(item, np.ones(1, np.float32), item)
 
 
 def relative_strengths(strengths: csr_array) -> csr_array:
     """Each user's strengths scaled to a mean of 1, as in a profile."""
     counts = np.diff(strengths.indptr)
-    usual = np.repeat(strengths.sum(axis=1) / np.maximum(counts, 1), counts)
+    means = np.repeat(strengths.sum(axis=1) / np.maximum(counts, 1), counts)
     return csr_array(
-        ((strengths.data / usual).astype(np.float32), strengths.indices, strengths.indptr), strengths.shape
+        ((strengths.data / means).astype(np.float32), strengths.indices, strengths.indptr), strengths.shape
     )
 
 

@@ -28,14 +28,14 @@ class Signatures:
         packed = np.vstack([_pack(sides(vectors[start : start + ROWS_AT_ONCE], planes)) for start in starts])
         return cls(planes.astype(np.int8), np.ascontiguousarray(packed.T))
 
-    def nearest(self, query: Array, count: int) -> NDArray[np.int32]:
-        """The `count` vectors that seem to be at the smallest angles to `query`, in any order."""
+    def nearest(self, query: Array, count: int, among: Array) -> NDArray[np.int32]:
+        """The `count` vectors of `among` that seem to be at the smallest angles to `query`, in any order."""
         used = np.flatnonzero(query)
         signature = _pack(sides(query[used], self.planes[used]))
         distances = np.zeros(self.signatures.shape[1], np.uint16)
         for stored, wanted in zip(self.signatures, signature, strict=True):
             distances += np.bitwise_count(stored ^ wanted)
-        return np.argpartition(distances, min(count, len(distances)) - 1)[:count].astype(np.int32)
+        return among[np.argpartition(distances[among], min(count, len(among)) - 1)[:count]]
 
 
 def sides(vectors: Array | csr_array, planes: Array) -> NDArray[np.bool_]:

@@ -1,13 +1,12 @@
 import numpy as np
 import pytest
-from scipy.sparse import csr_array
 
 from app.models.base import RecQuery, Training
 from app.models.items import content
-from app.models.items.als import fit_als
+from app.models.items.als import CONFIDENCE, fit_als
 from app.models.items.profile import MAX_ITEMS, Profile
 from app.models.items.registry import MODELS
-from tests.models.scenes import ranked, scene_world, share_of
+from tests.models.scenes import ranked, scene_records, scene_world, share_of
 from tests.worlds import NOW, make_world, write
 
 DAY = 86_400
@@ -37,10 +36,13 @@ def test_trending_prefers_the_recent_and_is_not_fooled_by_a_future_date():
     assert listed(fit("trending", world), world) == ["fresh", "future", "classic", "undated"]
 
 
-def test_als_folds_a_known_user_in_where_the_fit_put_them():
+def test_als_folds_a_user_in_by_the_normal_equations():
     world = scene_world()
-    model = fit_als(world, Training())
-    assert model.fold_in(Profile.of(world, RecQuery(3), len(world.items))) == pytest.approx(model.users[3], abs=0.03)
+    model, profile = fit_als(world, Training()), Profile.of(world, RecQuery(3), len(world.items))
+    confidence, preference = np.ones(len(world.items)), np.zeros(len(world.items))
+    confidence[profile.items], preference[profile.items] = 1 + CONFIDENCE * profile.weights, 1
+    normal = model.gram + model.items.T * (confidence - 1) @ model.items
+    assert normal @ model.fold_in(profile) == pytest.approx(confidence * preference @ model.items, abs=1e-3)
 
 
 def test_item_cf_keeps_a_shrunk_cosine():
@@ -76,9 +78,8 @@ def test_ckatz_crosses_from_films_to_books_by_a_tag():
 
 
 def test_the_worked_example_of_a_content_profile():
-    world = make_world(items=[{"id": word, "title": word} for word in "pqrs"])
-    vectors = csr_array(np.array([[0.5**0.5, 0.5**0.5, 0, 0], [0, 0.5**0.5, 0.5**0.5, 0], [1, 0, 0, 0], [0, 0, 1, 0]]))
-    model = content.Content(fit("content", world).vocabulary, vectors, None)
+    world = make_world(items=[{"id": words, "title": words} for words in ("p q", "q r", "p", "r")])
+    model = fit("content", world)
     rated, others = np.arange(4, dtype=np.int32).reshape(2, 2)
     found = model.match(world, Profile(rated, np.array([1.5, -1.5]), rated), others)
     assert found.scores == pytest.approx([0.707107, -0.707107], abs=1e-6)
@@ -108,7 +109,7 @@ def test_content_outlives_the_snapshot_that_it_was_fitted_on():
 def test_a_hashed_catalogue_gives_the_same_best_items(monkeypatch):
     world = scene_world()
     exact = listed(fit("content", world), world, "punk-fan-0")
-    monkeypatch.setattr(content, "MAX_SCANNED_WORDS", 0)
+    monkeypatch.setattr(content, "MAX_SCANNED_FEATURES", 0)
     monkeypatch.setattr(content, "HASHED_CANDIDATES", 45)
     hashed = listed(fit("content", world), world, "punk-fan-0")
     assert hashed[:20] == exact[:20]
@@ -118,4 +119,46 @@ def test_a_hashed_catalogue_gives_the_same_best_items(monkeypatch):
 def test_a_very_long_history_is_read_from_its_end():
     world = make_world(ratings=[row for k in range(MAX_ITEMS + 5) for row in likes(str(k), "a", at=k)])
     profile = Profile.of(world, RecQuery(0), len(world.items))
-    assert (profile.items.min(), len(profile.items), len(profile.seen)) == (5, MAX_ITEMS, MAX_ITEMS + 5)
+    assert (profile.items.min(), len(profile.items), len(profile.barred)) == (5, MAX_ITEMS, MAX_ITEMS + 5)
+
+
+def viewed(user, items):
+    return [{"user": user, "item": item, "kind": "view"} for item in items]
+
+
+@pytest.fixture(scope="module")
+def browsed():
+    """The scenes, in which `vic` and `nosy` have only viewed, and `follower` follows `vic`."""
+    jazz = [f"jazz-{k}" for k in range(10)]
+    records = scene_records()
+    records["edges"].append({"source": "follower", "target": "vic", "kind": "follow"})
+    return make_world(**records, events=viewed("vic", [*jazz, "bait", "clinic"]) + viewed("nosy", [*jazz, "bait"]))
+
+
+@pytest.mark.parametrize("name", ["als", "item_cf", "user_cf", "ckatz"])
+def test_private_acts_shape_the_users_own_list_and_nothing_that_leads_to_them(name, browsed):
+    world, model = browsed, fit(name, browsed)
+    assert share_of("jazz", listed(model, world, "nosy")[:10]) == 1
+    assert "clinic" not in listed(model, world, "nosy")
+    assert listed(model, world, "follower") == []
+    if hasattr(model, "similar"):
+        assert ranked(world.items, model.similar(world, world.items.number("bait"))) == []
+    if hasattr(model, "similar_users"):
+        assert ranked(world.users, model.similar_users(world, world.users.number("nosy"))) == []
+        assert "vic" not in ranked(world.users, model.similar_users(world, world.users.number("jazz-fan-0")))
+
+
+def test_ckatz_relates_items_by_many_users_private_acts():
+    world = make_world(events=[event for user in "abcde" for event in viewed(user, "xy")] + viewed("new", "x"))
+    assert listed(fit("ckatz", world), world, "new") == ["y"]
+
+
+@pytest.mark.parametrize("name", ["als", "item_cf", "user_cf", "ckatz", "content"])
+def test_candidates_come_from_the_eligible_and_include_seen_items_on_request(name, browsed):
+    world, model = browsed, fit(name, browsed)
+    user, eligible = world.users.number("nosy"), np.arange(20) % 2 == 0
+    found = {
+        seen: set(model.recommend(world, RecQuery(user, seen=seen, eligible=eligible)).ids)
+        for seen in ("exclude", "allow")
+    }
+    assert found == {"exclude": set(range(10, 20, 2)), "allow": set(range(0, 20, 2))}

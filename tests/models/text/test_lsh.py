@@ -23,5 +23,5 @@ def test_matches_at_seventy_degrees_are_found_in_a_small_share_of_the_vectors():
     vectors = (rng.random((3000, 1000)) < 0.012).astype(np.float32)
     vectors[:50, :4] = 1
     query = (np.arange(1000) < 9).astype(np.float32)
-    found = Signatures.build(csr_array(vectors), rng).nearest(query, 120)
+    found = Signatures.build(csr_array(vectors), rng).nearest(query, 120, np.arange(3000))
     assert np.isin(np.arange(50), found).mean() >= 0.95
