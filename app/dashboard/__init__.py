@@ -1,1 +1,1 @@
-"""The operator's pages. They are drawn on the server, from what the API's own handlers answer."""
+"""The operator's pages. They are rendered on the server, from the replies of the API's own handlers."""

@@ -1,4 +1,4 @@
-"""What one user has done, newest first. It is read from the live state, which finds a user's records at once."""
+"""A user's profile and history, newest first, read from the live state."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -17,24 +17,35 @@ from app.data.world import PRIVATE, SPAMMER, UNDISCOVERABLE, World
 SHOWN_ENTRIES = 15
 SHOWN_USERS = 12
 FLAG_NAMES = {SPAMMER: "spam", PRIVATE: "private ties", UNDISCOVERABLE: "undiscoverable"}
-DEEDS = {
-    # kind: the field that names who did it, the field that names what it was done to, and what to call it
-    "ratings": ("user", "item", "rated"),
-    "events": ("user", "item", ""),
-    "tags": ("user", "item", "tagged"),
-    "memberships": ("user", "community", "joined"),
-    "edges": ("source", "target", ""),
-    "comments": ("author", "item", "commented"),
-    "questions": ("author", None, "asked"),
-    "answers": ("author", None, "answered"),
-    "messages": ("sender", "recipient", "sent a message"),
+
+
+class Activity(NamedTuple):
+    """How one kind of record reads in a history."""
+
+    actor: str
+    """The field that names the user."""
+    target: str | None
+    """The field that names what they acted on."""
+    verb: str = ""
+
+
+ACTIVITIES = {
+    "ratings": Activity("user", "item", "rated"),
+    "events": Activity("user", "item"),
+    "tags": Activity("user", "item", "tagged"),
+    "memberships": Activity("user", "community", "joined"),
+    "edges": Activity("source", "target"),
+    "comments": Activity("author", "item", "commented"),
+    "questions": Activity("author", None, "asked"),
+    "answers": Activity("author", None, "answered"),
+    "messages": Activity("sender", "recipient", "sent a message"),
 }
 
 
 class Entry(NamedTuple):
     at: float
-    deed: str
-    subject: str
+    action: str
+    target: str
     text: str
 
     @property
@@ -50,12 +61,14 @@ class Profile(NamedTuple):
     history: list[Entry]
 
 
-def profile_of(world: World, name: str, kinds: Collection[str] = DEEDS, count: int = SHOWN_ENTRIES) -> Profile | None:
+def profile_of(
+    world: World, name: str, kinds: Collection[str] = ACTIVITIES, count: int = SHOWN_ENTRIES
+) -> Profile | None:
     """With the latest `count` of their records of these kinds. None for a user whom Kith does not hold."""
     user = world.users.number(name)
     if user == NOBODY or not world.users.rows.present[user]:
         return None
-    done = {kind: _done_by(world, kind, user) for kind in kinds}
+    done = {kind: _records_of(world, kind, user) for kind in kinds}
     entries = [entry for kind, rows in done.items() for entry in _latest(world, getattr(world, kind), rows, count)]
     return Profile(
         title=titles(world.users, [user])[0],
@@ -69,14 +82,15 @@ def profile_of(world: World, name: str, kinds: Collection[str] = DEEDS, count: i
 def most_active(world: World) -> list[tuple[str, str]]:
     """The ids and names of the users with the most records, as somewhere to start."""
     present = world.users.rows.present
-    records = sum(getattr(world, kind).counts(actor, np.arange(len(present))) for kind, (actor, _, _) in DEEDS.items())
+    everyone = np.arange(len(present))
+    records = sum(getattr(world, kind).counts(each.actor, everyone) for kind, each in ACTIVITIES.items())
     users = np.flatnonzero(present & (world.flags[: len(present)] & SPAMMER == 0))
     users = users[np.argsort(-np.take(records, users), kind="stable")[:SHOWN_USERS]]
     return list(zip(world.users.names(users), titles(world.users, users), strict=True))
 
 
-def _done_by(world: World, kind: str, user: int) -> Rows:
-    rows = getattr(world, kind).of(DEEDS[kind][0], user)
+def _records_of(world: World, kind: str, user: int) -> Rows:
+    rows = getattr(world, kind).of(ACTIVITIES[kind].actor, user)
     if kind != "edges":
         return rows
     inward = world.edges.of("target", user)
@@ -88,19 +102,19 @@ def _latest(world: World, table: Table, rows: Rows, count: int) -> list[Entry]:
     """Among records of one time, or of none, the highest rated or heaviest come first."""
     strength = vars(rows).get("value", vars(rows).get("weight", np.zeros(len(rows))))
     rows = rows[np.lexsort((-strength, -rows.at))[:count]]
-    field, blank = DEEDS[table.kind.name][1], [""] * len(rows)
-    subjects = _subjects(world, table.kind[field].refers, vars(rows)[field]) if field else blank
+    field, blank = ACTIVITIES[table.kind.name].target, [""] * len(rows)
+    targets = _target_titles(world, table.kind[field].refers, vars(rows)[field]) if field else blank
     texts = table.texts("text", rows) if "text" in table.kind.texts else blank
-    return list(map(Entry, rows.at.tolist(), _deeds(world, table.kind.name, rows), subjects, texts))
+    return list(map(Entry, rows.at.tolist(), _actions(world, table.kind.name, rows), targets, texts))
 
 
-def _subjects(world: World, entities: str, numbers: Array) -> list[str]:
+def _target_titles(world: World, entities: str, numbers: Array) -> list[str]:
     found = iter(titles(getattr(world, entities), numbers[numbers != NOBODY]))
-    return ["" if subject == NOBODY else next(found) for subject in numbers]
+    return ["" if target == NOBODY else next(found) for target in numbers]
 
 
-def _deeds(world: World, kind: str, rows: Rows) -> list[str]:
-    verb = DEEDS[kind][2]
+def _actions(world: World, kind: str, rows: Rows) -> list[str]:
+    verb = ACTIVITIES[kind].verb
     match kind:
         case "ratings":
             return [f"{verb} {value:g}" for value in rows.value]

@@ -8,8 +8,8 @@ from fastapi import Request, Response
 from app.api.network import summarise_network
 from app.api.network_schemas import GraphQuery
 from app.api.routing import RuntimeDep
+from app.dashboard.graph_layout import draw
 from app.dashboard.pages import NETWORK, json_of, render, titles
-from app.dashboard.picture import draw
 from app.dashboard.routing import page_router
 from app.models.network.extraction import GraphName
 

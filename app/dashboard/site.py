@@ -1,4 +1,4 @@
-"""The dashboard's place in the app."""
+"""The dashboard's routers and static files."""
 
 from fastapi import FastAPI, Response
 from fastapi.staticfiles import StaticFiles
@@ -9,23 +9,23 @@ from app.dashboard.routing import ANYONE, page_router
 from app.dashboard.traffic import Traffic
 from app.errors import NotFound
 
-elsewhere = page_router(ANYONE)
+fallback = page_router(ANYONE)
 ROUTERS = [
     login.public,
     login.private,
     overview.home,
     *(section.router for section in (overview, users, spam, experts, network, opinions, imports)),
-    elsewhere,
+    fallback,
 ]
 
 
-@elsewhere.get("/dashboard")
-@elsewhere.get("/dashboard/")
+@fallback.get("/dashboard")
+@fallback.get("/dashboard/")
 async def go_home() -> Response:
     return redirect("/")
 
 
-@elsewhere.api_route("/dashboard/{rest:path}", methods=["GET", "POST"])
+@fallback.api_route("/dashboard/{rest:path}", methods=["GET", "POST"])
 async def refuse_unknown_page() -> Response:
     raise NotFound("There is no page at this address.")
 

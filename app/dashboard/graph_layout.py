@@ -1,4 +1,4 @@
-"""A graph laid out for drawing: forces (Fruchterman & Reingold, 1991), with links pulling hardest within a cluster."""
+"""Force-directed graph layout (Fruchterman & Reingold, 1991), with stronger attraction within a cluster."""
 
 from dataclasses import dataclass
 
@@ -17,9 +17,9 @@ COLOURS = 12
 RESOLUTION = 1.0  # The estimated one often gives far more clusters than there are colours.
 NAMED_MEMBERS = 3
 WIDTH, HEIGHT, MARGIN = 1000, 760, 24
-ROUNDS = 150
-OUTWARD_PULL = 0.04  # of a link between clusters, against 1 within
-GRAVITY = 1.0
+ITERATIONS = 150
+OUTER_ATTRACTION = 0.04  # of a link between clusters, against 1 within; chosen by eye
+GRAVITY = 1.0  # keeps unconnected components in the frame
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +27,9 @@ class Picture:
     nodes: Rows
     """user, x, y, radius and colour; the best-linked last, so that they are drawn on top."""
     paths: list[str]
-    """SVG path data: the links within the cluster of each colour, and last all the others."""
+    """SVG path data: the llink_colours within the cluster of each colour, and last all the others."""
     legend: list[tuple[int, int, list[int]]]
-    """For each colour: its cluster's place by size, from 1; its size; and its best-linked members."""
+    """For each colour: its cluster's rank by size, from 1; its size; and its best-linked members."""
     clusters: int
     modularity: float
     size: tuple[int, int] = (WIDTH, HEIGHT)
@@ -57,21 +57,21 @@ def draw(world: World, selection: Selection) -> Picture:
     return Picture(nodes[np.argsort(degrees, kind="stable")], paths, legend, len(sizes), found.modularity)
 
 
-def lay_out(links: coo_array, clusters: Array) -> Array:
-    """A point for each node, always the same. All pairs repel, so this is for a sample of bounded size."""
+def lay_out(llink_colours: coo_array, clusters: Array) -> Array:
+    """Deterministic positions, (nodes, 2). All pairs repel, so an iteration takes quadratic time."""
     rng, size = np.random.default_rng(0), len(clusters)
     _, clusters = np.unique(clusters, return_inverse=True)
-    span, degrees = np.sqrt(size), np.bincount(links.row, minlength=size)
+    span, degrees = np.sqrt(size), np.bincount(llink_colours.row, minlength=size)
     points = span * (rng.normal(0, 0.5, (size, 2))[clusters] + rng.normal(0, 0.05, (size, 2)))
-    pulls = np.where(clusters[links.row] == clusters[links.col], 1, OUTWARD_PULL)
-    pulls /= (degrees[links.row] * degrees[links.col]) ** 0.25
-    for stride in np.geomspace(span / 8, 0.02, ROUNDS):
+    attraction = np.where(clusters[llink_colours.row] == clusters[llink_colours.col], 1, OUTER_ATTRACTION)
+    attraction /= (degrees[llink_colours.row] * degrees[llink_colours.col]) ** 0.25
+    for max_step in np.geomspace(span / 8, 0.02, ITERATIONS):
         squares = (points**2).sum(axis=1)
-        pushes = 1 / (squares[:, None] + squares - 2 * points @ points.T + 0.01)
-        forces = points * pushes.sum(axis=1, keepdims=True) - pushes @ points - GRAVITY * points
-        along = points[links.col] - points[links.row]
-        np.add.at(forces, links.row, along * (pulls * np.linalg.norm(along, axis=1))[:, None])
-        points += forces * stride / np.maximum(np.linalg.norm(forces, axis=1, keepdims=True), stride)
+        repulsion = 1 / (squares[:, None] + squares - 2 * points @ points.T + 0.01)
+        forces = points * repulsion.sum(axis=1, keepdims=True) - repulsion @ points - GRAVITY * points
+        along = points[llink_colours.col] - points[llink_colours.row]
+        np.add.at(forces, llink_colours.row, along * (attraction * np.linalg.norm(along, axis=1))[:, None])
+        points += forces * max_step / np.maximum(np.linalg.norm(forces, axis=1, keepdims=True), max_step)
     return points
 
 
@@ -81,9 +81,10 @@ def _fit_to_frame(points: Array) -> Array:
     return np.rint(frame / 2 + (points - middle) * scale).astype(np.int32)
 
 
-def _paths(links: coo_array, points: Array, colours: Array) -> list[str]:
-    chosen = np.random.default_rng(0).permutation(links.nnz)[:DRAWN_LINKS]
-    sources, targets = links.row[chosen], links.col[chosen]
+def _paths(llink_colours: coo_array, points: Array, colours: Array) -> list[str]:
+    chosen = np.random.default_rng(0).permutation(llink_colours.nnz)[:DRAWN_LINKS]
+    sources, targets = llink_colours.row[chosen], llink_colours.col[chosen]
     ends = np.hstack([points[sources], points[targets]])
-    inks = np.where(colours[sources] == colours[targets], colours[sources], COLOURS)
-    return ["".join("M{} {}L{} {}".format(*line) for line in ends[inks == ink].tolist()) for ink in range(COLOURS + 1)]
+    link_colours = np.where(colours[sources] == colours[targets], colours[sources], COLOURS)
+    by_colour = (ends[link_colours == colour].tolist() for colour in range(COLOURS + 1))
+    return ["".join("M{} {}L{} {}".format(*line) for line in lines) for lines in by_colour]
