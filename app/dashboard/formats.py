@@ -24,7 +24,10 @@ def score(value: float, best: float) -> str:
 
 
 def percent(share: float | None) -> str:
-    return MISSING if share is None else f"{share:.0%}"
+    """With a decimal where rounding would claim none or all."""
+    if share is None:
+        return MISSING
+    return f"{share:.1%}" if 0 < share < 0.01 or 0.99 < share < 1 else f"{share:.0%}"
 
 
 def duration(seconds: float | None) -> str:

@@ -9,14 +9,27 @@ from app.models.registry import TASKS
 
 HEADLINES = {"ndcg": "NDCG@10", "rmse": "RMSE", "f1": "F1"}
 """A task is charted by the first of these that it measures."""
+MIN_COVERAGE = 0.5
+"""An error over fewer of the cases says more about which cases the model answers than about how well."""
+
+
+class Bar(NamedTuple):
+    model: str
+    score: float
+    coverage: float
+    """The share of the cases that the model answered."""
+
+    @property
+    def is_comparable(self) -> bool:
+        return self.coverage >= MIN_COVERAGE
 
 
 class Chart(NamedTuple):
     task: str
     metric: str
     lower_is_better: bool
-    bars: list[tuple[str, float]]
-    """Models and their scores, best first."""
+    bars: list[Bar]
+    """Best first, and last those that are not comparable."""
     cases: int
     evaluated_at: datetime | None
     """None if the scores are those that the serving models measured as they were fitted."""
@@ -38,6 +51,10 @@ def _chart(task: str, scores: list[Score], evaluated_at: datetime | None) -> Cha
     if headline is None:
         return None
     metric, lower_is_better = measured[headline], headline == "rmse"
-    values = {score.model: score.metrics[metric] for score in scores if metric in score.metrics}
-    bars = sorted(values.items(), key=lambda bar: bar[1], reverse=not lower_is_better)
+    figures = {score.model: score.metrics for score in scores if metric in score.metrics}
+    # For a list, `coverage` is the share of the catalogue that is recommended, which is another matter.
+    bars = [
+        Bar(name, each[metric], each.get("coverage", 1) if lower_is_better else 1) for name, each in figures.items()
+    ]
+    bars.sort(key=lambda bar: (not bar.is_comparable, bar.score if lower_is_better else -bar.score))
     return Chart(task, HEADLINES[headline], lower_is_better, bars, max(score.cases for score in scores), evaluated_at)

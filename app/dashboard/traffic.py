@@ -12,28 +12,38 @@ from app.data.rows import Array
 WINDOW_SECONDS = 60
 MIN_WINDOW_SECONDS = 4
 BUSIEST_ROUTES = 6
+ANSWERED, REFUSED, FAILED = range(3)
+"""Statuses under 400, 4xx and 5xx."""
+SHAPE = (len(BUCKET_SECONDS) + 1, 3)
+WRONG_KEY = "Any, without a valid key"
+"""Stands for a route: the gate refuses these requests before it knows theirs."""
 JOB_ROUTES = ("/v1/models", "/v1/import", "/v1/export")
 """These take as long as their job or their file does, which says nothing of the latency that an app sees."""
 
 
 class RequestHistogram(NamedTuple):
-    """Cumulative counts: the requests that took at most each of BUCKET_SECONDS, then all of them, then the failed."""
+    """Cumulative counts: the requests that took at most each of BUCKET_SECONDS, then all of them."""
 
     counts: Array
+    """(buckets + 1, outcomes): the columns are ANSWERED, REFUSED and FAILED."""
 
     @property
     def requests(self) -> int:
-        return int(self.counts[-2])
+        return int(self.counts[-1].sum())
+
+    @property
+    def refusals(self) -> int:
+        return int(self.counts[-1, REFUSED])
 
     @property
     def failures(self) -> int:
-        return int(self.counts[-1])
+        return int(self.counts[-1, FAILED])
 
     def latency(self, quantile: float) -> float | None:
         """A latency quantile in seconds, interpolated in its bucket as Prometheus does."""
         if not self.requests:
             return None
-        return float(np.interp(quantile * self.requests, [0, *self.counts[:-2]], [0, *BUCKET_SECONDS]))
+        return float(np.interp(quantile * self.requests, [0, *self.counts[:-1].sum(axis=1)], [0, *BUCKET_SECONDS]))
 
 
 class TrafficReport(NamedTuple):
@@ -66,13 +76,19 @@ def read_routes() -> dict[str, Array]:
     routes: dict[str, Array] = {}
     for sample in (sample for metric in request_metrics() for sample in metric.samples):
         labels = sample.labels
-        if "le" in labels and labels["route"].startswith("/v1/") and not labels["route"].startswith(JOB_ROUTES):
-            counts = routes.setdefault(f"{labels['method']} {labels['route']}", np.zeros(len(BUCKET_SECONDS) + 2))
-            counts[np.searchsorted(BUCKET_SECONDS, float(labels["le"]))] += sample.value
-            if labels["le"] == "+Inf" and int(labels["status"]) >= 500:
-                counts[-1] += sample.value
+        if "le" in labels and (route := _route_name(labels)):
+            bucket = np.searchsorted(BUCKET_SECONDS, float(labels["le"]))
+            outcome = {4: REFUSED, 5: FAILED}.get(int(labels["status"]) // 100, ANSWERED)
+            routes.setdefault(route, np.zeros(SHAPE))[bucket, outcome] += sample.value
     return routes
 
 
+def _route_name(labels: dict[str, str]) -> str | None:
+    route = labels["route"]
+    if route.startswith("/v1/"):
+        return None if route.startswith(JOB_ROUTES) else f"{labels['method']} {route}"
+    return WRONG_KEY if (route, labels["status"]) == ("other", "401") else None
+
+
 def _total(routes: dict[str, Array]) -> Array:
-    return sum(routes.values(), np.zeros(len(BUCKET_SECONDS) + 2))
+    return sum(routes.values(), np.zeros(SHAPE))

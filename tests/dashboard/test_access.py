@@ -14,6 +14,7 @@ NEEDS = {
     "GET /dashboard/status": "admin",
     "POST /dashboard/refresh": "admin",
     "POST /dashboard/evaluate": "admin",
+    "POST /dashboard/webhooks/{webhook}": "admin",
     "GET /dashboard/users": "read",
     "GET /dashboard/users/list": "read",
     "GET /dashboard/experts": "read",

@@ -29,8 +29,10 @@ def observe(count, seconds, status=200, path="/v1/anything"):
 def test_traffic_counts_the_apis_requests_of_the_last_minute():
     observe(7, 3.0)
     traffic, start = Traffic(), time.monotonic()
-    observe(98, 0.0007)
+    observe(91, 0.0007)
     observe(2, 0.07, status=503)
+    observe(3, 0.0007, status=422)
+    observe(4, 0.0007, status=401, path="other")
     observe(50, 1.0, path="/dashboard/status")
     observe(1, 40.0, path="/v1/models/refresh")
 
@@ -38,7 +40,12 @@ def test_traffic_counts_the_apis_requests_of_the_last_minute():
     observe(10, 0.0007)
     second = traffic.report(read_routes(), start + 70)
 
-    assert (first.recent.requests, first.recent.failures, round(first.seconds)) == (100, 2, 50)
+    assert (first.recent.requests, first.recent.refusals, first.recent.failures, round(first.seconds)) == (
+        100,
+        7,
+        2,
+        50,
+    )
     assert 0.0005 < first.recent.latency(0.5) < 0.001
     assert first.recent.latency(0.99) == pytest.approx(0.075)
     assert (second.recent.requests, round(second.seconds)) == (10, 20)
@@ -51,12 +58,16 @@ def test_a_chart_takes_the_evaluation_where_there_is_one_and_puts_the_best_first
 
     fitted = [score("items", "auto", ndcg=0.3), score("items", "auto", "cold", ndcg=0.1), score("ratings", "x", rmse=9)]
     evaluated = [score("ratings", "katz", mae=0.1, rmse=1.1), score("ratings", "auto", rmse=0.8), score("ratings", "y")]
+    evaluated.append(score("ratings", "rare", rmse=0.1, coverage=0.003))
     models = SimpleNamespace(
         models=[Model(task="items", name="auto", loaded=True, scores=fitted)],
         evaluation=Evaluation(at="2024-03-01T08:00:00Z", scores=evaluated),
     )
 
-    assert [chart.bars for chart in score_charts(models)] == [[("auto", 0.3)], [("auto", 0.8), ("katz", 1.1)]]
+    items, ratings = score_charts(models)
+
+    assert items.bars == [("auto", 0.3, 1)]
+    assert ratings.bars == [("auto", 0.8, 1), ("katz", 1.1, 1), ("rare", 0.1, 0.003)]
 
 
 def test_a_mixture_that_fits_exactly_runs_along_the_top_of_its_histogram():

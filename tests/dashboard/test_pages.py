@@ -7,6 +7,7 @@ from urllib.parse import parse_qs, urlsplit
 import psycopg
 import pytest
 
+from app.dashboard import traffic
 from app.dashboard.spam import PAGE_ACCOUNTS
 from app.store import jobs
 from app.synthetic.world import FIRST_USER
@@ -48,9 +49,23 @@ def test_the_overview_follows_a_job_from_the_button_to_its_failure(kith):
     assert "Refresh is waiting for the worker" in visitor.read("/")
     assert "No worker is running" in visitor.read("/")
     assert "Refresh fitting items/auto 30%" in worker_reports(stage="fitting items/auto", progress=0.3)
-    assert f"A job failed just now. {MARKUP}" in worker_reports(state=jobs.FAILED, outcome={"cause": MARKUP})
     visitor.post("/dashboard/evaluate")
-    assert kith.get("models")["job"]["kind"] == jobs.EVALUATION
+    assert "30% Evaluation is waiting for the worker" in visitor.read("/")
+    assert f"refresh failed just now. {MARKUP}" in worker_reports(state=jobs.FAILED, outcome={"cause": MARKUP})
+    visitor.post("/dashboard/refresh")
+    assert "refresh failed" not in worker_reports(state=jobs.DONE)
+
+
+def test_the_overview_shows_refused_calls_and_a_paused_webhook(kith, monkeypatch):
+    monkeypatch.setattr(traffic, "BUSIEST_ROUTES", 1000)  # The histogram holds the other tests' requests too.
+    visitor, made = logged_in(kith), kith.call("POST", "webhooks", {"url": "http://127.0.0.1/unused"})
+    kith.call("POST", f"webhooks/{made['id']}/pause")  # The audit stays empty, so nothing is sent.
+    kith.http.get("/v1/users", headers={"Authorization": "Bearer wrong"})
+
+    assert re.search(r"Any, without a valid key ([\d,]+) \S+ m?s \S+ m?s \1 0", visitor.read("/"))
+    assert "/unused is paused" in visitor.read("/")
+    visitor.post(f"/dashboard/webhooks/{made['id']}")
+    assert "is paused" not in visitor.read("/")
 
 
 def test_the_overview_counts_records_and_requests(society, admin):
