@@ -36,11 +36,13 @@ def request_metrics() -> list[Metric]:
 
 
 class Metrics:
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
+    def __init__(self, runtime: Runtime, stored: list[Metric]) -> None:
+        """`stored` are those that were read from Postgres."""
+        self._runtime, self._stored = runtime, stored
 
     def collect(self) -> Iterator[Metric]:
         yield from request_metrics()
+        yield from self._stored
         state = self._runtime.state
         yield GaugeMetricFamily("kith_database_up", "Whether Postgres answers.", self._runtime.connected)
         yield GaugeMetricFamily("kith_generation", "The serving generation.", state.generation)

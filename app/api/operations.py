@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from app.api.metrics import Metrics
 from app.api.routing import RuntimeDep, json_response, scoped_router
 from app.api.schemas import example
+from app.api.webhooks import Webhook, webhook_metrics
 from app.models.base import Score
 from app.serving.operations import await_job, describe_models, find_job
 from app.serving.runtime import Runtime
@@ -84,6 +85,7 @@ class Models(BaseModel):
     last_failure: Failure | None
     models: list[Model]
     evaluation: Evaluation | None = Field(None, description="The last evaluation of every model.")
+    webhooks: list[Webhook] = Field([], description="As /v1/webhooks lists them.")
 
 
 class Health(BaseModel):
@@ -130,8 +132,9 @@ async def get_job(job: Annotated[int, Path(ge=0, lt=2**63)], runtime: RuntimeDep
     responses={200: {"content": {"text/plain": {"example": "kith_generation 7.0"}}}},
 )
 async def get_metrics(runtime: RuntimeDep) -> Response:
-    """Request times by route, and the generation's number and age, in Prometheus's text format."""
-    return Response(await runtime.compute(generate_latest, Metrics(runtime)), media_type=CONTENT_TYPE_LATEST)
+    """Request times by route, the generation's number and age, and the webhooks' backlog, for Prometheus."""
+    metrics = Metrics(runtime, await webhook_metrics(runtime))
+    return Response(await runtime.compute(generate_latest, metrics), media_type=CONTENT_TYPE_LATEST)
 
 
 @health.get("/live")

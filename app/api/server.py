@@ -23,7 +23,9 @@ from app.api import (
     spam,
     topics,
     transfer,
+    webhooks,
 )
+from app.api.delivery import delivering
 from app.api.gate import KEYED
 from app.api.problems import Problem, problem_response
 from app.errors import KithError
@@ -43,6 +45,7 @@ ROUTERS = [
     *transfer.routers,
     spam.router,
     audit.router,
+    webhooks.router,
     operations.router,
     operations.health,
     keys.router,
@@ -54,7 +57,8 @@ def create_api(runtime: Runtime) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         await runtime.start()
-        yield
+        async with delivering(runtime):
+            yield
         await runtime.stop()
 
     async def handle(_: Request, error: Exception) -> Response:

@@ -1,15 +1,14 @@
 """How a command finds its server: by KITH_URL, or by the address that a running server keeps in its data folder."""
 
 import fcntl
-import ipaddress
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from app.disk import replacing
 from app.errors import Unavailable
+from app.loopback import is_loopback
 from app.settings import DEFAULT_URL, Settings
 
 
@@ -36,13 +35,13 @@ def find_server(settings: Settings) -> Server:
     url = settings.url or published or DEFAULT_URL
     folder_key = None if settings.api_key else _read(settings.key_file)
     folder_chosen = "data_dir" in settings.model_fields_set and not settings.url
-    if not published and _is_loopback(url) and (folder_key or folder_chosen):
+    if not published and is_loopback(url) and (folder_key or folder_chosen):
         raise Unavailable(
             f"No server is running on {settings.data_dir}. Start `kith serve` on that folder, "
             "or name another server with KITH_URL and KITH_API_KEY."
         )
     key = settings.api_key.get_secret_value() if settings.api_key else folder_key
-    return Server(url, key, local=url == published or _is_loopback(url))
+    return Server(url, key, local=url == published or is_loopback(url))
 
 
 def _published_address(path: Path) -> str | None:
@@ -61,14 +60,3 @@ def _read(path: Path) -> str | None:
         return path.read_text().strip()
     except (FileNotFoundError, PermissionError):
         return None
-
-
-def _is_loopback(url: str) -> bool:
-    host = ""
-    try:
-        host = (urlsplit(url).hostname or "").removesuffix(".")
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")
-    address = getattr(address, "ipv4_mapped", None) or address
-    return address.is_loopback or address.is_unspecified

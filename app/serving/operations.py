@@ -10,7 +10,7 @@ from app.errors import KithError, NotFound, Unavailable
 from app.models.registry import NAMES, TASKS
 from app.serving.runtime import Runtime
 from app.serving.state import State
-from app.store import jobs
+from app.store import jobs, webhooks
 from app.store.database import Connection
 
 POLL_SECONDS = 0.05
@@ -79,6 +79,7 @@ def _describe_jobs(db: Connection) -> dict[str, Any]:
     evaluated = jobs.latest(db, [jobs.EVALUATION], [jobs.DONE])
     return {
         "database": True,
+        "webhooks": webhooks.list_webhooks(db),
         "worker": jobs.worker_is_running(db),
         "job": running._asdict() if running else None,
         "last_failure": {"at": failed.updated, "cause": failed.outcome["cause"]} if failed else None,

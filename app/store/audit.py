@@ -18,6 +18,10 @@ CLEARED = "cleared"
 """The verdict in an entry that ends a decision or a flag."""
 ERASED_MODERATOR = "an erased user"
 AUDITED_KINDS = (DECISIONS, POST_DECISIONS, APPEALS)
+_USERS = RECORDS["users"]
+ENTRIES = sa.select(
+    audit.c.id, _USERS.c.id.label("user"), *audit.c["action", "verdict", "by", "why", "at", "expires", "kind", "post"]
+).outerjoin(_USERS, _USERS.c.n == audit.c.user)
 _ADD = 'INSERT INTO audit ("user", action, verdict, by, why) '
 _ADD_DECISION = 'INSERT INTO audit ("user", action, verdict, by, why, expires) '
 _ADD_FOR_POST = 'INSERT INTO audit ("user", kind, post, action, verdict, by, why) '
@@ -116,13 +120,7 @@ def forget_moderators(write: Write, names: list[str]) -> int:
 
 
 def read_audit(db: Connection, after: int, count: int, user: str | None = None) -> list[dict[str, Any]]:
-    users = RECORDS["users"]
-    query = sa.select(
-        audit.c.id,
-        users.c.id.label("user"),
-        *audit.c["action", "verdict", "by", "why", "at", "expires", "kind", "post"],
-    )
-    query = query.outerjoin(users, users.c.n == audit.c.user).where(audit.c.id > sa.literal(after, sa.BigInteger))
+    query = ENTRIES.where(audit.c.id > sa.literal(after, sa.BigInteger))
     if user is not None:
-        query = query.where(users.c.id == user)
+        query = query.where(_USERS.c.id == user)
     return [dict(entry) for entry in db.execute(query.order_by(audit.c.id).limit(count)).mappings()]
