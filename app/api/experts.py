@@ -1,7 +1,9 @@
 """Who knows about a topic, who should answer a question, and who helps whom."""
 
-from typing import Annotated
+import zlib
+from typing import Annotated, Any
 
+import numpy as np
 from fastapi import Query, Response
 from pydantic import BaseModel, Field
 
@@ -9,23 +11,33 @@ from app import limits
 from app.api.cursors import Cursors
 from app.api.rankings import ListQuery, list_request_for
 from app.api.routing import RuntimeDep, direct, json_response, scoped_router
-from app.api.schemas import Id, Name, Paging, Strict, Text, example, model_names
+from app.api.schemas import Id, Name, Paging, Result, Strict, Text, example, model_names
+from app.models.base import Scored
 from app.models.experts.communities import find_communities
+from app.models.experts.quality import UNTRAINED
 from app.models.experts.rankings import Question
 from app.models.experts.registry import MODELS
-from app.serving.experts import EXPERTS, ExpertPage, match_experts, rank_experts, shown_communities
+from app.serving.experts import EXPERTS, Balancing, ExpertPage, match_experts, rank_experts, shown_communities
 from app.serving.recommend import rec_query_for
 from app.serving.state import State
 
 router = scoped_router("read", "Experts")
 ExpertModel = model_names("ExpertModel", MODELS)
+MAX_LOAD = 1_000_000
 
 
-class MatchQuery(ListQuery):
+class ExplainedQuery(ListQuery):
+    explain: bool = Field(False, description="Give each result its `reasons`.")
+
+
+class MatchQuery(ExplainedQuery):
     model: ExpertModel = ExpertModel.auto  # type: ignore[valid-type]
+    spread: float = Field(
+        0, ge=0, le=1, description="Vary the order by question. At 1, each comes first in proportion to their score."
+    )
 
 
-class ExpertQuery(ListQuery):
+class ExpertQuery(ExplainedQuery):
     model: ExpertModel = ExpertModel.auto  # type: ignore[valid-type]
     topic: Name | None = Field(None, description="In any letter case. Left out: all questions together.")
     user: Name | None = Field(None, description="A viewer, who is left out with everyone they have a block with.")
@@ -35,16 +47,21 @@ class CommunityQuery(Paging):
     topic: Name | None = Field(None, description="Only this topic's questions and authorities.")
 
 
+class AnswerQuery(Paging):
+    question: Name = Field(description="The question's id. An unknown one gives an empty list.")
+
+
 class NewQuestion(Strict):
     model_config = example({"author": "ana", "topics": ["vinyl"], "text": "How do I clean a record?"})
     author: Id | None = Field(None, description="The asker, who is left out with everyone they have a block with.")
     topics: list[Id] = Field([], max_length=limits.LABELS)
     text: Text = ""
+    load: dict[Name, Annotated[float, Field(ge=0, le=MAX_LOAD)]] = Field(
+        {}, max_length=limits.REPEATED_VALUES, description="People's open questions. A score is divided by 1 + these."
+    )
 
 
-class Expert(BaseModel):
-    id: str
-    score: float = Field(description="Higher is better. Comparable within one list only.")
+class Expert(Result):
     authority: bool = Field(description="Whether their number of best answers stands out from the others'.")
 
 
@@ -55,6 +72,35 @@ class Experts(BaseModel):
     results: list[Expert]
     next: str | None
     model: str
+    generation: int
+
+
+class MatchedExpert(Expert):
+    knows_subject: bool = Field(description="False for those who only fill the list, by the overall ranking.")
+
+
+class MatchedExperts(BaseModel):
+    model_config = example(
+        {"results": [{"id": "ben", "score": 0.68, "authority": True, "knows_subject": True}], "subject_known": True}
+        | {"next": None, "model": "auto", "generation": 7}
+    )
+    results: list[MatchedExpert]
+    subject_known: bool = Field(description="False if nobody who may be suggested has answered on this subject.")
+    next: str | None
+    model: str
+    generation: int
+
+
+class JudgedAnswer(BaseModel):
+    id: str
+    score: float = Field(description="The chance that it is of high quality, whether or not it has been accepted.")
+    accepted: bool
+
+
+class JudgedAnswers(BaseModel):
+    model_config = example({"results": [{"id": "a1", "score": 0.71, "accepted": True}], "next": None, "generation": 7})
+    results: list[JudgedAnswer]
+    next: str | None
     generation: int
 
 
@@ -85,18 +131,37 @@ async def list_experts(query: Annotated[ExpertQuery, Query()], runtime: RuntimeD
     state, cursors = runtime.state, Cursors(runtime.secret, "experts", query.topic, query.user)
     request = list_request_for(state, EXPERTS, rec_query_for(state, query.user), query, cursors)
     model = await runtime.model(state, MODELS[query.model])
-    return _reply(state, await runtime.compute(rank_experts, state.world, model, request, query.topic), query, cursors)
+    found = await runtime.compute(rank_experts, state.world, model, request, query.topic, query.explain)
+    return json_response(_ranking(state, found, query, cursors))
 
 
-@router.post("/experts/match", response_model=Experts)
+@router.post("/experts/match", response_model=MatchedExperts)
 @direct
 async def match_question(body: NewQuestion, query: Annotated[MatchQuery, Query()], runtime: RuntimeDep) -> Response:
     """Who should answer a new question, by its topics and its words. Nothing is stored."""
     state, cursors = runtime.state, Cursors(runtime.secret, "experts/match", body)
     request = list_request_for(state, EXPERTS, rec_query_for(state, body.author), query, cursors)
     question = Question(request.query.user, tuple(body.topics), body.text)
+    load = Scored(state.world.users.numbers(body.load), np.array([*body.load.values()]))
+    balancing = Balancing(load.where(load.ids >= 0), query.spread, seed=zlib.crc32(repr(question).encode()))
     model = await runtime.model(state, MODELS[query.model])
-    return _reply(state, await runtime.compute(match_experts, state.world, model, request, question), query, cursors)
+    found = await runtime.compute(match_experts, state.world, model, request, question, balancing, query.explain)
+    return json_response(_ranking(state, found, query, cursors) | {"subject_known": found.subject_known})
+
+
+@router.get("/experts/answers", response_model=JudgedAnswers)
+async def rank_answers(query: Annotated[AnswerQuery, Query()], runtime: RuntimeDep) -> Response:
+    """A question's answers, best first, by their texts, authors and votes. New ones count at once."""
+    state, cursors = runtime.state, Cursors(runtime.secret, "experts/answers", query.question)
+    world, model = state.world, await runtime.model(state, MODELS["auto"])
+    quality = model.quality if model else UNTRAINED
+    numbers, chances = await runtime.compute(quality.judge, world, world.questions.number(query.question))
+    columns = zip(
+        world.answers.names(numbers), chances.tolist(), world.answers.rows.accepted[numbers].tolist(), strict=True
+    )
+    shown, cursor = cursors.page(columns, query)
+    results = [{"id": name, "score": chance, "accepted": accepted} for name, chance, accepted in shown]
+    return json_response({"results": results, "next": cursor, "generation": state.generation})
 
 
 @router.get("/experts/communities", response_model=KnowledgeCommunities)
@@ -116,9 +181,9 @@ async def list_expert_communities(query: Annotated[CommunityQuery, Query()], run
     return await runtime.compute(describe)
 
 
-def _reply(state: State, found: ExpertPage, query: ListQuery, cursors: Cursors) -> Response:
+def _ranking(state: State, found: ExpertPage, query: ListQuery, cursors: Cursors) -> dict[str, Any]:
     (ids, scores), following = found.page
-    columns = zip(state.world.users.names(ids), scores, found.authority, strict=True)
-    results = [{"id": name, "score": score, "authority": authority} for name, score, authority in columns]
+    columns = {"id": state.world.users.names(ids), "score": scores.tolist(), **found.columns}
+    results = [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
     cursor = following and cursors.seal_state(following)
-    return json_response({"results": results, "next": cursor, "model": query.model, "generation": state.generation})
+    return {"results": results, "next": cursor, "model": query.model, "generation": state.generation}

@@ -1,16 +1,18 @@
 """Lists of experts, with the rules that hold for every model."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from app.data.kinds import BLOCK
 from app.data.rows import Array
 from app.data.world import CLOSED, UNDISCOVERABLE, UNSUGGESTED, World
+from app.models.arrays import fitted
 from app.models.base import NOTHING, Scored
+from app.models.experts import reasons
 from app.models.experts.communities import AskerCluster
-from app.models.experts.rankings import Question, TopicRankings
+from app.models.experts.rankings import Match, Question, TopicRankings
 from app.serving.lists import ListRequest, Page, ResultType, scored_page
 from app.serving.rules import Mask
 from app.serving.sets import absent
@@ -26,25 +28,60 @@ def allowed_experts(world: World, user: int, people: Array, now: float) -> Mask:
 EXPERTS = ResultType("experts", lambda world: world.users, allowed_experts)
 
 
+class Balancing(NamedTuple):
+    """How to keep the same few people from getting every question."""
+
+    load: Scored = NOTHING  # users' open questions
+    spread: float = 0.0
+    seed: int = 0
+
+    def applied(self, found: Scored) -> Scored:
+        """Gumbel noise on log scores makes each come first in proportion to their score, at a `spread` of 1."""
+        load = fitted(np.bincount(*self.load), found.ids)
+        noise = self.spread * np.random.default_rng(self.seed).gumbel(size=len(found.ids))
+        return Scored(found.ids, found.scores * np.exp(noise) / (1 + load))
+
+
 class ExpertPage(NamedTuple):
     page: Page
-    authority: list[bool]
+    columns: dict[str, list[Any]]  # further fields, with a value for each result
+    subject_known: bool = False
 
 
-def rank_experts(world: World, model: TopicRankings | None, request: ListRequest, topic: str | None) -> ExpertPage:
-    found = model.rank(world, topic) if model else NOTHING
-    return _page(world, model, request, found, Question(topics=(topic,) if topic else ()))
-
-
-def match_experts(world: World, model: TopicRankings | None, request: ListRequest, question: Question) -> ExpertPage:
-    return _page(world, model, request, model.match(world, question) if model else NOTHING, question)
-
-
-def _page(
-    world: World, model: TopicRankings | None, request: ListRequest, found: Scored, question: Question
+def rank_experts(
+    world: World, model: TopicRankings | None, request: ListRequest, topic: str | None, explain: bool
 ) -> ExpertPage:
-    page = scored_page(world, request, found)
-    return ExpertPage(page, model.are_authorities(page.results.ids, question).tolist() if model else [])
+    page = scored_page(world, request, model.rank(world, topic) if model else NOTHING)
+    question = Question(topics=(topic,) if topic else ())
+    return ExpertPage(page, _describe(world, model, page.results.ids, question, {}, explain) if model else {})
+
+
+def match_experts(
+    world: World,
+    model: TopicRankings | None,
+    request: ListRequest,
+    question: Question,
+    balancing: Balancing,
+    explain: bool,
+) -> ExpertPage:
+    if model is None:
+        return ExpertPage(scored_page(world, request, NOTHING), {})
+    specialists, others, closest = model.match(world, question)
+    match = Match(balancing.applied(specialists), balancing.applied(others), closest)
+    page = scored_page(world, request, match.ranking())
+    columns = _describe(world, model, page.results.ids, question, closest, explain)
+    columns["knows_subject"] = np.isin(page.results.ids, specialists.ids).tolist()
+    return ExpertPage(page, columns, bool(allowed_experts(world, question.author, specialists.ids, request.now).any()))
+
+
+def _describe(
+    world: World, model: TopicRankings, users: Array, question: Question, closest: dict[int, int], explain: bool
+) -> dict[str, list[Any]]:
+    columns: dict[str, list[Any]] = {"authority": model.are_authorities(users, question).tolist()}
+    if explain:
+        found = reasons.explain(world, users, model.topics_of(question), closest)
+        columns["reasons"] = [[reason._asdict() for reason in own] for own in found]
+    return columns
 
 
 def shown_communities(world: World, found: Iterable[AskerCluster]) -> Iterator[AskerCluster]:

@@ -36,6 +36,45 @@ def test_a_topic_has_its_own_experts_and_authorities(forum, model):
     assert forum.ids("experts", topic="cobol", model=model) == []
 
 
+def match(forum, body, **params):
+    return forum.call("POST", "experts/match", body, **params)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_match_gives_reasons_and_says_when_nobody_knows_the_subject(forum, model):
+    known, unknown = (match(forum, {"topics": [topic]}, model=model, explain=True, n=1) for topic in ("java", "bikes"))
+
+    assert [(reply["subject_known"], reply["results"][0]["knows_subject"]) for reply in (known, unknown)] == [
+        (True, True),
+        (False, False),
+    ]
+    assert known["results"][0]["reasons"][0]["text"] == "Answered 60 questions on java, 60 accepted"
+    assert [reason["code"] for reason in unknown["results"][0]["reasons"]] == ["answers"]
+
+
+def test_the_load_is_spread_among_those_who_know_the_subject(forum):
+    def first(body, **params):
+        return match(forum, {"topics": ["java"]} | body, **params)["results"][0]["id"]
+
+    spread = [first({"text": str(k)}, spread=1) for k in range(30)]
+
+    assert (first({}), first({"load": {"java-12": 9, "nobody": 1}})) == ("java-12", "java-11")
+    assert first({"load": dict.fromkeys(WINS, 1_000_000)}) == "java-12"
+    assert {"java-10", "java-11", "java-12"} <= set(spread) <= set(WINS)
+    assert first({"text": "7"}, spread=1) == spread[7]
+
+
+def test_a_questions_answers_come_best_first_and_at_once(forum):
+    answers = {"terse": {"text": "No."}, "full": {"text": "Raise the heap with -Xmx. " * 20, "score": 7}}
+    forum.write("answers", *({"id": name, "question": "open"} | answer for name, answer in answers.items()))
+
+    found = forum.everything("experts/answers", question="open", n=1)
+
+    assert [(answer["id"], answer["accepted"]) for answer in found] == [("full", False), ("terse", False)]
+    assert 1 > found[0]["score"] > found[1]["score"] > 0
+    assert forum.ids("experts/answers", question="unknown") == []
+
+
 def test_the_rules_hold_at_once_for_every_model(forum):
     assert set(forum.ids("experts", topic="php")) == {*BARRED, "helper"}
     blocks = [("asker", "blocked"), ("blocking", "asker")]
@@ -66,6 +105,8 @@ def test_communities_lose_a_member_who_turns_private(forum):
     assert community == {"id": "1", "experts": ["java-12", "java-11", "java-10"], "topics": ["java"]}
 
 
-@pytest.mark.parametrize("body", [{"topic": "java"}, {"topics": "java"}, {"text": "x" * 50_001}, None])
+@pytest.mark.parametrize(
+    "body", [{"topic": "java"}, {"topics": "java"}, {"text": "x" * 50_001}, {"load": {"a": -1}}, None]
+)
 def test_a_bad_question_is_refused(forum, body):
     assert forum.http.post("/v1/experts/match", json=body).status_code == 422

@@ -1,7 +1,7 @@
 """The default experts: people whose answers were accepted, and who are answering now.
 
-For a new question, a blend weighs the signals. It learns from the latest questions, each seen only through the
-answers that were written before it.
+For a new question, those who have written on its subject come first. A blend estimates how likely each is to answer.
+It learns from the latest questions, each seen only through the answers that were written before it.
 """
 
 from dataclasses import dataclass
@@ -11,14 +11,17 @@ from scipy.special import softmax
 
 from app.data.rows import Array, Rows
 from app.data.world import World
-from app.models.base import Score, Scored, Training
+from app.models.arrays import fitted
+from app.models.base import NOTHING, Score, Scored, Training
 from app.models.blend.fit import Examples, fit_blend, fixed_blend
 from app.models.blend.model import Blend
 from app.models.blend.sparse import Sparse
 from app.models.experts.activity import LONG, SHORT, decay
 from app.models.experts.history import AnswerHistory, ages, credit, credited_answers
-from app.models.experts.rankings import QUESTION_CHARACTERS, Authorities, Question, TopicRankings, add_up
-from app.models.experts.signals import PRIOR, ExpertSignals, QuestionBatch, invert
+from app.models.experts.quality import AnswerQuality, fit_answer_quality
+from app.models.experts.rankings import QUESTION_CHARACTERS, Authorities, Match, Question, TopicRankings, add_up, row
+from app.models.experts.signals import MAX_POSTINGS, PRIOR, ExpertSignals, QuestionBatch, invert
+from app.models.experts.subject import on_subject, text_similarities
 from app.models.experts.topics import QuestionTopics, question_topics
 from app.models.text.tfidf import Vocabulary
 
@@ -26,6 +29,7 @@ INDEXED_TEXTS = 30_000  # of the latest answers
 MAX_TRAINING_QUESTIONS = 1_000
 CUTOFFS = 10  # points in the history at which the training questions' signals are computed
 FRESH_ANSWERS = 200
+KEYWORD_QUERY_WORDS = 4  # A text so short does not name a topic by chance.
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,30 +37,54 @@ class AutoExperts(TopicRankings):
     vocabulary: Vocabulary
     signals: ExpertSignals
     blend: Blend
+    quality: AnswerQuality
     numbered: int  # answers with lower numbers were there for the fit
     latest: tuple[float, ...]  # the time of the fit's last dated answer, if it had one
     scores: tuple[Score, ...]
 
     def rank(self, world: World, topic: str | None) -> Scored:
-        fitted, fresh = super().rank(world, topic), self._fresh(world)
+        known, fresh = super().rank(world, topic), self._fresh(world)
         if not len(fresh):
-            return fitted
+            return known
         size = self.signals.activity.size
         added = Scored(fresh.author, _decayed_credit(fresh, size))
         if topic is not None:
             labelled = question_topics(world, fresh.question)
             added = added.where(np.array([topic.casefold() in map(str.casefold, labels) for labels in labelled]))
-        return add_up(Scored(fitted.ids, fitted.scores * decay(len(fresh), size)[LONG]), added)
+        return add_up(Scored(known.ids, known.scores * decay(len(fresh), size)[LONG]), added)
 
-    def match(self, world: World, question: Question) -> Scored:
-        """Each candidate's chance, among them all, of writing the best answer."""
-        fresh = self._fresh(world)
-        topics = self.topics.vectors([self.topics_of(question), *question_topics(world, fresh.question)])
-        queries = _queries(np.array([question.author]), topics.between(0, 1), [question.text], self.vocabulary)
-        batch = self.signals.batch(queries, fresh, topics.between(1, len(topics)))
-        if not batch.ids.size:
-            return self._filled()
-        return self._filled(Scored(batch.ids[0], softmax(self.blend.score(batch)[0])))
+    def match(self, world: World, question: Question) -> Match:
+        """A specialist's score is their chance of answering, times their closest answer's similarity. They sum to 1."""
+        fresh, names, text = self._fresh(world), self.topics_of(question), question.text[:QUESTION_CHARACTERS]
+        vectors = self.topics.vectors([names, *question_topics(world, fresh.question)])
+        topics, fresh_topics = vectors.between(0, 1), vectors.between(1, len(vectors))
+        closest = self._closest_answers(world, question, topics, fresh, fresh_topics)
+        if not len(closest):
+            return self._with_others(world, NOTHING, {})
+        batch = self.signals.batch(
+            _queries(np.array([question.author]), topics, [text], self.vocabulary), fresh, fresh_topics
+        )
+        candidates, similarity = batch.ids[0], fitted(np.bincount(closest.author, closest.similarity), batch.ids[0])
+        scores = similarity * softmax(self.blend.score(batch)[0]) if len(candidates) else similarity
+        questions = dict(zip(closest.author.tolist(), closest.question.tolist(), strict=True))
+        return self._with_others(world, Scored(candidates, scores / max(scores.sum(), 1e-30)), questions)
+
+    def _closest_answers(
+        self, world: World, question: Question, topics: Sparse, fresh: Rows, fresh_topics: Sparse
+    ) -> Rows:
+        """Each `author` of an answer on the subject, with the `question` and `similarity` of their closest one."""
+        known = self.answers.rows
+        indexes = self.signals.by_topic, invert(fresh_topics, first=len(known))
+        by_topic = add_up(*(row(topics.times(index, reading=MAX_POSTINGS), 0) for index in indexes))
+        texts = " ".join(self.topics_of(question)), question.text[:QUESTION_CHARACTERS]
+        cosines = [by_topic, *(text_similarities(self.vocabulary, self.signals.by_word, text) for text in texts)]
+        removed = self.answers.removed(world)
+        cosines = [found.where(~np.isin(found.ids, removed)) for found in cosines]
+        labelled = bool(question.topics) or len(texts[1].split()) <= KEYWORD_QUERY_WORDS
+        positions, similarity = on_subject(*cosines, labelled=labelled)
+        authors, first = np.unique(_joined(known.author, fresh.author, positions), return_index=True)
+        questions = _joined(known.question, fresh.question, positions[first])
+        return Rows(author=authors, question=questions, similarity=similarity[first])
 
     def _fresh(self, world: World) -> Rows:
         """The last answers written since the fit. Old ones that arrive late wait for the next fit."""
@@ -69,8 +97,7 @@ def fit_auto(world: World, training: Training) -> AutoExperts:
     history = AnswerHistory.gather(world)
     answers, topical = history.answers, history.topical
     indexed = answers[-INDEXED_TEXTS:]
-    texts = zip(_question_texts(world, indexed.question), world.answers.texts("text", indexed), strict=True)
-    vocabulary, counts = Vocabulary.fit(f"{asked} {reply[:QUESTION_CHARACTERS]}" for asked, reply in texts)
+    vocabulary, counts = Vocabulary.fit(_documents(world, indexed))
     by_word = invert(Sparse.from_scipy(vocabulary.weigh(counts)), first=len(answers) - len(indexed))
     by_topic = invert(history.vectors)
     examples = [
@@ -84,17 +111,31 @@ def fit_auto(world: World, training: Training) -> AutoExperts:
         history.topics,
         history.tally(topical.topic, topical.author, _decayed_credit(answers, len(answers))[topical.position]),
         Authorities.fit(history),
+        history.kept(),
         vocabulary,
         ExpertSignals.build(answers, by_topic, by_word),
         blend,
+        fit_answer_quality(world),
         numbered=len(world.answers),
         latest=tuple(answers.at[np.isfinite(answers.at)][-1:].tolist()),
         scores=blend.scores,
     )
 
 
+def _joined(first: Array, second: Array, positions: Array) -> Array:
+    """`np.append(first, second)[positions]`, without copying `first`."""
+    return fitted(first, positions) + fitted(second, positions - len(first))
+
+
 def _decayed_credit(answers: Rows, history: int) -> Array:
     return credit(answers) * decay(ages(answers), history)[:, [SHORT, LONG]].mean(axis=1)
+
+
+def _documents(world: World, answers: Rows) -> list[str]:
+    """Each answer's text, with its question's topics and text."""
+    topics, asked = question_topics(world, answers.question), _question_texts(world, answers.question)
+    parts = zip(topics, asked, world.answers.texts("text", answers), strict=True)
+    return [" ".join([*labels, question, answer[:QUESTION_CHARACTERS]]) for labels, question, answer in parts]
 
 
 def _question_texts(world: World, questions: Array) -> list[str]:

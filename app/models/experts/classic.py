@@ -21,7 +21,7 @@ def fit_best_answers(world: World, training: Training) -> TopicRankings:
     authorities = Authorities.fit(history)
     won = authorities.best_answers
     table = won.with_values(unit_length(won.owners, won.values.astype(np.float64)))
-    return TopicRankings(history.topics, table, authorities)
+    return TopicRankings(history.topics, table, authorities, history.kept())
 
 
 def fit_pagerank(world: World, training: Training) -> TopicRankings:
@@ -46,4 +46,4 @@ def _fit_by_links(world: World, score: Callable[[csr_array, Array], Array]) -> T
     links = csr_array((np.ones(len(askers)), (askers, authors[asked])), (len(nodes), len(nodes)))
     (topics, users), experts = split_keys(nodes), np.unique(authors)
     table = history.tally(topics[experts], users[experts], score(links, topics)[experts])
-    return TopicRankings(history.topics, table, Authorities.fit(history))
+    return TopicRankings(history.topics, table, Authorities.fit(history), history.kept())

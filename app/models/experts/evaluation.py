@@ -39,7 +39,7 @@ def evaluate(world: World, training: Training) -> list[Score]:
     for name, spec in MODELS.items():
         model, lists = spec.fit(known, training), np.full((len(cases), TOP), NOBODY, np.int32)
         for shown, question in zip(lists, queries, strict=True):
-            found = model.match(known, question)
+            found = model.match(known, question).ranking()
             best = found.where(found.ids != question.author).best(TOP).ids
             shown[: len(best)] = best
         scores += measure("experts", name, lists, diagonal(cases.author), np.zeros(len(cases), bool), len(experts))

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from app.data.rows import Array, Rows, last_of_each
 from app.data.world import ERASED, SPAMMER, World
-from app.models.arrays import pair_keys, split_keys
+from app.models.arrays import fitted, pair_keys, split_keys
 from app.models.blend.sparse import Sparse
 from app.models.experts.topics import OVERALL, QuestionTopics, question_topics
 from app.models.network.extraction import answers_to_others
@@ -16,11 +17,22 @@ UNACCEPTED = 0.3
 """The credit for an answer, beside 1 for an accepted one: about the share of answers that are accepted."""
 
 
+def are_removed(world: World, answers: Rows) -> Array:
+    """Which answers a moderator has removed, or whose question."""
+    removed = world.removed_posts
+    return np.isin(answers.n, removed["answer"]) | np.isin(answers.question, removed["question"])
+
+
+def shown_answers(world: World, answers: Rows) -> Rows:
+    """Those of `answers` that are neither deleted, removed nor by a spammer."""
+    honest = fitted(world.flags, answers.author) & (ERASED | SPAMMER) == 0
+    return answers[answers.present & honest & ~are_removed(world, answers)]
+
+
 def credited_answers(world: World, answers: Rows) -> Rows:
-    """One of `answers` for each question and author, with its `asker`. Nothing by or for a spammer, or for oneself."""
-    rows = answers_to_others(world, answers)
-    honest = world.flags[rows.author] & (ERASED | SPAMMER) == 0
-    rows = rows[honest & ((rows.asker < 0) | (world.flags[rows.asker] & SPAMMER == 0))]
+    """One of `answers` for each question and author, with its `asker`. None is to a spammer, or to oneself."""
+    rows = answers_to_others(world, shown_answers(world, answers))
+    rows = rows[fitted(world.flags, rows.asker) & SPAMMER == 0]
     rows = rows[np.argsort(rows.accepted, kind="stable")]
     rows = rows[last_of_each(np.where(rows.question >= 0, rows.question, ~rows.n), rows.author)]
     return rows.replace(at=np.minimum(rows.at, world.now))[np.argsort(rows.at, kind="stable")]
@@ -33,6 +45,37 @@ def ages(answers: Rows) -> Array:
 
 def credit(answers: Rows) -> Array:
     return np.where(answers.accepted, 1, UNACCEPTED)
+
+
+@dataclass(frozen=True, eq=False)
+class FittedAnswers:
+    """The answers that a model was fitted on, so that those which are removed later stop counting at once."""
+
+    rows: Rows  # n, question, author and credit
+    vectors: Sparse  # each answer's topics
+
+    def removed(self, world: World) -> Array:
+        """The positions of the answers that `are_removed`."""
+        version, cached = world.post_decisions.version, self._removed.get(world)
+        if cached is None or cached[0] != version:
+            cached = self._removed[world] = version, np.flatnonzero(are_removed(world, self.rows))
+        return cached[1]
+
+    def remaining_shares(self, world: World, topic: int, users: Array) -> Array:
+        """(users,): the share of each one's credit in the topic that is not from `removed` answers."""
+        removed = self.removed(world)
+        if not len(removed):
+            return np.ones(len(users), np.float32)
+        credits = self.rows.credit.copy()
+        if topic != OVERALL:
+            credits *= np.bincount(self.vectors.owners[self.vectors.ids == topic], minlength=len(credits))
+        before = fitted(np.bincount(self.rows.author, credits), users)
+        credits[removed] = 0
+        return (fitted(np.bincount(self.rows.author, credits), users) / before).astype(np.float32)
+
+    @cached_property
+    def _removed(self) -> WeakKeyDictionary[World, tuple[int, Array]]:
+        return WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +101,12 @@ class AnswerHistory:
     @cached_property
     def won(self) -> Rows:
         return self.topical[self.topical.accepted]
+
+    def kept(self) -> FittedAnswers:
+        rows = self.answers
+        return FittedAnswers(
+            Rows(n=rows.n, question=rows.question, author=rows.author, credit=credit(rows)), self.vectors
+        )
 
     def tally(self, topics: Array, users: Array, values: Array) -> Sparse:
         """A row for each topic, with each user's sum of `values`, largest first."""

@@ -12,7 +12,7 @@ from app.data.world import World
 from app.models.base import NOTHING, Scored
 from app.models.blend.sparse import Sparse
 from app.models.experts.gamma import authority_cut
-from app.models.experts.history import AnswerHistory
+from app.models.experts.history import AnswerHistory, FittedAnswers
 from app.models.experts.topics import OVERALL, QuestionTopics
 from app.models.text.tfidf import split_words
 
@@ -20,7 +20,8 @@ FITTED_TOPICS = 200
 QUESTION_TOPICS = 10
 QUESTION_CHARACTERS = 2_000
 READ_PER_TOPIC = 2_000
-TIE_BREAK = 1e-5
+FILL_SHARE = 0.5
+"""The first of those who fill a list scores this share of the last one who knows the subject."""
 
 
 class Question(NamedTuple):
@@ -29,14 +30,31 @@ class Question(NamedTuple):
     text: str = ""
 
 
+class Match(NamedTuple):
+    """The people for a question, in any order."""
+
+    specialists: Scored  # who know its subject
+    others: Scored  # by the overall ranking
+    closest: dict[int, int]  # by specialist, the most similar question that they answered
+
+    def ranking(self) -> Scored:
+        """Both together, with every specialist above all the others."""
+        floor = FILL_SHARE * self.specialists.scores.min(initial=1)
+        return add_up(self.specialists, Scored(self.others.ids, floor * _relative(self.others.scores)))
+
+
 def row(table: Sparse, number: int) -> Scored:
     entries = slice(*table.starts[number : number + 2])
     return Scored(table.ids[entries], table.values[entries])
 
 
 def add_up(*parts: Scored) -> Scored:
-    ids, scores = (np.concatenate(columns) for columns in zip(*parts, strict=True))
+    ids, scores = (np.concatenate(columns) for columns in zip(NOTHING, *parts, strict=True))
     return row(Sparse.build(np.array([0, len(ids)]), ids, scores).summed(), 0)
+
+
+def _relative(scores: Array) -> Array:
+    return scores / scores.max(initial=1e-30)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,20 +77,21 @@ class TopicRankings:
     topics: QuestionTopics
     table: Sparse  # each topic's users, best first
     authorities: Authorities
+    answers: FittedAnswers
 
     def rank(self, world: World, topic: str | None) -> Scored:
         """Everybody with a score in the topic, or overall."""
         found = [OVERALL] if topic is None else self.topics.known([topic])
-        return row(self.table, found[0]) if found else NOTHING
+        return self._current(world, found[0]) if found else NOTHING
 
-    def match(self, world: World, question: Question) -> Scored:
-        """The sum of each user's scores in the question's topics."""
-        leaders = [row(self.table, topic).where(slice(READ_PER_TOPIC)) for topic in self._known_topics(question)]
-        return self._filled(*leaders)
+    def match(self, world: World, question: Question) -> Match:
+        """A specialist's score is the sum of their scores in the question's topics."""
+        leaders = [self._current(world, topic, READ_PER_TOPIC) for topic in self.topics.known(self.topics_of(question))]
+        return self._with_others(world, add_up(*leaders), {})
 
     def are_authorities(self, users: Array, question: Question) -> NDArray[np.bool_]:
         """Which users are an authority in one of the question's topics, or if it has none, overall."""
-        topics = self._known_topics(question) or ([] if question.topics else [OVERALL])
+        topics = self.topics.known(self.topics_of(question)) or ([] if question.topics else [OVERALL])
         return np.isin(users, np.concatenate([NOTHING.ids, *map(self.authorities.of, topics)]))
 
     def topics_of(self, question: Question) -> list[str]:
@@ -85,10 +104,13 @@ class TopicRankings:
     def warm_up(self, world: World) -> None:
         self.match(world, Question(text="anything"))
 
-    def _known_topics(self, question: Question) -> list[int]:
-        return self.topics.known(self.topics_of(question))
+    def _current(self, world: World, topic: int, count: int | None = None) -> Scored:
+        """The first `count` of a topic's users. Who has lost answers since the fit loses that share of their score."""
+        users, scores = row(self.table, topic).where(slice(count))
+        shares = self.answers.remaining_shares(world, topic, users)
+        return Scored(users, scores * shares).where(shares > 0)
 
-    def _filled(self, *parts: Scored) -> Scored:
-        """The overall ranking breaks ties, and fills the list."""
-        users, scores = row(self.table, OVERALL).where(slice(READ_PER_TOPIC))
-        return add_up(*parts, Scored(users, TIE_BREAK * scores / scores.max(initial=1)))
+    def _with_others(self, world: World, specialists: Scored, closest: dict[int, int]) -> Match:
+        specialists = specialists.where(specialists.scores > 0)
+        overall = self._current(world, OVERALL, READ_PER_TOPIC)
+        return Match(specialists, overall.where(~np.isin(overall.ids, specialists.ids)), closest)

@@ -4,7 +4,7 @@ from app.models.base import ModelSpec
 from app.models.experts.auto import fit_auto
 from app.models.experts.classic import fit_best_answers, fit_hits, fit_pagerank
 
-READS = ("questions", "answers", "decisions")
+READS = ("questions", "answers", "decisions", "post_decisions")
 
 MODELS: dict[str, ModelSpec] = {
     "auto": ModelSpec(fit_auto, READS, eager=True),

@@ -9,7 +9,7 @@ from app.models.base import Training
 from app.models.experts import rankings
 from app.models.experts.communities import find_communities
 from app.models.experts.evaluation import evaluate
-from app.models.experts.rankings import Question
+from app.models.experts.rankings import Match, Question
 from app.models.experts.registry import MODELS
 from tests.worlds import NOW, make_world, write
 
@@ -34,7 +34,7 @@ def fit(name, wins, **more):
 
 
 def named(world, found):
-    best = found.best(1_000)
+    best = (found.ranking() if isinstance(found, Match) else found).best(1_000)
     return dict(zip(world.users.names(best.ids), best.scores.tolist(), strict=True))
 
 
@@ -128,6 +128,50 @@ def test_auto_matches_by_the_words_of_earlier_questions():
 
     for topic, text in WORDS.items():
         assert next(iter(named(world, model.match(world, Question(text=text))))) == f"{topic}-guru"
+
+
+@every_model
+def test_those_who_know_the_subject_come_before_a_busier_generalist(name):
+    world, model = fit(name, [("ana", "gopher", "go")] + [(f"asker-{k}", "busy", "java") for k in range(150)])
+
+    match = model.match(world, Question(topics=("go",)))
+
+    assert (world.users.names(match.specialists.ids), list(named(world, match))) == (["gopher"], ["gopher", "busy"])
+
+
+@pytest.mark.parametrize("topics", [(), ("bicycles",)])
+def test_a_stray_word_does_not_make_a_subject_known(topics):
+    world, model = fit("auto", specialists(200))
+
+    match = model.match(world, Question(topics=topics, text="My bicycle lies in a heap since its chain snapped"))
+
+    assert (len(match.specialists.ids), len(match.others.ids)) == (0, 3)
+
+
+def test_an_answer_that_names_the_topic_counts_without_the_label():
+    rows = records(specialists(60))
+    rows["answers"][0]["text"] = "Kotlin has this built in. Try Kotlin."
+    world = make_world(**rows)
+
+    match = MODELS["auto"].fit(world, Training()).match(world, Question(topics=("kotlin",)))
+
+    assert match.closest == {world.users.number(rows["answers"][0]["author"]): 0}
+
+
+@every_model
+@pytest.mark.parametrize("after_the_fit", [False, True])
+@pytest.mark.parametrize(("kind", "post"), [("answer", "a0"), ("question", "q0")])
+def test_a_removed_post_counts_for_nothing(name, after_the_fit, kind, post):
+    wins, decision = (
+        [("ana", "rude", "x"), ("ana", "ben", "x"), ("ana", "rude", "y")],
+        {"kind": kind, "post": post, "verdict": "abuse"},
+    )
+    world, model = fit(name, wins, post_decisions=[] if after_the_fit else [decision])
+    write(world, "post_decisions", decision)
+
+    assert list(named(world, model.rank(world, "x"))) == ["ben"]
+    assert world.users.names(model.match(world, Question(topics=("x",))).specialists.ids) == ["ben"]
+    assert list(named(world, model.rank(world, "y"))) == ["rude"]
 
 
 def test_auto_favours_whoever_answers_now():
