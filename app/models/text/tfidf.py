@@ -100,6 +100,10 @@ class Vocabulary:
         found = (map(self._column, split_words(text)) for text in texts)
         return _count(((column for column in columns if column != NO_COLUMN) for columns in found), len(self))
 
+    def unknown(self, text: str) -> set[str]:
+        """The text's words that have no column and were not stop words of the fit."""
+        return {word for word in split_words(text) if word not in self._by_spelling and self._column(word) == NO_COLUMN}
+
     def weigh(self, counts: csr_array) -> csr_array:
         """Counts as TF-IDF rows of length 1, or 0 for a text without a known word."""
         weights = unit_length(entry_rows(counts), counts.data * self.idf[counts.indices]).astype(np.float32)
