@@ -25,7 +25,7 @@ class Dialect:
     quoting: str
 
     @property
-    def mark(self) -> str:
+    def delimiter(self) -> str:
         return SEPARATORS[self.separator]
 
     def split(self, text: str, line: int, *, last: bool = True) -> tuple[pl.DataFrame, str]:
@@ -66,14 +66,14 @@ class Dialect:
             lines = lines.str.strip_chars(" \t")
             if "  " in text or "\t" in text:
                 lines = lines.str.replace_all(r"[ \t]+", " ")
-        return lines.str.split(self.mark).to_frame().with_row_index("line", line)
+        return lines.str.split(self.delimiter).to_frame().with_row_index("line", line)
 
     def _find_cells(self, text: str, *, may_stay_open: bool) -> pl.DataFrame:
         """Every cell with the separator or line end that follows it, and the number of its row."""
         if self.separator == "space":
             bare, end = r" *[^ \t\r\n]*", rf"[ \t]*(?:{_LINE_END})|[ \t]+"
         else:
-            bare, end = rf"[^{self.mark}\r\n]*", rf"[{self.mark}]|{_LINE_END}"
+            bare, end = rf"[^{self.delimiter}\r\n]*", rf"[{self.delimiter}]|{_LINE_END}"
         unclosed = rf" *{_OPENED}\z|" if may_stay_open else ""
         cell = pl.Series("cell", [text]).str.extract_all(rf' *{_OPENED}" *(?:{end})|{unclosed}{bare}(?:{end})')[0]
         ends_row = cell.str.ends_with("\n") | cell.str.ends_with("\r")
@@ -83,7 +83,7 @@ class Dialect:
         cell = pl.col("cell")
         rows = (
             cells.with_columns(
-                cells=cell.str.strip_chars_end("\r\n").str.strip_suffix(self.mark),
+                cells=cell.str.strip_chars_end("\r\n").str.strip_suffix(self.delimiter),
                 breaks=cell.str.count_matches(_LINE_END),
                 size=cell.str.len_bytes(),
             )

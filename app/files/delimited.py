@@ -10,42 +10,42 @@ from app.data.fields import Kind, Type
 from app.errors import InvalidInput
 from app.files.formulas import unguard
 from app.files.layout import NOT_A_ROW, Layout, find_layout
-from app.files.names import Places, implied_values, match_names
+from app.files.names import ColumnMap, implied_values, match_names
 from app.files.options import Options
-from app.files.table import FAULT, LINE, Table, check_required, join_time
-from app.files.text import count_lines
+from app.files.source import LINE, PROBLEM, Source, check_required, join_time
+from app.files.text import Blocks, count_lines
 
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _END_OF_COPY = re.compile(r"^\\\.\r?$", re.MULTILINE)
 
 
-def read_delimited(blocks: Iterator[tuple[int, str]], kind: Kind, options: Options, preset: dict[str, str]) -> Table:
-    """The table in a file. Values that its header implies are added to `preset`."""
+def read_delimited(blocks: Blocks, kind: Kind, options: Options, constants: dict[str, str]) -> Source:
+    """The table in a file. Values that its header implies are added to `constants`."""
     head = next(blocks)
-    required = [field.name for field in kind.fields if field.required and field.name not in preset]
+    required = [field.name for field in kind.fields if field.required and field.name not in constants]
     layout = find_layout(head[1], kind, options, min(len(required), 2 if kind.name == "edges" else 3))
-    names = [name or f"column {place + 1}" for place, name in enumerate(layout.header or [""] * layout.width)]
+    names = [name or f"column {index + 1}" for index, name in enumerate(layout.header or [""] * layout.width)]
     if layout.header or options.columns:
-        places = match_names(kind, names, options.columns, preset)
+        column_map = match_names(kind, names, options.columns, constants)
     else:
-        places = _required_in_order(kind, required, layout)
-    if "kind" not in places:
-        preset |= implied_values(kind, names) | preset
-    doubt = " If that line is a record, say header=false." if layout.header and len(places) < 2 else ""
-    check_required(kind, [*places, *preset], names, doubt)
+        column_map = _required_in_order(kind, required, layout)
+    if "kind" not in column_map:
+        constants |= implied_values(kind, names) | constants
+    doubt = " If that line is a record, say header=false." if layout.header and len(column_map) < 2 else ""
+    check_required(kind, [*column_map, *constants], names, doubt)
 
     blocks = chain([head], blocks)
     if layout.dialect.quoting == "postgres":
         blocks = _until_end_of_copy(blocks)
     elif layout.dialect.separator == "tab" and not options.quoting:
         blocks = _refuse_unclear_backslashes(blocks)
-    table = Table(f"{layout.dialect.separator}-separated")
-    table.note_columns(names, places)
-    table.chunks = (_pick_fields(rows, layout, kind, places) for rows in _split_blocks(blocks, layout, options))
-    return table
+    source = Source(f"{layout.dialect.separator}-separated")
+    source.note_columns(names, column_map)
+    source.chunks = (_pick_fields(rows, layout, kind, column_map) for rows in _split_blocks(blocks, layout, options))
+    return source
 
 
-def _required_in_order(kind: Kind, required: list[str], layout: Layout) -> Places:
+def _required_in_order(kind: Kind, required: list[str], layout: Layout) -> ColumnMap:
     if layout.width > len(required):
         example = ",".join([*required[:1], "_", *required[1:]])
         raise InvalidInput(
@@ -53,10 +53,10 @@ def _required_in_order(kind: Kind, required: list[str], layout: Layout) -> Place
             f"which. Name each in order, with _ for one to skip, in the style of columns={example}. "
             f"The fields of {kind.name} are {', '.join(field.name for field in kind.fields)}."
         )
-    return {name: (place,) for place, name in enumerate(required[: layout.width])}
+    return {name: (index,) for index, name in enumerate(required[: layout.width])}
 
 
-def _split_blocks(blocks: Iterator[tuple[int, str]], layout: Layout, options: Options) -> Iterator[pl.DataFrame]:
+def _split_blocks(blocks: Blocks, layout: Layout, options: Options) -> Iterator[pl.DataFrame]:
     rest, line = "", 1
     for _, block in chain(blocks, [(0, "")]):
         if not (text := rest + block):
@@ -68,19 +68,19 @@ def _split_blocks(blocks: Iterator[tuple[int, str]], layout: Layout, options: Op
         yield rows.filter(pl.col("line") >= layout.first_line)
 
 
-def _pick_fields(rows: pl.DataFrame, layout: Layout, kind: Kind, places: Places) -> pl.DataFrame:
-    def cell(place: int) -> pl.Expr:
-        return pl.col("cells").list.get(place, null_on_oob=True)
+def _pick_fields(rows: pl.DataFrame, layout: Layout, kind: Kind, column_map: ColumnMap) -> pl.DataFrame:
+    def cell(index: int) -> pl.Expr:
+        return pl.col("cells").list.get(index, null_on_oob=True)
 
-    used = sorted({0, *chain(*places.values())})
-    rows = rows.with_columns(count=pl.col("cells").list.len(), **{str(place): cell(place) for place in used})
-    starts_with_text = any(kind[name].type is Type.TEXT for name, found in places.items() if 0 in found)
+    used = sorted({0, *chain(*column_map.values())})
+    rows = rows.with_columns(count=pl.col("cells").list.len(), **{str(index): cell(index) for index in used})
+    starts_with_text = any(kind[name].type is Type.TEXT for name, found in column_map.items() if 0 in found)
     rows = _drop_other_lines(rows, layout, starts_with_text=starts_with_text)
-    rows = rows.with_columns(layout.dialect.values(rows[str(place)]) for place in used)
-    fields = {name: join_time([pl.col(str(place)) for place in found]) for name, found in places.items()}
+    rows = rows.with_columns(layout.dialect.values(rows[str(index)]) for index in used)
+    fields = {name: join_time([pl.col(str(index)) for index in found]) for name, found in column_map.items()}
     if layout.header == [field.name for field in kind.fields]:  # as an export writes it
         fields = {name: unguard(value) for name, value in fields.items()}
-    return rows.select(pl.col("line").alias(LINE), _miscounted(rows, layout).alias(FAULT), **fields)
+    return rows.select(pl.col("line").alias(LINE), _miscounted(rows, layout).alias(PROBLEM), **fields)
 
 
 def _drop_other_lines(rows: pl.DataFrame, layout: Layout, *, starts_with_text: bool) -> pl.DataFrame:
@@ -108,8 +108,8 @@ def _miscounted(rows: pl.DataFrame, layout: Layout) -> pl.Expr:
 
 def _refuse_swallowed_rows(rows: pl.DataFrame, layout: Layout) -> None:
     """Two stray quotes look like one cell of many lines. The sign is that each of those lines is a whole row."""
-    lines = pl.col("cells").list.join(layout.dialect.mark).str.split("\n")
-    whole = pl.element().str.count_matches(layout.dialect.mark, literal=True) == layout.width - 1
+    lines = pl.col("cells").list.join(layout.dialect.delimiter).str.split("\n")
+    whole = pl.element().str.count_matches(layout.dialect.delimiter, literal=True) == layout.width - 1
     unclear = rows.select("line", lines).filter(pl.col("cells").list.len() > 1)
     unclear = unclear.filter(pl.col("cells").list.eval(whole).list.all())
     if layout.width > 1 and len(unclear):
@@ -119,7 +119,7 @@ def _refuse_swallowed_rows(rows: pl.DataFrame, layout: Layout) -> None:
         )
 
 
-def _until_end_of_copy(blocks: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+def _until_end_of_copy(blocks: Blocks) -> Blocks:
     """In a dump, SQL follows the table's rows."""
     for line, block in blocks:
         rows, *after = _END_OF_COPY.split(block, maxsplit=1)
@@ -129,7 +129,7 @@ def _until_end_of_copy(blocks: Iterator[tuple[int, str]]) -> Iterator[tuple[int,
             raise InvalidInput("This dump holds several tables. Send one at a time, as `pg_dump --table` writes it.")
 
 
-def _refuse_unclear_backslashes(blocks: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+def _refuse_unclear_backslashes(blocks: Blocks) -> Blocks:
     r"""`\n` is a line break if Postgres wrote the file. One backslash that it would not write shows that it did not."""
     doubt, literal = "", False
     for line, block in blocks:

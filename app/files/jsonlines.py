@@ -13,8 +13,8 @@ from app.data.fields import Field, Kind, Type
 from app.errors import InvalidInput
 from app.files.names import implied_values, match_names
 from app.files.options import Options
-from app.files.table import FAULT, LINE, SHAPE, Table, check_required, join_time
-from app.files.text import line_too_long, with_newlines
+from app.files.source import LINE, PROBLEM, SHAPE, Source, check_required, join_time
+from app.files.text import Blocks, line_too_long, with_newlines
 
 _COMMENT = r"#|//|```"
 _START = re.compile(rf'(?:\s*+(?:{_COMMENT}).*+)*+\s*+(\[\s*+)?\{{\s*+(?:"(?:[^"\\\n]|\\.)*+"\s*+:|\}})')
@@ -35,32 +35,32 @@ def is_json(text: str) -> bool:
     return start is not None
 
 
-def read_json_lines(blocks: Iterator[tuple[int, str]], kind: Kind, options: Options, preset: dict[str, str]) -> Table:
-    """The records in a file. Values that their keys imply are added to `preset`."""
+def read_json_lines(blocks: Blocks, kind: Kind, options: Options, constants: dict[str, str]) -> Source:
+    """The records in a file. Values that their keys imply are added to `constants`."""
     if options.columns and ":" not in options.columns:
         raise InvalidInput("JSON has no column order. Rename its keys instead, as in columns=reviewer:user.")
-    table = Table("JSON Lines")
+    source = Source("JSON Lines")
 
     def chunks() -> Iterator[pl.DataFrame]:
-        given = list(preset)
+        given = list(constants)
         for line, block in blocks:
             records, rows = _parse(block, line)
             names = list(dict.fromkeys(chain.from_iterable(records)))
-            places = match_names(kind, names, options.columns, given) if names else {}
-            if names and not table.columns:
-                if "kind" not in places:
-                    preset.update(implied_values(kind, names) | preset)
-                check_required(kind, [*places, *preset], names)
-            table.note_columns(names, places)
-            keys = {name: [names[place] for place in found] for name, found in places.items()}
-            yield _pick_fields(records, rows, kind, keys, preset)
+            column_map = match_names(kind, names, options.columns, given) if names else {}
+            if names and not source.columns:
+                if "kind" not in column_map:
+                    constants.update(implied_values(kind, names) | constants)
+                check_required(kind, [*column_map, *constants], names)
+            source.note_columns(names, column_map)
+            keys = {name: [names[index] for index in found] for name, found in column_map.items()}
+            yield _pick_fields(records, rows, kind, keys, constants)
 
-    table.chunks = chunks()
-    return table
+    source.chunks = chunks()
+    return source
 
 
 def _parse(block: str, first_line: int) -> tuple[list[dict[str, Any]], pl.DataFrame]:
-    records, lines, faults = [], [], {}
+    records, lines, problems = [], [], {}
     for line, text in enumerate(with_newlines(block).split("\n"), first_line):
         if len(text) > limits.LINE_BYTES:
             raise line_too_long(line)
@@ -69,28 +69,28 @@ def _parse(block: str, first_line: int) -> tuple[list[dict[str, Any]], pl.DataFr
         except orjson.JSONDecodeError as error:
             if not text.strip() or re.match(_COMMENT, text.lstrip()):
                 continue
-            record, faults[line] = {}, f"is not one whole JSON object: {error.msg} at character {error.pos + 1}."
+            record, problems[line] = {}, f"is not one whole JSON object: {error.msg} at character {error.pos + 1}."
         if type(record) is not dict:
-            record, faults[line] = {}, "is not a JSON object."
+            record, problems[line] = {}, "is not a JSON object."
         records.append(record)
         lines.append(line)
-    columns = {LINE: lines, FAULT: list(map(faults.get, lines))}
-    return records, pl.DataFrame(columns, {LINE: pl.UInt32, FAULT: pl.String})
+    columns = {LINE: lines, PROBLEM: list(map(problems.get, lines))}
+    return records, pl.DataFrame(columns, {LINE: pl.UInt32, PROBLEM: pl.String})
 
 
 def _pick_fields(
-    records: list[dict[str, Any]], rows: pl.DataFrame, kind: Kind, keys: dict[str, list[str]], preset: dict[str, str]
+    records: list[dict[str, Any]], rows: pl.DataFrame, kind: Kind, keys: dict[str, list[str]], constants: dict[str, str]
 ) -> pl.DataFrame:
     rows = rows.with_columns(pl.lit(0).alias(SHAPE))
     for bit, field in enumerate(kind.fields):
         if field.name not in keys:
-            if field.required and field.name not in preset:
+            if field.required and field.name not in constants:
                 rows = rows.with_columns(pl.lit(None, pl.String).alias(field.name))
             continue
         parts = [_as_text([record.get(key) for record in records], field) for key in keys[field.name]]
         cells = join_time([pl.lit(text) for text, _ in parts])
-        fault = pl.when(pl.lit(parts[0][1])).then(pl.lit(f"has a JSON value of the wrong type for `{field.name}`."))
-        rows = rows.with_columns(cells.alias(field.name), pl.col(FAULT).fill_null(fault))
+        problem = pl.when(pl.lit(parts[0][1])).then(pl.lit(f"has a JSON value of the wrong type for `{field.name}`."))
+        rows = rows.with_columns(cells.alias(field.name), pl.col(PROBLEM).fill_null(problem))
         if not field.required and parts[0][0].has_nulls():
             absent = pl.Series([keys[field.name][0] not in record for record in records])
             rows = rows.with_columns(pl.col(SHAPE) + absent.cast(pl.Int32) * 2**bit)

@@ -43,7 +43,7 @@ class _Row:
 
     @property
     def width(self) -> int:
-        return max((place + 1 for place, cell in enumerate(self.cells) if cell), default=0)
+        return max((index + 1 for index, cell in enumerate(self.cells) if cell), default=0)
 
     @property
     def comment(self) -> bool:
@@ -79,7 +79,7 @@ class _Sample:
                 best = known, row
         return best
 
-    def merit(self, least_width: int) -> tuple[bool, int, bool, float]:
+    def score(self, least_width: int) -> tuple[bool, int, bool, float]:
         regular = self.agreement >= 0.5 and self.width >= least_width
         return regular or self.known > 1, self.known, self.width > 1, round(self.agreement, 1)
 
@@ -97,7 +97,7 @@ def find_layout(text: str, kind: Kind, options: Options, required: int) -> Layou
     by_position = options.columns.count(",") + 1 if options.columns and ":" not in options.columns else 0
     present = [name for name in separators if SEPARATORS[name] in text or name == separators[0]]
     samples = [_Sample(text, _dialect(name, text, options), kind) for name in present]
-    sample = max(samples, key=lambda one: (one.width == by_position, one.merit(required)))
+    sample = max(samples, key=lambda one: (one.width == by_position, one.score(required)))
     if not sample.rows:
         raise InvalidInput("The file has no rows.")
     if sample.width > COLUMNS:
@@ -112,11 +112,11 @@ def _dialect(separator: str, text: str, options: Options) -> Dialect:
 
 def _lay_out(sample: _Sample, options: Options, by_position: int) -> Layout:
     rows = sample.rows
-    titles = next((place for place, row in enumerate(rows) if not _is_title(row, sample.width)), 0)
+    titles = next((index for index, row in enumerate(rows) if not _is_title(row, sample.width)), 0)
     header = sample.header
     if options.header is False:
         header = None
-    elif (options.header and not header) or (sample.known < 2 and _stands_out(rows[titles], rows[titles + 1 :])):
+    elif (options.header and not header) or (sample.known < 2 and _looks_like_header(rows[titles], rows[titles + 1 :])):
         header = rows[titles]
     elif header and sample.known == 1 and by_position > 1 and options.header is None:
         raise InvalidInput(f"Line {header.line} could be a header or a record. Say header=true or header=false.")
@@ -145,7 +145,7 @@ def _is_data(row: _Row, below: _Row | None) -> bool:
     return re.sub(r"\d+", "", "\t".join(row.cells[:2])) == re.sub(r"\d+", "", "\t".join(below.cells[:2]))
 
 
-def _stands_out(row: _Row, below: list[_Row]) -> bool:
+def _looks_like_header(row: _Row, below: list[_Row]) -> bool:
     """Whether a row of words has only numbers under one of them, as a header with names of its own has."""
     if not below or len(row.cells) < 2 or any(re.search(r"\d", cell) for cell in row.cells):
         return False

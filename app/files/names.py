@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from app.data.fields import Field, Kind, Type
 from app.errors import InvalidInput
 
-Places = dict[str, tuple[int, ...]]
+ColumnMap = dict[str, tuple[int, ...]]
 """Each field's column. A time may be spread over several: a date and a clock time, or a year, month and day."""
 
 _USER = "user member customer account person profile reviewer rater visitor uid"
@@ -48,7 +48,7 @@ _SPREAD_TIMES = (("year", "month", "day"), ("date", "time"))
 _TIE_KINDS = {"friend": "friend", "follower": "follow", "followee": "follow", "trustee": "trust"}
 
 
-def plain(name: str) -> str:
+def normalize_name(name: str) -> str:
     """`User ID`, `user_id` and `userId` are one name."""
     return re.sub(r"[\W_]+", "", name.casefold())
 
@@ -56,28 +56,28 @@ def plain(name: str) -> str:
 def count_known(kind: Kind, names: Sequence[str]) -> int:
     """How many different names among these stand for a field of the kind."""
     known = {name for field in kind.fields for rank in _ranked_names(kind, field) for name in rank}
-    return len(known.intersection(map(plain, names)))
+    return len(known.intersection(map(normalize_name, names)))
 
 
-def match_names(kind: Kind, names: Sequence[str], columns: str | None, preset: Collection[str]) -> Places:
-    """Find the fields among a file's column names. `columns` goes first, and `preset` fields need no column."""
+def match_names(kind: Kind, names: Sequence[str], columns: str | None, constants: Collection[str]) -> ColumnMap:
+    """Find the fields among a file's column names. `columns` goes first, and `constants` fields need no column."""
     if columns and ":" not in columns:
-        return _by_position(kind, columns, len(names), preset)
-    free = dict(enumerate(map(plain, names)))
-    places = _renamed(kind, columns, free) if columns else {}
-    for name in preset:
-        if name in places or name in free.values():
+        return _by_position(kind, columns, len(names), constants)
+    free = dict(enumerate(map(normalize_name, names)))
+    column_map = _renamed(kind, columns, free) if columns else {}
+    for name in constants:
+        if name in column_map or name in free.values():
             raise _set_twice(name)
     for field in kind.fields:
-        if field.name not in places and field.name not in preset and (found := _find(kind, field, free, names)):
-            places[field.name] = found
-            free = {place: name for place, name in free.items() if place not in found}
-    return places
+        if field.name not in column_map and field.name not in constants and (found := _find(kind, field, free, names)):
+            column_map[field.name] = found
+            free = {index: name for index, name in free.items() if index not in found}
+    return column_map
 
 
 def implied_values(kind: Kind, names: Sequence[str]) -> dict[str, str]:
     """What the names themselves say: a file with a `friendID` column holds friendships."""
-    ties = {_TIE_KINDS.get(plain(name).removesuffix("id")) for name in names} - {None}
+    ties = {_TIE_KINDS.get(normalize_name(name).removesuffix("id")) for name in names} - {None}
     return {"kind": str(ties.pop())} if kind.name == "edges" and len(ties) == 1 else {}
 
 
@@ -94,7 +94,7 @@ def _ranked_names(kind: Kind, field: Field) -> list[list[str]]:
     if field.type is Type.ID:
         nouns = _OWN_IDS.get(kind.name, kind.name.removesuffix("s") + " post").split()
         return [["id"], [noun + "id" for noun in nouns], nouns, ["username"] if kind.name == "users" else []]
-    own, others = plain(field.name), _USUAL_NAMES.get(field.name, "").split()
+    own, others = normalize_name(field.name), _USUAL_NAMES.get(field.name, "").split()
     if field.type is Type.REFERENCE:
         named = [noun + "name" for noun in (own, *others)]
         return [[own + "id"], [own], [noun + "id" for noun in others], others, named]
@@ -102,54 +102,54 @@ def _ranked_names(kind: Kind, field: Field) -> list[list[str]]:
 
 
 def _find(kind: Kind, field: Field, free: dict[int, str], names: Sequence[str]) -> tuple[int, ...]:
-    place_of = {name: place for place, name in free.items()}
-    spread = [parts for parts in _SPREAD_TIMES if field.name == "at" and set(parts) <= set(place_of)]
+    index_of = {name: index for index, name in free.items()}
+    spread = [parts for parts in _SPREAD_TIMES if field.name == "at" and set(parts) <= set(index_of)]
     for rank in _ranked_names(kind, field):
-        found = [place for place, name in free.items() if name in rank]
+        found = [index for index, name in free.items() if name in rank]
         if len(found) > 1:
-            first, second = (names[place][:40] for place in found[:2])
+            first, second = (names[index][:40] for index in found[:2])
             raise InvalidInput(
                 f"Both {first!r} and {second!r} could be `{field.name}`. Say which, as in columns={first}:{field.name}."
             )
         if found and not any(free[found[0]] in parts for parts in spread):
             return (found[0],)
-    return tuple(place_of[part] for part in spread[0]) if spread else ()
+    return tuple(index_of[part] for part in spread[0]) if spread else ()
 
 
-def _by_position(kind: Kind, columns: str, width: int, preset: Collection[str]) -> Places:
+def _by_position(kind: Kind, columns: str, width: int, constants: Collection[str]) -> ColumnMap:
     wanted = [name.strip() for name in columns.split(",")]
     if len(wanted) != width:
         raise InvalidInput(
             f"`columns` names {len(wanted)} columns, but the file has {width}. Name each one, with _ for those to skip."
         )
-    places: Places = {}
-    for place, name in enumerate(wanted):
+    column_map: ColumnMap = {}
+    for index, name in enumerate(wanted):
         if name not in ("_", ""):
-            _assign(places, field_named(kind, name, "columns"), place)
-    for name in preset:
-        if name in places:
+            _assign(column_map, field_named(kind, name, "columns"), index)
+    for name in constants:
+        if name in column_map:
             raise _set_twice(name)
-    return places
+    return column_map
 
 
-def _renamed(kind: Kind, columns: str, free: dict[int, str]) -> Places:
+def _renamed(kind: Kind, columns: str, free: dict[int, str]) -> ColumnMap:
     """Apply `theirs:ours` pairs, and take their columns out of `free`."""
-    places: Places = {}
+    column_map: ColumnMap = {}
     for pair in columns.split(","):
         theirs, _, ours = pair.rpartition(":")
-        place = next((place for place, name in free.items() if name == plain(theirs)), None)
-        if place is None:
+        index = next((index for index, name in free.items() if name == normalize_name(theirs)), None)
+        if index is None:
             raise InvalidInput(f"`columns` has {pair[:80]!r}, but the file has no column {theirs[:40]!r}.")
-        del free[place]
+        del free[index]
         if ours.strip() != "_":
-            _assign(places, field_named(kind, ours, "columns"), place)
-    return places
+            _assign(column_map, field_named(kind, ours, "columns"), index)
+    return column_map
 
 
-def _assign(places: Places, field: Field, place: int) -> None:
-    if field.name in places and field.type is not Type.TIME:
+def _assign(column_map: ColumnMap, field: Field, index: int) -> None:
+    if field.name in column_map and field.type is not Type.TIME:
         raise InvalidInput(f"`columns` names `{field.name}` twice. Put _ for the column to skip.")
-    places[field.name] = (*places.get(field.name, ()), place)
+    column_map[field.name] = (*column_map.get(field.name, ()), index)
 
 
 def _set_twice(name: str) -> InvalidInput:

@@ -2,24 +2,24 @@
 
 import polars as pl
 
-from app.files.spelling import Question, Spelling
+from app.files.conventions import Ambiguity, Conventions
 
-DECIMAL = Question("decimal", ("point", "comma"), "could have a decimal mark or a thousands separator")
+DECIMAL = Ambiguity("decimal", ("point", "comma"), "could have a decimal mark or a thousands separator")
 _GAPS = " \u00a0\u202f'’"
 
 
-def read_numbers(cells: pl.Series, lines: pl.Series, spelling: Spelling) -> pl.Series:
+def read_numbers(cells: pl.Series, lines: pl.Series, conventions: Conventions) -> pl.Series:
     """The cells' values; null where a cell is not a number."""
     plain = cells.cast(pl.Float64, strict=False)
-    settled = spelling.way(DECIMAL) == "point" or not cells.str.contains(".", literal=True).any()
+    settled = conventions.choice(DECIMAL) == "point" or not cells.str.contains(".", literal=True).any()
     if settled and plain.null_count() == cells.null_count():
         return plain
     tidy = cells.str.normalize("NFKC").str.replace("−", "-", literal=True).str.strip_chars()
     with_point, with_comma = _read(tidy, ".", ","), _read(tidy, ",", ".")
-    if spelling.comma_separated and spelling.way(DECIMAL) != "comma":
+    if conventions.comma_separated and conventions.choice(DECIMAL) != "comma":
         # Where commas part the cells, 1.234 is what nearly every program means by it.
         with_comma = with_comma.set(plain.is_not_null() & (plain != with_comma).fill_null(False), None)
-    return spelling.choose(DECIMAL, [with_point, with_comma], cells, lines)
+    return conventions.choose(DECIMAL, [with_point, with_comma], cells, lines)
 
 
 def _read(cells: pl.Series, decimal: str, thousands: str) -> pl.Series:

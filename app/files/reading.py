@@ -18,13 +18,13 @@ from app.errors import InvalidInput
 from app.files.batches import Columns, as_batches
 from app.files.checks import check_rows
 from app.files.choices import STACK_EXCHANGE
+from app.files.conventions import Conventions
 from app.files.delimited import read_delimited
 from app.files.jsonlines import is_json, read_json_lines
 from app.files.names import field_named
 from app.files.options import Options
-from app.files.spelling import Spelling
+from app.files.source import LINE, PROBLEM, SHAPE, Source
 from app.files.stackexchange import Posts
-from app.files.table import FAULT, LINE, SHAPE, Table
 from app.files.text import read_blocks
 from app.files.writing import spell
 
@@ -65,37 +65,37 @@ class CheckedFile:
                 yield from ((kind, columns) for columns in as_batches(part))
 
     def read_records(self, file: IO[bytes], kind: Kind) -> None:
-        spelling = None
-        while spelling is None or spelling.conclude():
+        conventions = None
+        while conventions is None or conventions.needs_second_pass():
             self._start_over()
-            preset = _parse_preset(kind, self._options)
-            table = _open_table(file, kind, self._options, preset)
-            spelling = spelling or _spelling_of(table, self._options)
-            for rows in table.chunks:
-                constants = [pl.lit(value).alias(name) for name, value in preset.items() if name not in rows.columns]
-                self._keep(kind, check_rows(kind, rows.with_columns(constants), spelling))
-            self._describe(table, {name: f"always {value}" for name, value in preset.items()})
+            constants = _parse_constants(kind, self._options)
+            source = _open_source(file, kind, self._options, constants)
+            conventions = conventions or _conventions_of(source, self._options)
+            for rows in source.chunks:
+                filled = [pl.lit(value).alias(name) for name, value in constants.items() if name not in rows.columns]
+                self._keep(kind, check_rows(kind, rows.with_columns(filled), conventions))
+            self._describe(source, {name: f"always {value}" for name, value in constants.items()})
 
     def read_posts(self, file: IO[bytes]) -> None:
         if self._options.columns or self._options.set:
             raise InvalidInput("A Stack Exchange dump names its own fields. Leave out `columns` and `set`.")
         self._posts = Posts()
         for questions, answers in self._posts.read(read_blocks(file, self._options.encoding)):
-            self._keep(QUESTIONS, check_rows(QUESTIONS, questions, Spelling({"label_separator": "pipe"})))
-            self._keep(ANSWERS, check_rows(ANSWERS, answers, Spelling({"decimal": "point"})))
-        self._describe(self._posts.table, {})
+            self._keep(QUESTIONS, check_rows(QUESTIONS, questions, Conventions({"label_separator": "pipe"})))
+            self._keep(ANSWERS, check_rows(ANSWERS, answers, Conventions({"decimal": "point"})))
+        self._describe(self._posts.source, {})
 
     def _start_over(self) -> None:
         self.report, self._chunks = Report(), []
         self._spool.seek(0)
 
     def _keep(self, kind: Kind, rows: pl.DataFrame) -> None:
-        report, bad = self.report, rows.filter(pl.col(FAULT).is_not_null())
-        shown = bad.select(LINE, FAULT).head(PROBLEMS_SHOWN - len(report.problems))
-        report.problems += [f"Line {line} {fault}" for line, fault in shown.iter_rows()]
+        report, bad = self.report, rows.filter(pl.col(PROBLEM).is_not_null())
+        shown = bad.select(LINE, PROBLEM).head(PROBLEMS_SHOWN - len(report.problems))
+        report.problems += [f"Line {line} {problem}" for line, problem in shown.iter_rows()]
         if len(bad) and not self._options.skip_bad:
             raise InvalidInput(f"{report.problems[0]} Nothing was written; skip_bad leaves such rows out.")
-        good = rows.filter(pl.col(FAULT).is_null()).drop(LINE, FAULT)
+        good = rows.filter(pl.col(PROBLEM).is_null()).drop(LINE, PROBLEM)
         report.rejected += len(bad)
         report.rows += len(good)
         if len(report.preview) < PREVIEW_ROWS:
@@ -105,9 +105,9 @@ class CheckedFile:
             good.write_ipc(packed, compression="lz4")
             self._chunks.append((kind, self._spool.write(packed.getbuffer())))
 
-    def _describe(self, table: Table, constants: dict[str, str]) -> None:
-        self.report.format, self.report.ignored = table.format, table.ignored
-        self.report.columns = constants | table.columns
+    def _describe(self, source: Source, constants: dict[str, str]) -> None:
+        self.report.format, self.report.ignored = source.format, source.ignored
+        self.report.columns = constants | source.columns
 
 
 @contextmanager
@@ -122,35 +122,35 @@ def check_file(file: IO[bytes], kind: str, options: Options, scratch: Path | Non
         yield checked
 
 
-def _open_table(file: IO[bytes], kind: Kind, options: Options, preset: dict[str, str]) -> Table:
+def _open_source(file: IO[bytes], kind: Kind, options: Options, constants: dict[str, str]) -> Source:
     blocks = read_blocks(file, options.encoding)
     head = next(blocks, None)
     if head is None or (head[1].isspace() and next(blocks, None) is None):
-        return Table("empty")  # as an export of no records is
+        return Source("empty")  # as an export of no records is
     if head[1].lstrip().startswith("<?xml"):
         raise InvalidInput(f"This is XML. A Stack Exchange dump's Posts.xml imports as the kind `{STACK_EXCHANGE}`.")
     if "\0" in head[1][:2]:
         raise InvalidInput("The file begins with a NUL byte. If it is UTF-16, say encoding=utf-16le or utf-16be.")
     read = read_json_lines if not options.separator and is_json(head[1]) else read_delimited
-    return read(chain([head], blocks), kind, options, preset)
+    return read(chain([head], blocks), kind, options, constants)
 
 
-def _spelling_of(table: Table, options: Options) -> Spelling:
+def _conventions_of(source: Source, options: Options) -> Conventions:
     stated = options.model_dump(include={"decimal", "dates", "label_separator"}, exclude_none=True)
-    if table.format == "JSON Lines":  # Its numbers mean what they mean to the JSON routes.
-        return Spelling(stated, assumed={"decimal": "point", "dates": "unix", "label_separator": "pipe"})
-    return Spelling(stated, comma_separated=table.format == "comma-separated")
+    if source.format == "JSON Lines":  # Its numbers mean what they mean to the JSON routes.
+        return Conventions(stated, assumed={"decimal": "point", "dates": "unix", "label_separator": "pipe"})
+    return Conventions(stated, comma_separated=source.format == "comma-separated")
 
 
-def _parse_preset(kind: Kind, options: Options) -> dict[str, str]:
-    preset = {}
+def _parse_constants(kind: Kind, options: Options) -> dict[str, str]:
+    constants = {}
     next_pair = f",(?=(?:{'|'.join(one.name for one in kind.fields)}):)"
     for pair in chain.from_iterable(re.split(next_pair, pairs) for pairs in options.set):
         name, colon, value = pair.partition(":")
         if not colon:
             raise InvalidInput(f"set={pair[:40]!r} should be a field and its value, as in set=kind:trust.")
-        preset[field_named(kind, name, "set").name] = value
-    return preset
+        constants[field_named(kind, name, "set").name] = value
+    return constants
 
 
 def _split_by_shape(kind: Kind, rows: pl.DataFrame) -> Iterator[pl.DataFrame]:

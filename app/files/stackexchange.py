@@ -11,8 +11,8 @@ import polars as pl
 
 from app import limits
 from app.errors import InvalidInput
-from app.files.table import FAULT, LINE, Table
-from app.files.text import line_too_long
+from app.files.source import LINE, PROBLEM, Source
+from app.files.text import Blocks, line_too_long
 
 QUESTION, ANSWER = "1", "2"  # PostTypeId; the other types are tag wikis and the like
 COMMUNITY_BOT = "-1"
@@ -41,7 +41,7 @@ class Posts:
     """A stream of posts. Nothing stays in memory but the numbers of the accepted answers, 8 bytes each."""
 
     def __init__(self) -> None:
-        self.table = Table("Stack Exchange posts", columns=dict(SOURCES))
+        self.source = Source("Stack Exchange posts", columns=dict(SOURCES))
         self._accepted = array("q")
         self._rows: dict[str, list[tuple]] = {QUESTION: [], ANSWER: []}
         self._depth = 0
@@ -50,7 +50,7 @@ class Posts:
         self._parser.StartElementHandler = self._start
         self._parser.EndElementHandler = self._end
 
-    def read(self, blocks: Iterator[tuple[int, str]]) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+    def read(self, blocks: Blocks) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
         """Chunks of questions and of answers, as text cells."""
         fed = taken = 0
         try:
@@ -97,5 +97,5 @@ class Posts:
 
     def _take(self, post_type: str) -> pl.DataFrame:
         rows, self._rows[post_type] = self._rows[post_type], []
-        schema = {LINE: pl.UInt32} | dict.fromkeys((FAULT, "text", *_FIELDS[post_type]), pl.String)
+        schema = {LINE: pl.UInt32} | dict.fromkeys((PROBLEM, "text", *_FIELDS[post_type]), pl.String)
         return pl.DataFrame(rows, schema, orient="row")

@@ -10,8 +10,9 @@ import webencodings
 from app import limits
 from app.errors import InvalidInput, TooLarge
 
+Blocks = Iterator[tuple[int, str]]
 BLOCK_BYTES = 3 * 2**19  # about 50,000 ratings
-GZIP_MARK = b"\x1f\x8b"
+GZIP_MAGIC = b"\x1f\x8b"
 OTHER_FORMATS = {
     b"PK\x03\x04": "a zip archive or an Excel workbook",
     b"\xd0\xcf\x11\xe0": "an Excel workbook",
@@ -26,10 +27,10 @@ def read_bytes(file: IO[bytes]) -> Iterator[bytes]:
     file.seek(0)
     start = file.read(8)
     file.seek(0)
-    for mark, name in OTHER_FORMATS.items():
-        if start.startswith(mark):
+    for magic, name in OTHER_FORMATS.items():
+        if start.startswith(magic):
             raise InvalidInput(f"This is {name}. Unpack it or save it as CSV, and send that, plain or gzipped.")
-    stream = gzip.GzipFile(fileobj=file, mode="rb") if start.startswith(GZIP_MARK) else file
+    stream = gzip.GzipFile(fileobj=file, mode="rb") if start.startswith(GZIP_MAGIC) else file
     try:
         while block := stream.read(BLOCK_BYTES):
             check_size(stream.tell())
@@ -47,7 +48,7 @@ def line_too_long(line: int) -> TooLarge:
     return TooLarge(f"Line {line} is longer than {limits.LINE_BYTES / 2**20:g} MB. Put each record on its own line.")
 
 
-def read_blocks(file: IO[bytes], encoding: str) -> Iterator[tuple[int, str]]:
+def read_blocks(file: IO[bytes], encoding: str) -> Blocks:
     """Blocks that end in a line break, each with the number of its first line."""
     if not encoding.isascii() or webencodings.lookup(encoding) is None:
         raise InvalidInput(f"encoding={encoding[:40]!r} is not known. Try utf-8, utf-16, windows-1252 or latin1.")

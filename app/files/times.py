@@ -3,10 +3,10 @@
 import polars as pl
 
 from app.data.values import MILLISECONDS_ABOVE
-from app.files.spelling import Question, Spelling
+from app.files.conventions import Ambiguity, Conventions
 
-DATE_ORDER = Question("dates", ("day-first", "month-first"), "could begin with the day or with the month")
-BARE_NUMBER = Question(
+DATE_ORDER = Ambiguity("dates", ("day-first", "month-first"), "could begin with the day or with the month")
+BARE_NUMBER = Ambiguity(
     "dates", ("unix", "serial", "compact"), "is in 1970 as Unix time, but could be a spreadsheet's day number or a date"
 )
 DAY_SECONDS = 86_400
@@ -28,34 +28,34 @@ _CLEAR_DATES = {
 }
 
 
-def read_times(cells: pl.Series, lines: pl.Series, spelling: Spelling) -> pl.Series:
+def read_times(cells: pl.Series, lines: pl.Series, conventions: Conventions) -> pl.Series:
     """The cells' times; null where a cell is not a time."""
     numbers = cells.cast(pl.Float64, strict=False)
     if numbers.null_count() > cells.null_count():
         numbers = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-    times = _from_numbers(numbers, cells, lines, spelling)
+    times = _from_numbers(numbers, cells, lines, conventions)
     for read in (_from_iso, _from_words):
         unread = (numbers.is_null() & times.is_null() & cells.is_not_null()).arg_true()
         if len(unread):
-            times = times.scatter(unread, read(cells.gather(unread), lines.gather(unread), spelling))
+            times = times.scatter(unread, read(cells.gather(unread), lines.gather(unread), conventions))
     return times
 
 
-def _from_numbers(numbers: pl.Series, cells: pl.Series, lines: pl.Series, spelling: Spelling) -> pl.Series:
+def _from_numbers(numbers: pl.Series, cells: pl.Series, lines: pl.Series, conventions: Conventions) -> pl.Series:
     number, frame = pl.col("number"), pl.DataFrame({"number": numbers, "cell": cells})
     unix = pl.when(number > MILLISECONDS_ABOVE).then(number / 1000).otherwise(number)
-    if spelling.way(BARE_NUMBER) == "unix" or numbers.null_count() == len(numbers):
+    if conventions.choice(BARE_NUMBER) == "unix" or numbers.null_count() == len(numbers):
         return frame.select(unix).to_series()
     serial = ((number - SERIAL_OF_1970) * DAY_SECONDS).round()
     compact = _seconds(pl.when(number.is_between(19e6, 22e6)).then("cell"), "%Y%m%d")
-    if spelling.way(BARE_NUMBER) is None:
+    if conventions.choice(BARE_NUMBER) is None:
         # A small number that is no usual date, such as a count of seconds from 0, neither raises nor settles a doubt.
         serial = pl.when(number.is_between(*USUAL_SERIALS)).then(serial).when(number.abs() < 1e8).then(unix)
     readings = frame.select(unix=unix, serial=serial, compact=compact).get_columns()
-    return spelling.choose(BARE_NUMBER, readings, cells, lines)
+    return conventions.choose(BARE_NUMBER, readings, cells, lines)
 
 
-def _from_iso(cells: pl.Series, lines: pl.Series, spelling: Spelling) -> pl.Series:
+def _from_iso(cells: pl.Series, lines: pl.Series, conventions: Conventions) -> pl.Series:
     """The quick way, for the cells that follow the first one's form of ISO 8601."""
     iso = pl.when(pl.first().str.contains(r"^[0-9]{4}-")).then(pl.first())
     for form in _ISO_FORMATS:
@@ -64,7 +64,7 @@ def _from_iso(cells: pl.Series, lines: pl.Series, spelling: Spelling) -> pl.Seri
     return pl.repeat(None, len(cells), dtype=pl.Float64, eager=True)
 
 
-def _from_words(cells: pl.Series, lines: pl.Series, spelling: Spelling) -> pl.Series:
+def _from_words(cells: pl.Series, lines: pl.Series, conventions: Conventions) -> pl.Series:
     date = pl.col("date")
     parts = cells.str.strip_chars().str.extract_groups(_PARTS).struct.unnest()
     parts = parts.with_columns(date.str.to_lowercase().str.replace_all(r"(\d)(?:st|nd|rd|th)\b", "$1"))
@@ -79,7 +79,7 @@ def _from_words(cells: pl.Series, lines: pl.Series, spelling: Spelling) -> pl.Se
     ]
     # 24/01/31 does not prove that days come first: it could begin with the year.
     proof = parts["date"].str.contains(r"\d{4}$") | orders[0].is_null()
-    days = day(_CLEAR_DATES).fill_null(spelling.choose(DATE_ORDER, orders, cells, lines, proof))
+    days = day(_CLEAR_DATES).fill_null(conventions.choose(DATE_ORDER, orders, cells, lines, proof))
     return days + parts.select(_clock()).to_series()
 
 

@@ -7,14 +7,14 @@ import polars as pl
 
 from app.data.fields import Kind
 from app.errors import InvalidInput
-from app.files.names import Places
+from app.files.names import ColumnMap
 
-LINE, FAULT, SHAPE = "#line", "#fault", "#shape"
+LINE, PROBLEM, SHAPE = "#line", "#problem", "#shape"
 """Columns beside the fields: a row's line, what is wrong with it, and a bit for each field that it leaves out."""
 
 
 @dataclass
-class Table:
+class Source:
     """A file's rows, chunk by chunk. `columns` and `ignored` are complete once the chunks have been read."""
 
     format: str
@@ -22,10 +22,10 @@ class Table:
     columns: dict[str, str] = field(default_factory=dict)
     ignored: list[str] = field(default_factory=list)
 
-    def note_columns(self, names: Sequence[str], places: Places) -> None:
-        self.columns |= {name: " + ".join(names[place] for place in found) for name, found in places.items()}
-        used = {place for found in places.values() for place in found}
-        unused = [name[:100] for place, name in enumerate(names) if place not in used]
+    def note_columns(self, names: Sequence[str], column_map: ColumnMap) -> None:
+        self.columns |= {name: " + ".join(names[index] for index in found) for name, found in column_map.items()}
+        used = {index for found in column_map.values() for index in found}
+        unused = [name[:100] for index, name in enumerate(names) if index not in used]
         self.ignored = list(dict.fromkeys(self.ignored + unused))[:100]
 
 
