@@ -12,21 +12,22 @@ from app.api.routing import RuntimeDep, require, scoped_router
 from app.api.schemas import Name, Strict, example, model_names
 from app.data.kinds import KINDS
 from app.errors import InvalidInput
-from app.files.choices import STACK_EXCHANGE, Format
+from app.files.choices import STACK_EXCHANGE, ExportFormat
 from app.files.options import Options
 from app.files.text import check_size
-from app.serving.transfer import export_file, import_file
+from app.serving.transfer import Import, export_file, import_file
 
 importing, exporting = scoped_router(None, "Files"), scoped_router("admin", "Files")
 routers = [importing, exporting]
 
 ImportKind = model_names("ImportKind", [*KINDS, STACK_EXCHANGE])
 ExportKind = model_names("ExportKind", KINDS)
-MEDIA_TYPES = {"jsonl": "application/x-ndjson", "csv": "text/csv"}
+MEDIA_TYPES = {"jsonl": "application/x-ndjson", "csv": "text/csv", "parquet": "application/vnd.apache.parquet"}
 FILE = {"schema": {"type": "string", "format": "binary"}, "example": "user,item,rating\nana,blue-train,5\n"}
 EXPORTS = {
     MEDIA_TYPES["jsonl"]: {"example": '{"user":"ana","item":"blue-train","value":5.0,"at":null}\n'},
     MEDIA_TYPES["csv"]: {"example": 'user,item,value,at\r\n"ana","blue-train",5.0,\r\n'},
+    MEDIA_TYPES["parquet"]: {"example": "PAR1..."},
 }
 
 
@@ -35,26 +36,41 @@ class Imported(Written):
         {
             "written": 1,
             "skipped": 0,
+            "superseded": 0,
             "rows": 1,
+            "new": 1,
+            "existing": 0,
+            "repeated": 0,
             "format": "comma-separated",
             "columns": {"user": "user", "item": "item", "value": "rating"},
+            "attributes": {},
             "ignored": [],
+            "suggested_kind": None,
+            "rating_range": [5, 5],
+            "unrated": 0,
             "rejected": 0,
             "problems": [],
             "preview": [{"user": "ana", "item": "blue-train", "value": 5}],
         }
     )
     rows: int = Field(description="Good rows in the file. A dry run counts them, and writes none.")
+    new: int = Field(description="Rows whose key is not stored yet.")
+    existing: int = Field(description="Rows whose key is stored, and which update that record.")
+    repeated: int = Field(description="Rows whose key an earlier row has. They are merged with it.")
     format: str
     columns: dict[str, str] = Field(description="For each field that was read, the column that it came from.")
+    attributes: dict[str, str] = Field(description="The type of each column that is kept as an attribute.")
     ignored: list[str] = Field(description="Columns that hold no field.")
+    suggested_kind: str | None = Field(description="Another kind of record, if it fits the columns better.")
+    rating_range: tuple[float, float] | None = Field(description="The lowest and the highest of the file's ratings.")
+    unrated: int = Field(description="Ratings of 0 that `zeros=unrated` left out.")
     rejected: int = Field(description="Bad rows that `skip_bad` left out.")
     problems: list[str] = Field(description="What is wrong with the first of those.")
     preview: list[dict[str, Any]] = Field(description="The first records, as they were read.")
 
 
 class ExportQuery(Strict):
-    format: Format = Field("jsonl", description="JSON Lines, or CSV for a spreadsheet.")
+    format: ExportFormat = Field("jsonl", description="JSON Lines, CSV for a spreadsheet, or Parquet.")
     user: Name | None = Field(None, description="Only the records that name this user.")
 
 
@@ -68,7 +84,7 @@ async def import_records(
     request: Request,
     runtime: RuntimeDep,
 ) -> Imported:
-    """Import the body: delimited text or JSON Lines, plain or gzipped, or a Stack Exchange dump's Posts.xml.
+    """Import the body: delimited text or JSON, plain or gzipped; Parquet; Excel; or a Stack Exchange dump's Posts.xml.
 
     The file is checked whole and then committed in batches, so a bad file writes nothing, and an import that was
     cut off is safe to repeat.
@@ -79,7 +95,8 @@ async def import_records(
     check_size(int(request.headers.get("content-length", 0)))
     if request.headers.get("content-type", "").startswith("multipart/"):
         raise InvalidInput("Send the file itself as the body, not a form: curl --data-binary @FILE.")
-    return Imported(**await import_file(runtime, str(kind), request.stream(), options))
+    job = Import(str(kind), options, by=request.scope["key"].name)
+    return Imported(**await import_file(runtime, job, request.stream()))
 
 
 @exporting.get(

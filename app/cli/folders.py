@@ -10,9 +10,9 @@ import typer
 from app.data.kinds import KINDS
 from app.disk import replacing
 from app.errors import InvalidInput
-from app.files.choices import Format
+from app.files.choices import ExportFormat, Format
 
-ENDINGS = (".jsonl", ".jsonl.gz", ".csv", ".csv.gz")
+ENDINGS = (".jsonl", ".jsonl.gz", ".csv", ".csv.gz", ".parquet")
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder to write to.", show_default=False)]
 FileFormat = Annotated[Format, typer.Option(help="JSON Lines, or CSV for a spreadsheet.")]
@@ -25,7 +25,7 @@ def find_files(folder: Path) -> list[tuple[str, Path]]:
 
 
 @contextmanager
-def new_files(folder: Path, format: Format, *, overwrite: bool) -> Iterator[dict[str, IO[bytes]]]:
+def new_files(folder: Path, format: ExportFormat, *, overwrite: bool) -> Iterator[dict[str, IO[bytes]]]:
     """A file for each kind, which only its owner can read. None of them gets its name unless all are complete."""
     paths = {kind: folder / f"{kind}.{format}" for kind in KINDS}
     for _, path in find_files(folder):

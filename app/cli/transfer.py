@@ -1,18 +1,20 @@
 """`kith import` and `kith export`, which work through the running server."""
 
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import IO, TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from app.cli.folders import FileFormat, Folder, Overwrite, find_files, new_files
+from app.cli.folders import Folder, Overwrite, find_files, new_files
 from app.cli.output import AsJson, print_counts, print_json, print_table, printable, progress_bar
 from app.cli.service import DataDir
 from app.data.kinds import KINDS
-from app.errors import InvalidInput, TooLarge
-from app.files.choices import MEANINGS, STACK_EXCHANGE, Dates, Decimal, LabelSeparator, Quoting, Separator
+from app.errors import InvalidInput, TooLarge, Unavailable
+from app.files import choices
+from app.files.choices import MEANINGS, STACK_EXCHANGE
 
 if TYPE_CHECKING:
     import httpx
@@ -22,6 +24,7 @@ IMPORT_KINDS = [*KINDS, STACK_EXCHANGE]
 PIECE_BYTES = 2**20
 LARGE_FILE_BYTES = 2**25
 PREVIEW_CHARACTERS = 60
+CUT_OFF = "Part of it may have been written. It is safe to import the whole file again."
 
 
 def _option(name: str) -> Any:
@@ -34,30 +37,35 @@ def import_files(
         list[Path] | None, typer.Argument(metavar="FILE", help="One or more files of that kind.", show_default=False)
     ] = None,
     columns: Annotated[str | None, _option("columns")] = None,
-    preset: Annotated[list[str] | None, _option("set")] = None,
+    constants: Annotated[list[str] | None, _option("set")] = None,
+    attributes: Annotated[str | None, _option("attributes")] = None,
     dry_run: Annotated[bool, _option("dry_run")] = False,
     skip_bad: Annotated[bool, _option("skip_bad")] = False,
+    sheet: Annotated[str | None, _option("sheet")] = None,
     encoding: Annotated[str | None, _option("encoding")] = None,
-    separator: Annotated[Separator | None, _option("separator")] = None,
+    separator: Annotated[choices.Separator | None, _option("separator")] = None,
     header: Annotated[Literal["true", "false"] | None, _option("header")] = None,
-    quoting: Annotated[Quoting | None, _option("quoting")] = None,
-    decimal: Annotated[Decimal | None, _option("decimal")] = None,
-    dates: Annotated[Dates | None, _option("dates")] = None,
-    label_separator: Annotated[LabelSeparator | None, _option("label_separator")] = None,
+    quoting: Annotated[choices.Quoting | None, _option("quoting")] = None,
+    decimal: Annotated[choices.Decimal | None, _option("decimal")] = None,
+    dates: Annotated[choices.Dates | None, _option("dates")] = None,
+    label_separator: Annotated[choices.LabelSeparator | None, _option("label_separator")] = None,
+    ids: Annotated[choices.Ids | None, _option("ids")] = None,
+    zeros: Annotated[choices.Zeros | None, _option("zeros")] = None,
     data_dir: DataDir = None,
     as_json: AsJson = False,
 ) -> None:
     """Send files of records to the running server.
 
-    `kith import ratings ratings.csv` reads delimited text or JSON Lines, plain or gzipped.
+    `kith import ratings ratings.csv` reads delimited text or JSON, plain or gzipped, Parquet or Excel.
     `kith import DIR` reads a folder that `kith export` or `kith generate` wrote.
     """
     from app.cli.client import connect
     from app.settings import load_settings
 
-    given = {"columns": columns, "set": preset, "dry_run": dry_run, "skip_bad": skip_bad, "encoding": encoding}
-    given |= {"separator": separator, "header": header, "quoting": quoting, "decimal": decimal, "dates": dates}
-    options = {name: value for name, value in (given | {"label_separator": label_separator}).items() if value}
+    given = {"columns": columns, "set": constants, "attributes": attributes, "dry_run": dry_run, "skip_bad": skip_bad}
+    given |= {"sheet": sheet, "encoding": encoding, "separator": separator, "header": header, "quoting": quoting}
+    given |= {"decimal": decimal, "dates": dates, "label_separator": label_separator, "ids": ids, "zeros": zeros}
+    options = {name: value for name, value in given.items() if value}
     uploads, results = _uploads(kind, files or []), []
     with connect(load_settings(data_dir=data_dir)) as http:
         for name, path in uploads:
@@ -70,7 +78,9 @@ def import_files(
 
 def export(
     folder: Folder,
-    format: FileFormat = "jsonl",
+    format: Annotated[
+        choices.ExportFormat, typer.Option(help="JSON Lines, CSV for a spreadsheet, or Parquet.")
+    ] = "jsonl",
     user: Annotated[str | None, typer.Option(help="Only what is held on this user.", show_default=False)] = None,
     overwrite: Overwrite = False,
     data_dir: DataDir = None,
@@ -94,7 +104,7 @@ def export(
                 for piece in reply.iter_bytes():
                     progress.advance(task, file.write(piece))
                     counter.feed(piece)
-            counts[kind] = counter.records
+            counts[kind] = _count_parquet_rows(file) if format == "parquet" else counter.records
     print_counts(counts, as_json=as_json)
 
 
@@ -111,6 +121,14 @@ class _RecordCounter:
         self._in_quotes ^= len(parts) % 2 == 0
 
 
+def _count_parquet_rows(file: IO[bytes]) -> int:
+    import polars as pl
+
+    file.seek(0)
+    with open(file.fileno(), "rb", closefd=False) as written:
+        return pl.scan_parquet(written).select(pl.len()).collect().item()
+
+
 def _uploads(kind: str, files: list[Path]) -> list[tuple[str, Path]]:
     if not files and Path(kind).is_dir():
         if found := find_files(Path(kind)):
@@ -125,6 +143,8 @@ def _uploads(kind: str, files: list[Path]) -> list[tuple[str, Path]]:
 
 
 def _upload(http: "httpx.Client", kind: str, path: Path, options: dict[str, Any]) -> dict[str, Any]:
+    import httpx
+
     from app.files.text import check_size
 
     size, route = path.stat().st_size if path.is_file() else None, f"/v1/import/{kind}"
@@ -136,6 +156,11 @@ def _upload(http: "httpx.Client", kind: str, path: Path, options: dict[str, Any]
             return http.post(route, params=options, content=_pieces(path, size, progress)).json()
     except (InvalidInput, TooLarge) as error:
         raise type(error)(f"{path}: {_with_flags(str(error))}") from None
+    except (httpx.ReadError, httpx.RemoteProtocolError) as error:
+        raise Unavailable(f"{path}: the connection broke ({error}). {CUT_OFF}") from None
+    except KeyboardInterrupt:
+        typer.echo(f"{path}: once the file has been sent whole, the server goes on with it. {CUT_OFF}", err=True)
+        raise
 
 
 def _pieces(path: Path, size: int | None, progress: "Progress") -> Iterator[bytes]:
@@ -156,15 +181,28 @@ def _with_flags(message: str) -> str:
 
 
 def _describe(result: dict[str, Any], *, dry_run: bool, briefly: bool) -> None:
-    verb, count = ("would write", result["rows"]) if dry_run else ("wrote", result["written"])
+    verb, count = ("would write", result["new"] + result["existing"]) if dry_run else ("wrote", result["written"])
     what = "record" if count == 1 else "posts" if result["kind"] == STACK_EXCHANGE else result["kind"]
     lines = [f"{result['file']}: {verb} {count:,} {what} ({result['format']})."]
-    if result["columns"] and not briefly:
-        lines.append("  Read: " + ", ".join(f"{field} = {column}" for field, column in result["columns"].items()))
-    if result["ignored"]:
-        lines.append("  Ignored: " + ", ".join(result["ignored"]))
-    if result["skipped"]:
-        lines.append(f"  Skipped, as they name something that was deleted: {result['skipped']:,}")
+    if result["existing"] or result["repeated"]:
+        lines.append(
+            "  Rows: {new:,} new, {existing:,} stored already, {repeated:,} merged with an earlier row".format(**result)
+        )
+    details = {
+        "Read": ", ".join(f"{field} = {column}" for field, column in result["columns"].items()),
+        "Attributes": ", ".join(f"{name} ({type_name})" for name, type_name in result["attributes"].items()),
+        "Ratings": result["rating_range"] and "from {:g} to {:g}".format(*result["rating_range"]),
+    }
+    notes = {
+        "Ignored": ", ".join(result["ignored"]),
+        "The columns fit another kind better": result["suggested_kind"],
+        "Left out, as they are not rated": result["unrated"],
+        "Skipped, as they name something that was deleted": result["skipped"],
+        "Superseded by a later record with the same key": result["superseded"],
+    }
+    for label, value in (notes if briefly else details | notes).items():
+        if value:
+            lines.append(f"  {label}: {value:,}" if isinstance(value, int) else f"  {label}: {value}")
     if result["rejected"]:
         lines.append(f"  Rejected: {result['rejected']:,}")
         lines += [f"    {_with_flags(problem)}" for problem in result["problems"]]
@@ -175,5 +213,7 @@ def _describe(result: dict[str, Any], *, dry_run: bool, briefly: bool) -> None:
 
 
 def _shorten(value: Any) -> Any:
+    if isinstance(value, dict | list):
+        value = json.dumps(value, ensure_ascii=False)
     long = isinstance(value, str) and len(value) > PREVIEW_CHARACTERS
     return value[:PREVIEW_CHARACTERS] + "..." if long else value

@@ -14,7 +14,8 @@ from app.files.choices import SEPARATORS
 from app.files.text import line_too_long, with_newlines
 
 _LINE_END = r"\r\n|\n|\r"
-_OPENED = r'"(?:[^"]|"")*'
+_OPENED = {"csv": r'"(?:[^"]|"")*', "backslash": r'"(?:[^"\\]|""|\\[\s\S])*'}  # a quoted cell, up to its last quote
+_QUOTE_ESCAPES = {"csv": {'""': '"'}, "backslash": {'""': '"', r"\"": '"', r"\\": "\\"}}
 _POSTGRES_ESCAPES = {r"\\": "\\", r"\n": "\n", r"\r": "\r", r"\t": "\t", r"\b": "\b", r"\f": "\f", r"\v": "\v"}
 _POSTGRES_NULL = r"\N"
 
@@ -30,17 +31,25 @@ class Dialect:
 
     def split(self, text: str, line: int, *, last: bool = True) -> tuple[pl.DataFrame, str]:
         """The rows of a block, as `line` and `cells` (still quoted), and the end of it that awaits a closing quote."""
-        if self.quoting != "csv" or '"' not in text or self.separator == "colons":
+        if self.quoting not in _OPENED or '"' not in text or self.separator == "colons":
             return self._split_plain(text, line), ""
         cells = self._find_cells(text, may_stay_open=not last)
         rest = ""
-        if re.fullmatch(r' *"(?:[^"]|"")*+', cells["cell"][-1]):
+        if re.fullmatch(f" *{_OPENED[self.quoting]}+", cells["cell"][-1]):
             open_row = pl.col("row") == cells["row"][-1]
             rest = "".join(cells.filter(open_row)["cell"])
             if len(rest) > limits.LINE_BYTES:  # No record is that long, so the quote was a stray one.
                 return self.split(text, line)
             cells = cells.filter(~open_row)
         return self._gather_rows(cells, line), rest
+
+    def escapes_quotes(self, text: str) -> bool:
+        """Whether the text has a quoted cell that makes sense only if a backslash escapes a quote."""
+        if self.quoting != "csv" or r"\"" not in text:
+            return False
+        mark = re.escape(self.delimiter[0])
+        up_to_first_quote = rf'(?:^|{mark})"[^"\n]*+(?<=\\)"'
+        return re.search(rf'{up_to_first_quote}(?:[^"{mark}\s]| +\w|"(?:{mark}"|\r?$))', text, re.MULTILINE) is not None
 
     def value(self, cell: pl.Expr) -> pl.Expr:
         """What a cell says, without its quotes or escapes, and without the spaces around an unquoted one."""
@@ -49,8 +58,9 @@ class Dialect:
         cell = cell.str.strip_chars(" \t")
         if self.quoting == "none":
             return cell
-        inside = cell.str.strip_prefix('"').str.strip_suffix('"').str.replace_all('""', '"', literal=True)
-        return pl.when(cell.str.contains(f'^{_OPENED}"$')).then(inside).when(cell != _POSTGRES_NULL).then(cell)
+        inside = cell.str.strip_prefix('"').str.strip_suffix('"').str.replace_many(_QUOTE_ESCAPES[self.quoting])
+        quoted = cell.str.contains(f'^{_OPENED[self.quoting]}"$')
+        return pl.when(quoted).then(inside).when(cell != _POSTGRES_NULL).then(cell)
 
     def values(self, cells: pl.Series) -> pl.Series:
         """The `value` of each cell. Most columns need no work, which one quick search finds out."""
@@ -74,8 +84,9 @@ class Dialect:
             bare, end = r" *[^ \t\r\n]*", rf"[ \t]*(?:{_LINE_END})|[ \t]+"
         else:
             bare, end = rf"[^{self.delimiter}\r\n]*", rf"[{self.delimiter}]|{_LINE_END}"
-        unclosed = rf" *{_OPENED}\z|" if may_stay_open else ""
-        cell = pl.Series("cell", [text]).str.extract_all(rf' *{_OPENED}" *(?:{end})|{unclosed}{bare}(?:{end})')[0]
+        opened = _OPENED[self.quoting]
+        unclosed = rf" *{opened}\z|" if may_stay_open else ""
+        cell = pl.Series("cell", [text]).str.extract_all(rf' *{opened}" *(?:{end})|{unclosed}{bare}(?:{end})')[0]
         ends_row = cell.str.ends_with("\n") | cell.str.ends_with("\r")
         return pl.DataFrame({"cell": cell, "row": ends_row.cum_sum() - ends_row})
 

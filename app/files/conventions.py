@@ -9,6 +9,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from app.errors import InvalidInput
+from app.files.options import Options
+from app.files.source import Source
 
 
 @dataclass(frozen=True)
@@ -19,13 +21,26 @@ class Ambiguity:
 
 
 class Conventions:
-    def __init__(
-        self, stated: dict[str, str], *, assumed: dict[str, str] | None = None, comma_separated: bool = False
-    ) -> None:
-        self.comma_separated = comma_separated
-        self._given = [*stated.items(), *(assumed or {}).items()]
+    def __init__(self, stated: dict[str, str], *, prefers_point: bool = False, unit: str = "Line") -> None:
+        self.prefers_point, self._unit = prefers_point, unit
+        self._given = list(stated.items())
         self._inferred: dict[Ambiguity, str] = {}
         self._first_unclear: dict[Ambiguity, str] = {}
+
+    @classmethod
+    def of(cls, source: Source, options: Options) -> "Conventions":
+        stated = options.model_dump(include={"decimal", "dates", "label_separator", "ids"}, exclude_none=True)
+        conventions = cls(stated, prefers_point=source.format in ("comma-separated", "Excel"), unit=source.unit)
+        if source.typed:  # Its values mean what they mean to the JSON routes.
+            conventions.assume(decimal="point", dates="unix", label_separator="pipe")
+        return conventions
+
+    def stated(self, option: str) -> str | None:
+        return next((value for name, value in self._given if name == option), None)
+
+    def assume(self, **choices: str) -> None:
+        """Take these choices, which follow from the file's format, wherever no option states another."""
+        self._given += choices.items()
 
     def choice(self, ambiguity: Ambiguity) -> str | None:
         given = (value for option, value in self._given if option == ambiguity.option and value in ambiguity.choices)
@@ -52,7 +67,8 @@ class Conventions:
                 row = frame.row(deciding.arg_true()[0], named=True)
                 self._inferred[ambiguity] = next(choice for choice, value in row.items() if value is not None)
             elif len(unclear := (differing | one_reading).arg_true()):
-                self._first_unclear.setdefault(ambiguity, f"Line {lines[unclear[0]]}: {cells[unclear[0]][:40]!r}")
+                example = f"{self._unit} {lines[unclear[0]]}: {cells[unclear[0]][:40]!r}"
+                self._first_unclear.setdefault(ambiguity, example)
                 return frame.select(pl.coalesce(pl.all())).to_series()
         return readings[ambiguity.choices.index(self.choice(ambiguity) or ambiguity.choices[0])]
 

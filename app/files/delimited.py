@@ -2,90 +2,88 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 
 import polars as pl
 
 from app.data.fields import Kind, Type
 from app.errors import InvalidInput
+from app.files.column_options import ColumnOptions
 from app.files.formulas import unguard
 from app.files.layout import NOT_A_ROW, Layout, find_layout
-from app.files.names import ColumnMap, implied_values, match_names
+from app.files.names import match_names
 from app.files.options import Options
-from app.files.source import LINE, PROBLEM, Source, check_required, join_time
+from app.files.source import LINE, PROBLEM, Chunk, Column, Source
 from app.files.text import Blocks, count_lines
 
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _END_OF_COPY = re.compile(r"^\\\.\r?$", re.MULTILINE)
 
 
-def read_delimited(blocks: Blocks, kind: Kind, options: Options, constants: dict[str, str]) -> Source:
-    """The table in a file. Values that its header implies are added to `constants`."""
+def read_delimited(blocks: Blocks, kind: Kind, options: Options, asked: ColumnOptions) -> Source:
     head = next(blocks)
-    required = [field.name for field in kind.fields if field.required and field.name not in constants]
-    layout = find_layout(head[1], kind, options, min(len(required), 2 if kind.name == "edges" else 3))
-    names = [name or f"column {index + 1}" for index, name in enumerate(layout.header or [""] * layout.width)]
-    if layout.header or options.columns:
-        column_map = match_names(kind, names, options.columns, constants)
-    else:
-        column_map = _required_in_order(kind, required, layout)
-    if "kind" not in column_map:
-        constants |= implied_values(kind, names) | constants
-    doubt = " If that line is a record, say header=false." if layout.header and len(column_map) < 2 else ""
-    check_required(kind, [*column_map, *constants], names, doubt)
-
     blocks = chain([head], blocks)
+    exported = _is_export(head[1], kind)
+    if exported and not options.quoting:
+        options = options.model_copy(update={"quoting": "csv"})
+    layout = find_layout(head[1], kind, options, asked)
     if layout.dialect.quoting == "postgres":
         blocks = _until_end_of_copy(blocks)
-    elif layout.dialect.separator == "tab" and not options.quoting:
+    elif layout.dialect.separator == "tab" and layout.dialect.quoting == "csv" and not options.quoting:
         blocks = _refuse_unclear_backslashes(blocks)
-    source = Source(f"{layout.dialect.separator}-separated")
-    source.note_columns(names, column_map)
-    source.chunks = (_pick_fields(rows, layout, kind, column_map) for rows in _split_blocks(blocks, layout, options))
-    return source
+
+    names = [name or f"column {index + 1}" for index, name in enumerate(layout.header or [""] * layout.width)]
+    # A spreadsheet that saves an export again keeps its header and its guards against formulas, but not its quotes.
+    guarded = exported or names == [field.name for field in kind.fields]
+    texts = [field.name for field in kind.fields if field.type is Type.TEXT]
+    column_map = match_names(kind, names, asked) if texts and (layout.header or asked.in_order) else {}
+    starts_with_text = any(0 in column_map.get(name, ()) for name in texts)
+    chunks = (
+        _chunk(_drop_other_lines(rows, current, starts_with_text=starts_with_text), current, names, guarded=guarded)
+        for rows, current in _split_blocks(blocks, layout, options)
+    )
+    return Source(f"{layout.dialect.separator}-separated", chunks, has_header=bool(layout.header), exported=exported)
 
 
-def _required_in_order(kind: Kind, required: list[str], layout: Layout) -> ColumnMap:
-    if layout.width > len(required):
-        example = ",".join([*required[:1], "_", *required[1:]])
-        raise InvalidInput(
-            f"Line {layout.first_line} has {layout.width} columns and no header above it, so it is not clear which is "
-            f"which. Name each in order, with _ for one to skip, in the style of columns={example}. "
-            f"The fields of {kind.name} are {', '.join(field.name for field in kind.fields)}."
-        )
-    return {name: (index,) for index, name in enumerate(required[: layout.width])}
+def _is_export(text: str, kind: Kind) -> bool:
+    """An export of any version has the kind's own names without quotes, CRLF, and then an id in quotes."""
+    header = re.match(r'([a-z_,]+)\r\n"', text)
+    if not header:
+        return False
+    names = header[1].split(",")
+    beyond_the_key = len(names) > len(kind.key)
+    return beyond_the_key and names == [field.name for field in kind.fields if field.name in names]
 
 
-def _split_blocks(blocks: Blocks, layout: Layout, options: Options) -> Iterator[pl.DataFrame]:
+def _split_blocks(blocks: Blocks, layout: Layout, options: Options) -> Iterator[tuple[pl.DataFrame, Layout]]:
+    """Each block's rows, with the layout that they were cut by: an escaped quote may first show far down a file."""
     rest, line = "", 1
     for _, block in chain(blocks, [(0, "")]):
         if not (text := rest + block):
             return
+        if not options.quoting and layout.dialect.escapes_quotes(text):
+            layout = replace(layout, dialect=replace(layout.dialect, quoting="backslash"))
         rows, rest = layout.dialect.split(text, line, last=not block)
         line += count_lines(text) - count_lines(rest)
         if '"' in text and layout.dialect.separator != "comma" and not options.quoting:
             _refuse_swallowed_rows(rows, layout)
-        yield rows.filter(pl.col("line") >= layout.first_line)
+        rows = rows.filter(pl.col("line") >= layout.first_line)
+        yield rows.with_columns(count=pl.col("cells").list.len(), first=pl.col("cells").list.first()), layout
 
 
-def _pick_fields(rows: pl.DataFrame, layout: Layout, kind: Kind, column_map: ColumnMap) -> pl.DataFrame:
-    def cell(index: int) -> pl.Expr:
-        return pl.col("cells").list.get(index, null_on_oob=True)
+def _chunk(rows: pl.DataFrame, layout: Layout, names: list[str], *, guarded: bool) -> Chunk:
+    def column(index: int) -> Column:
+        cells = rows["cells"].list.get(index, null_on_oob=True) if index else rows["first"]
+        text = layout.dialect.values(cells)
+        return Column(text.to_frame().select(unguard(pl.first())).to_series() if guarded else text)
 
-    used = sorted({0, *chain(*column_map.values())})
-    rows = rows.with_columns(count=pl.col("cells").list.len(), **{str(index): cell(index) for index in used})
-    starts_with_text = any(kind[name].type is Type.TEXT for name, found in column_map.items() if 0 in found)
-    rows = _drop_other_lines(rows, layout, starts_with_text=starts_with_text)
-    rows = rows.with_columns(layout.dialect.values(rows[str(index)]) for index in used)
-    fields = {name: join_time([pl.col(str(index)) for index in found]) for name, found in column_map.items()}
-    if layout.header == [field.name for field in kind.fields]:  # as an export writes it
-        fields = {name: unguard(value) for name, value in fields.items()}
-    return rows.select(pl.col("line").alias(LINE), _miscounted(rows, layout).alias(PROBLEM), **fields)
+    return Chunk(names, rows.select(pl.col("line").alias(LINE), _miscounted(rows, layout).alias(PROBLEM)), column)
 
 
 def _drop_other_lines(rows: pl.DataFrame, layout: Layout, *, starts_with_text: bool) -> pl.DataFrame:
     """Leave out comments, empty rows, and the header where files that were joined repeat it."""
-    first, misfit = pl.col("0"), pl.col("count") != layout.width
+    first, misfit = pl.col("first"), pl.col("count") != layout.width
     name = layout.header[0] if layout.header else ""
     unusual = rows.filter(first.str.contains(r'^(?:[-#%/`(\s]|"\s*"|$)') | (first.str.strip_chars(' "\ufeff') == name))
     if unusual.is_empty():

@@ -1,7 +1,8 @@
-"""Reading JSON Lines: one object on each line."""
+"""Reading JSON: one object on each line, or one array of objects."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -9,109 +10,111 @@ import orjson
 import polars as pl
 
 from app import limits
-from app.data.fields import Field, Kind, Type
-from app.errors import InvalidInput
-from app.files.names import implied_values, match_names
-from app.files.options import Options
-from app.files.source import LINE, PROBLEM, SHAPE, Source, check_required, join_time
+from app.data.fields import Kind
+from app.errors import InvalidInput, TooLarge
+from app.files.batches import BATCH_ROWS
+from app.files.source import LINE, PROBLEM, Chunk, Column, Source
 from app.files.text import Blocks, line_too_long, with_newlines
 
 _COMMENT = r"#|//|```"
-_START = re.compile(rf'(?:\s*+(?:{_COMMENT}).*+)*+\s*+(\[\s*+)?\{{\s*+(?:"(?:[^"\\\n]|\\.)*+"\s*+:|\}})')
-_TYPES: dict[Type, set[type]] = {
-    Type.NUMBER: {int, float},
-    Type.TIME: {int, float},
-    Type.TEXT: {int, float},
-    Type.FLAG: {bool, int},
-    Type.LABELS: {list},
-}
-"""What a value may be, apart from text and null. An id may be an integer."""
+_OBJECT = r'\{\s*+(?:"(?:[^"\\\n]|\\.)*+"\s*+:|\})'
+_LINES = re.compile(rf"(?:\s*+(?:{_COMMENT}).*+)*+\s*+{_OBJECT}")
+_ARRAY = re.compile(rf"\s*+\[\s*+(?:{_OBJECT}|\]\s*+\Z)")
+_TYPE_NAMES = {str: "text", int: "integer", float: "number", bool: "flag", list: "list", dict: "object"}
+
+Parsed = tuple[list[Any], Iterable[int], dict[int, str]]
+"""Records, their numbers in the file, and the problems of those that could not be parsed."""
 
 
-def is_json(text: str) -> bool:
-    start = _START.match(text)
-    if start and start[1]:
-        raise InvalidInput("This is one JSON array. Put each record on its own line, as `jq -c '.[]'` does.")
-    return start is not None
+def is_json_lines(start: str) -> bool:
+    return _LINES.match(start) is not None
 
 
-def read_json_lines(blocks: Blocks, kind: Kind, options: Options, constants: dict[str, str]) -> Source:
-    """The records in a file. Values that their keys imply are added to `constants`."""
-    if options.columns and ":" not in options.columns:
-        raise InvalidInput("JSON has no column order. Rename its keys instead, as in columns=reviewer:user.")
-    source = Source("JSON Lines")
-
-    def chunks() -> Iterator[pl.DataFrame]:
-        given = list(constants)
-        for line, block in blocks:
-            records, rows = _parse(block, line)
-            names = list(dict.fromkeys(chain.from_iterable(records)))
-            column_map = match_names(kind, names, options.columns, given) if names else {}
-            if names and not source.columns:
-                if "kind" not in column_map:
-                    constants.update(implied_values(kind, names) | constants)
-                check_required(kind, [*column_map, *constants], names)
-            source.note_columns(names, column_map)
-            keys = {name: [names[index] for index in found] for name, found in column_map.items()}
-            yield _pick_fields(records, rows, kind, keys, constants)
-
-    source.chunks = chunks()
-    return source
+def is_json_array(start: str) -> bool:
+    return _ARRAY.match(start) is not None
 
 
-def _parse(block: str, first_line: int) -> tuple[list[dict[str, Any]], pl.DataFrame]:
+def read_json_lines(blocks: Blocks, kind: Kind) -> Source:
+    return _source("JSON Lines", "Line", kind, (_parse_lines(block, line) for line, block in blocks))
+
+
+def read_json_array(pieces: Iterator[str], kind: Kind) -> Source:
+    """Unlike the other kinds of text, an array is parsed whole."""
+    content = bytearray()
+    for piece in pieces:
+        content += piece.encode()
+        if len(content) > limits.JSON_ARRAY_BYTES:
+            raise TooLarge(
+                f"A JSON array may hold {limits.JSON_ARRAY_BYTES >> 20} MB. "
+                "Put each record on its own line, as `jq -c '.[]'` does."
+            )
+    try:
+        records = orjson.loads(content)
+    except orjson.JSONDecodeError as error:
+        raise InvalidInput(f"Line {error.lineno} is not valid JSON: {error.msg} at character {error.colno}.") from None
+    parts = ((records[start : start + BATCH_ROWS], start + 1) for start in range(0, len(records), BATCH_ROWS))
+    return _source("JSON array", "Record", kind, ((part, range(one, one + len(part)), {}) for part, one in parts))
+
+
+def json_column(values: list[Any]) -> Column:
+    """The values as a delimited file would spell them, with their types."""
+    found = set(map(type, values)) - {type(None)}
+    if len(found) == 1:
+        types = pl.repeat(_TYPE_NAMES.get(next(iter(found)), "other"), len(values), eager=True)
+    else:
+        names = [None if value in (None, "") else _TYPE_NAMES.get(type(value), "other") for value in values]
+        types = pl.Series(names, dtype=pl.String)
+    if found - {str}:
+        values = [value if value is None or type(value) is str else _spell(value) for value in values]
+    return Column(pl.Series(values, dtype=pl.String), types)
+
+
+def _source(format: str, unit: str, kind: Kind, parsed: Iterator[Parsed]) -> Source:
+    chunks = _chunks(parsed)
+    first = next(chunks, None)
+    exported = first is not None and first.names == [field.name for field in kind.fields]
+    return Source(format, chain([first] if first else [], chunks), unit, typed=True, sparse=True, exported=exported)
+
+
+def _chunks(parsed: Iterator[Parsed]) -> Iterator[Chunk]:
+    names: list[str] = []
+    for records, lines, problems in parsed:
+        if set(map(type, records)) != {dict}:
+            others = [line for line, record in zip(lines, records, strict=True) if type(record) is not dict]
+            problems = dict.fromkeys(others, "is not a JSON object.") | problems
+            records = [record if type(record) is dict else {} for record in records]
+        names = list(dict.fromkeys(chain(names, chain.from_iterable(records))))[: limits.FILE_COLUMNS]
+        rows = {LINE: list(lines), PROBLEM: list(map(problems.get, lines))}
+        yield Chunk(names, pl.DataFrame(rows, {LINE: pl.UInt32, PROBLEM: pl.String}), partial(_column, records, names))
+
+
+def _column(records: list[dict[str, Any]], names: list[str], index: int) -> Column:
+    """A key that is left out is a null cell, and JSON's `null` an empty one."""
+    name = names[index]
+    values = [record.get(name) for record in records]
+    if None in values:
+        values = ["" if record.get(name, 0) is None else value for record, value in zip(records, values, strict=True)]
+    return json_column(values)
+
+
+def _parse_lines(block: str, first_line: int) -> Parsed:
     records, lines, problems = [], [], {}
     for line, text in enumerate(with_newlines(block).split("\n"), first_line):
         if len(text) > limits.LINE_BYTES:
             raise line_too_long(line)
         try:
-            record = orjson.loads(text)
+            records.append(orjson.loads(text))
         except orjson.JSONDecodeError as error:
             if not text.strip() or re.match(_COMMENT, text.lstrip()):
                 continue
-            record, problems[line] = {}, f"is not one whole JSON object: {error.msg} at character {error.pos + 1}."
-        if type(record) is not dict:
-            record, problems[line] = {}, "is not a JSON object."
-        records.append(record)
+            records.append(None)
+            problems[line] = f"is not one whole JSON object: {error.msg} at character {error.pos + 1}."
         lines.append(line)
-    columns = {LINE: lines, PROBLEM: list(map(problems.get, lines))}
-    return records, pl.DataFrame(columns, {LINE: pl.UInt32, PROBLEM: pl.String})
-
-
-def _pick_fields(
-    records: list[dict[str, Any]], rows: pl.DataFrame, kind: Kind, keys: dict[str, list[str]], constants: dict[str, str]
-) -> pl.DataFrame:
-    rows = rows.with_columns(pl.lit(0).alias(SHAPE))
-    for bit, field in enumerate(kind.fields):
-        if field.name not in keys:
-            if field.required and field.name not in constants:
-                rows = rows.with_columns(pl.lit(None, pl.String).alias(field.name))
-            continue
-        parts = [_as_text([record.get(key) for record in records], field) for key in keys[field.name]]
-        cells = join_time([pl.lit(text) for text, _ in parts])
-        problem = pl.when(pl.lit(parts[0][1])).then(pl.lit(f"has a JSON value of the wrong type for `{field.name}`."))
-        rows = rows.with_columns(cells.alias(field.name), pl.col(PROBLEM).fill_null(problem))
-        if not field.required and parts[0][0].has_nulls():
-            absent = pl.Series([keys[field.name][0] not in record for record in records])
-            rows = rows.with_columns(pl.col(SHAPE) + absent.cast(pl.Int32) * 2**bit)
-    return rows
-
-
-def _as_text(values: list[Any], field: Field) -> tuple[pl.Series, pl.Series]:
-    """The values as a delimited file would spell them, and which of them have a type that the field does not take."""
-    allowed = _TYPES.get(field.type, {int}) | {str, type(None)}
-    types = set(map(type, values))
-    if types <= allowed:
-        wrong = pl.repeat(False, len(values), eager=True)
-    else:
-        wrong = pl.Series([type(value) not in allowed for value in values])
-        values = [value if type(value) in allowed else None for value in values]
-    if not types <= {str, type(None)}:
-        values = [value if value is None or type(value) is str else _spell(value) for value in values]
-    return pl.Series(values, dtype=pl.String), wrong
+    return records, lines, problems
 
 
 def _spell(value: Any) -> str:
-    if type(value) is list and any(isinstance(label, list | dict) for label in value):
-        return "[[]]"  # refused like any other nested list, however deep it was
-    return orjson.dumps(value).decode()
+    try:
+        return orjson.dumps(value, default=str).decode()
+    except orjson.JSONEncodeError:
+        return "[[]]"  # nested too deeply, and refused like any other nested list

@@ -16,8 +16,8 @@ def read_numbers(cells: pl.Series, lines: pl.Series, conventions: Conventions) -
         return plain
     tidy = cells.str.normalize("NFKC").str.replace("−", "-", literal=True).str.strip_chars()
     with_point, with_comma = _read(tidy, ".", ","), _read(tidy, ",", ".")
-    if conventions.comma_separated and conventions.choice(DECIMAL) != "comma":
-        # Where commas part the cells, 1.234 is what nearly every program means by it.
+    if conventions.prefers_point and conventions.choice(DECIMAL) != "comma":
+        # In a workbook, and where commas part the cells, 1.234 is what nearly every program means by it.
         with_comma = with_comma.set(plain.is_not_null() & (plain != with_comma).fill_null(False), None)
     return conventions.choose(DECIMAL, [with_point, with_comma], cells, lines)
 

@@ -1,165 +1,161 @@
 """Reading a file of records: checked whole, in bounded memory, before its first batch is handed out."""
 
-import io
-import re
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from itertools import chain
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import polars as pl
 
 from app.data.fields import Kind
-from app.data.kinds import ANSWERS, KINDS, QUESTIONS
+from app.data.kinds import ANSWERS, KINDS, QUESTIONS, RATINGS
 from app.errors import InvalidInput
+from app.files.attributes import StoredTypes
 from app.files.batches import Columns, as_batches
-from app.files.checks import check_rows
+from app.files.checks import GIVEN, check_field
 from app.files.choices import STACK_EXCHANGE
+from app.files.column_options import parse_column_options
 from app.files.conventions import Conventions
-from app.files.delimited import read_delimited
-from app.files.jsonlines import is_json, read_json_lines
-from app.files.names import field_named
+from app.files.doubts import RatingTally
+from app.files.formats import open_source
+from app.files.mapping import ColumnMapper
 from app.files.options import Options
-from app.files.source import LINE, PROBLEM, SHAPE, Source
-from app.files.stackexchange import Posts
-from app.files.text import read_blocks
-from app.files.writing import spell
+from app.files.repeats import MergeAttributes, canonical, key_columns, merge_repeats
+from app.files.report import PROBLEMS_LISTED, Report, bad_rows
+from app.files.source import LINE, PROBLEM, Column
+from app.files.spool import Spool
+from app.files.stackexchange import SOURCES, Posts
+from app.files.text import as_blocks, read_text
+from app.files.writing import as_records
 
 PREVIEW_ROWS = 10
-PROBLEMS_SHOWN = 20
-
-
-@dataclass
-class Report:
-    """How a file was read."""
-
-    format: str = ""
-    rows: int = 0
-    columns: dict[str, str] = field(default_factory=dict)  # each field's column
-    ignored: list[str] = field(default_factory=list)
-    rejected: int = 0
-    problems: list[str] = field(default_factory=list)
-    preview: list[dict[str, Any]] = field(default_factory=list)
 
 
 class CheckedFile:
-    """The good rows of a file. They wait on disk, so that the file is parsed only once."""
+    """The good rows of a file, as one record for each key. They wait on disk, so that the file is parsed only once."""
 
-    def __init__(self, spool: IO[bytes], options: Options) -> None:
+    def __init__(self, options: Options, scratch: Path | None) -> None:
         self.report = Report()
-        self._spool, self._options = spool, options
-        self._chunks: list[tuple[Kind, int]] = []
+        self.records = 0  # that `batches` holds
+        self._options, self._scratch = options, scratch
+        self._spools: dict[Kind, Spool] = {}
+        self._ratings = RatingTally()
         self._posts: Posts | None = None
 
     def batches(self) -> Iterator[tuple[Kind, Columns]]:
-        """The records in the file's order, with the fields that the file or `set` supplies."""
-        self._spool.seek(0)
-        for kind, size in self._chunks:
-            rows = pl.read_ipc(io.BytesIO(self._spool.read(size)))
-            if self._posts and kind is ANSWERS:
-                rows = rows.with_columns(accepted=self._posts.accepted(rows["id"]))
-            for part in _split_by_shape(kind, rows):
-                yield from ((kind, columns) for columns in as_batches(part))
+        """The records, with the fields that the file or `set` supplies."""
+        for kind, spool in self._spools.items():
+            for rows in spool:
+                if self._posts and kind is ANSWERS:
+                    rows = rows.with_columns(accepted=self._posts.accepted(rows["id"]))
+                for part in _split_by_fields(rows):
+                    yield from ((kind, columns) for columns in as_batches(kind, part))
 
-    def read_records(self, file: IO[bytes], kind: Kind) -> None:
-        conventions = None
+    def keys(self, kind: Kind) -> Iterator[Columns]:
+        """Each of the records' keys, once."""
+        for rows in self._spools[kind]:
+            keys = rows.select(key_columns(kind, rows))
+            yield from as_batches(kind, keys.unique() if kind.replaced_whole else keys)
+
+    @property
+    def kinds(self) -> list[Kind]:
+        return list(self._spools)
+
+    def close(self) -> None:
+        while self._spools:
+            self._spools.popitem()[1].close()
+
+    def read_records(self, file: IO[bytes], kind: Kind, stored: StoredTypes) -> None:
+        asked, conventions = parse_column_options(kind, self._options), None
         while conventions is None or conventions.needs_second_pass():
-            self._start_over()
-            constants = _parse_constants(kind, self._options)
-            source = _open_source(file, kind, self._options, constants)
-            conventions = conventions or _conventions_of(source, self._options)
-            for rows in source.chunks:
-                filled = [pl.lit(value).alias(name) for name, value in constants.items() if name not in rows.columns]
-                self._keep(kind, check_rows(kind, rows.with_columns(filled), conventions))
-            self._describe(source, {name: f"always {value}" for name, value in constants.items()})
+            self.close()
+            source = open_source(file, kind, self._options, asked)
+            self.report, self._ratings = Report(source.format), RatingTally()
+            conventions = conventions or Conventions.of(source, self._options)
+            mapper = ColumnMapper(kind, source, asked, conventions, stored, self.report)
+            for chunk in source.chunks:
+                self._keep(kind, mapper.read(chunk), source.unit)
+        self._refuse_bad_rows(1)
+        self.report.rating_range = self._ratings.range
+        if not (self._options.zeros or source.exported):
+            self._ratings.refuse_unclear_zeros()
+        self._merge(sparse=source.sparse, merge_attributes=mapper.attributes.merge)
+        mapper.refuse_another_kind(ids_repeat=self.report.repeated > 0)
 
     def read_posts(self, file: IO[bytes]) -> None:
-        if self._options.columns or self._options.set:
-            raise InvalidInput("A Stack Exchange dump names its own fields. Leave out `columns` and `set`.")
-        self._posts = Posts()
-        for questions, answers in self._posts.read(read_blocks(file, self._options.encoding)):
-            self._keep(QUESTIONS, check_rows(QUESTIONS, questions, Conventions({"label_separator": "pipe"})))
-            self._keep(ANSWERS, check_rows(ANSWERS, answers, Conventions({"decimal": "point"})))
-        self._describe(self._posts.source, {})
+        if self._options.columns or self._options.set or self._options.attributes:
+            raise InvalidInput(
+                "A Stack Exchange dump names its own fields. Leave out `columns`, `set` and `attributes`."
+            )
+        self._posts, self.report = Posts(), Report("Stack Exchange posts", columns=dict(SOURCES))
+        conventions = Conventions({"label_separator": "pipe", "decimal": "point"})
+        for parts in self._posts.read(as_blocks(read_text(file, self._options.encoding))):
+            for kind, rows in zip((QUESTIONS, ANSWERS), parts, strict=True):
+                for field in (field for field in kind.fields if field.name in rows.columns):
+                    rows = check_field(rows, field, Column(rows[field.name]), conventions)
+                self._keep(kind, rows, "Line")
+        self._refuse_bad_rows(1)
+        self._merge(sparse=False)
 
-    def _start_over(self) -> None:
-        self.report, self._chunks = Report(), []
-        self._spool.seek(0)
-
-    def _keep(self, kind: Kind, rows: pl.DataFrame) -> None:
-        report, bad = self.report, rows.filter(pl.col(PROBLEM).is_not_null())
-        shown = bad.select(LINE, PROBLEM).head(PROBLEMS_SHOWN - len(report.problems))
-        report.problems += [f"Line {line} {problem}" for line, problem in shown.iter_rows()]
-        if len(bad) and not self._options.skip_bad:
-            raise InvalidInput(f"{report.problems[0]} Nothing was written; skip_bad leaves such rows out.")
-        good = rows.filter(pl.col(PROBLEM).is_null()).drop(LINE, PROBLEM)
-        report.rejected += len(bad)
-        report.rows += len(good)
+    def _keep(self, kind: Kind, rows: pl.DataFrame, unit: str) -> None:
+        report = self.report
+        if rows[PROBLEM].null_count() < len(rows):
+            bad, rows = rows.filter(pl.col(PROBLEM).is_not_null()), rows.filter(pl.col(PROBLEM).is_null())
+            shown = bad.select(LINE, PROBLEM).head(PROBLEMS_LISTED - len(report.problems))
+            report.problems += [f"{unit} {line} {problem}" for line, problem in shown.iter_rows()]
+            report.rejected += len(bad)
+            self._refuse_bad_rows(PROBLEMS_LISTED)
+        if kind is RATINGS:
+            if self._options.zeros == "unrated":
+                report.unrated += int((rows["value"] == 0).sum())
+                rows = rows.filter(pl.col("value") != 0)
+            self._ratings.add(rows["value"])
+        report.rows += len(rows)
         if len(report.preview) < PREVIEW_ROWS:
-            report.preview += spell(kind, good.head(PREVIEW_ROWS - len(report.preview))).to_dicts()
-        if len(good) and not self._options.dry_run:
-            packed = io.BytesIO()
-            good.write_ipc(packed, compression="lz4")
-            self._chunks.append((kind, self._spool.write(packed.getbuffer())))
+            report.preview += as_records(kind, rows.head(PREVIEW_ROWS - len(report.preview)))
+        if kind not in self._spools:
+            self._spools[kind] = Spool(self._scratch)
+        self._spools[kind].append(canonical(kind, rows.drop(LINE, PROBLEM)))
 
-    def _describe(self, source: Source, constants: dict[str, str]) -> None:
-        self.report.format, self.report.ignored = source.format, source.ignored
-        self.report.columns = constants | source.columns
+    def _refuse_bad_rows(self, least: int) -> None:
+        if self.report.rejected >= least and not self._options.skip_bad:
+            raise bad_rows(self.report)
+
+    def _merge(self, *, sparse: bool, merge_attributes: MergeAttributes | None = None) -> None:
+        for kind, spool in self._spools.items():
+            merged = self._spools[kind] = Spool(self._scratch)
+            # The first field is tried alone, since Postgres inserts a user's rows faster when they come together.
+            always_given = [name for name in kind.key if kind[name].required]
+            with closing(spool):
+                for rows in spool.partitions([always_given[:1], always_given]):
+                    records = merge_repeats(kind, rows, merge_attributes)
+                    self.report.repeated += len(rows) - len(records)
+                    given = [name for name in rows.columns if name.startswith(GIVEN)]
+                    if kind.replaced_whole:  # No field is inherited, and the audit shows every decision.
+                        records = rows.drop(given)
+                    elif not sparse:  # In a table, a field whose cells are all empty gets its default.
+                        records = records.drop(given)
+                    self.records += len(records)
+                    merged.append(records)
 
 
 @contextmanager
-def check_file(file: IO[bytes], kind: str, options: Options, scratch: Path | None = None) -> Iterator[CheckedFile]:
-    """Check a file of one kind of records, or a Stack Exchange dump. A dry run has a report, but no batches."""
-    with tempfile.TemporaryFile(dir=scratch) as spool:
-        checked = CheckedFile(spool, options)
+def check_file(
+    file: IO[bytes], kind: str, options: Options, stored: StoredTypes | None = None, scratch: Path | None = None
+) -> Iterator[CheckedFile]:
+    """Check a file of one kind of records, or a Stack Exchange dump."""
+    with closing(CheckedFile(options, scratch)) as checked:
         if kind == STACK_EXCHANGE:
             checked.read_posts(file)
         else:
-            checked.read_records(file, KINDS[kind])
+            checked.read_records(file, KINDS[kind], stored or StoredTypes())
         yield checked
 
 
-def _open_source(file: IO[bytes], kind: Kind, options: Options, constants: dict[str, str]) -> Source:
-    blocks = read_blocks(file, options.encoding)
-    head = next(blocks, None)
-    if head is None or (head[1].isspace() and next(blocks, None) is None):
-        return Source("empty")  # as an export of no records is
-    if head[1].lstrip().startswith("<?xml"):
-        raise InvalidInput(f"This is XML. A Stack Exchange dump's Posts.xml imports as the kind `{STACK_EXCHANGE}`.")
-    if "\0" in head[1][:2]:
-        raise InvalidInput("The file begins with a NUL byte. If it is UTF-16, say encoding=utf-16le or utf-16be.")
-    read = read_json_lines if not options.separator and is_json(head[1]) else read_delimited
-    return read(chain([head], blocks), kind, options, constants)
-
-
-def _conventions_of(source: Source, options: Options) -> Conventions:
-    stated = options.model_dump(include={"decimal", "dates", "label_separator"}, exclude_none=True)
-    if source.format == "JSON Lines":  # Its numbers mean what they mean to the JSON routes.
-        return Conventions(stated, assumed={"decimal": "point", "dates": "unix", "label_separator": "pipe"})
-    return Conventions(stated, comma_separated=source.format == "comma-separated")
-
-
-def _parse_constants(kind: Kind, options: Options) -> dict[str, str]:
-    constants = {}
-    next_pair = f",(?=(?:{'|'.join(one.name for one in kind.fields)}):)"
-    for pair in chain.from_iterable(re.split(next_pair, pairs) for pairs in options.set):
-        name, colon, value = pair.partition(":")
-        if not colon:
-            raise InvalidInput(f"set={pair[:40]!r} should be a field and its value, as in set=kind:trust.")
-        constants[field_named(kind, name, "set").name] = value
-    return constants
-
-
-def _split_by_shape(kind: Kind, rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    """Group JSON records by the fields that they leave out, which keep their value. Each key keeps its order."""
-    if SHAPE not in rows.columns:
-        yield rows
-        return
-    key = [name for name in kind.key if name in rows.columns]
-    turn = pl.col(SHAPE).rle_id().over(key) if rows[SHAPE].n_unique() > 1 else pl.lit(0)
-    parts = rows.with_columns(turn.alias("#turn")).partition_by("#turn", SHAPE, as_dict=True, include_key=False)
-    for (_, shape), part in sorted(parts.items()):
-        yield part.drop(one.name for bit, one in enumerate(kind.fields) if shape >> bit & 1)
+def _split_by_fields(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """Group records by the fields that they leave out, which keep their stored value."""
+    flags = [name for name in rows.columns if name.startswith(GIVEN)]
+    rows = rows.with_columns(pl.col(flags).fill_null(False))
+    varying = [name for name in flags if not rows[name].all()]
+    for part in rows.partition_by(varying) if varying else [rows]:
+        yield part.drop(*flags, *(name.removeprefix(GIVEN) for name in varying if not part[name][0]))

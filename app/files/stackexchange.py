@@ -1,6 +1,5 @@
 """Reading the Posts.xml of a Stack Exchange data dump as questions and answers."""
 
-import html
 import re
 from array import array
 from collections.abc import Iterator
@@ -11,7 +10,8 @@ import polars as pl
 
 from app import limits
 from app.errors import InvalidInput
-from app.files.source import LINE, PROBLEM, Source
+from app.files.markup import strip_html
+from app.files.source import LINE, PROBLEM
 from app.files.text import Blocks, line_too_long
 
 QUESTION, ANSWER = "1", "2"  # PostTypeId; the other types are tag wikis and the like
@@ -28,20 +28,17 @@ SOURCES = {
     "accepted": "AcceptedAnswerId",
 }
 _FIELDS = {QUESTION: ("id", "author", "at", "topics"), ANSWER: ("id", "author", "at", "question", "score")}
-_BREAK = re.compile(r"</?(?:p|br|li|pre|blockquote|h\d|div|t[dhr])\b[^<>]*>", re.IGNORECASE)
-_TAG = re.compile(r"<[a-zA-Z/!][^<>]*>")
-
-
-def strip_html(body: str) -> str:
-    text = html.unescape(_TAG.sub("", _BREAK.sub("\n", body)))
-    return "\n".join(line for line in map(str.strip, text.split("\n")) if line)
+# XML 1.0 forbids control characters, surrogates and U+FFFE, even as references, but the dumps hold some.
+_FORBIDDEN = re.compile(
+    r"&#(?:x0*(?:[0-8bcef]|1[0-9a-f]|d[89a-f][0-9a-f]{2}|fff[ef])|0*(?:[0-8]|1[124-9]|2[0-9]|3[01]));", re.IGNORECASE
+)
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 class Posts:
     """A stream of posts. Nothing stays in memory but the numbers of the accepted answers, 8 bytes each."""
 
     def __init__(self) -> None:
-        self.source = Source("Stack Exchange posts", columns=dict(SOURCES))
         self._accepted = array("q")
         self._rows: dict[str, list[tuple]] = {QUESTION: [], ANSWER: []}
         self._depth = 0
@@ -55,6 +52,7 @@ class Posts:
         fed = taken = 0
         try:
             for _, block in blocks:
+                block = _CONTROL_CHARACTERS.sub("", _FORBIDDEN.sub("", block))
                 self._parser.Parse(block)
                 fed += len(block.encode())
                 if fed - self._parser.CurrentByteIndex > 4 * limits.LINE_BYTES:

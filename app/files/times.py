@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from app.data.values import MILLISECONDS_ABOVE
+from app.data.values import LATEST, MILLISECONDS_ABOVE
 from app.files.conventions import Ambiguity, Conventions
 
 DATE_ORDER = Ambiguity("dates", ("day-first", "month-first"), "could begin with the day or with the month")
@@ -13,12 +13,27 @@ DAY_SECONDS = 86_400
 SERIAL_OF_1970 = 25_569
 USUAL_SERIALS = 20_000, 80_000  # the years 1954 to 2119
 
+NO_TIME = r"^(?:0000-00-00|0001-01-01)(?:[ T]00:00:00(?:\.0+)?(?:Z| ?\+00:?00(?: UTC)?)?)?$"
+"""The zero times of MySQL, Go and .NET, which stand for none."""
+LOOKS_LIKE_A_TIME = (
+    r"(?i)^(?:(?:1[0-9]|9)[0-9]{8}(?:[0-9]{3}){0,3}(?:\.[0-9]+)?|[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{2,4}(?:[ T].*)?"
+    r"|(?:[a-z]{3,9},? )?(?:[0-9]{1,2}[ -][a-z]{3,9}|[a-z]{3,9} [0-9]{1,2}),?[ -][0-9]{2}.*)$"
+)
+
 _ISO_FORMATS = ("%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%d %H:%M:%S%.f%#z", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d %H:%M:%S%.f")
 _PARTS = (
     r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?<date>.+?)"
     r"(?:(?:T|,? +|_)(?<hour>[01]?[0-9]|2[0-3]):(?<minute>[0-5][0-9])(?::(?<second>[0-5][0-9](?:[.,][0-9]+)?))?"
     r"\s*(?<half>[ap]m)?\s*(?:Z|UTC|GMT)?(?:(?<sign>[-+])(?<hours>[01][0-9]|2[0-3]):?(?<minutes>[0-5][0-9])?)?)?$"
 )
+_REWRITES = {
+    # Go, JavaScript and Java add the zone's name to its offset.
+    r"([-+]\d\d:?\d\d|Z)(?: [A-Z]{2,5}| [-+]\d+| \(.*\)|\[.*\])?(?: m=\S+)?$": "$1",
+    # ctime and Twitter put the year last.
+    r"^(?:\w{3} )?(\w{3}) +(\d\d?) (\d\d:.+) (\d{4})$": "$2 $1 $4 $3",
+    # Web servers' logs have a colon after the date.
+    r"^\[?(\d\d/\w{3}/\d{4}):([^\]]+)\]?$": "$1 $2",
+}
 _CLEAR_DATES = {
     r"^\d{4} \d\d? \d\d?$": "%Y %m %d",
     r"^\d\d? [a-z]+ \d{4}$": "%d %B %Y",
@@ -38,12 +53,26 @@ def read_times(cells: pl.Series, lines: pl.Series, conventions: Conventions) -> 
         unread = (numbers.is_null() & times.is_null() & cells.is_not_null()).arg_true()
         if len(unread):
             times = times.scatter(unread, read(cells.gather(unread), lines.gather(unread), conventions))
+    if (times != times.floor()).any():  # Times that Postgres would hold as one must be equal here, too.
+        times = times.to_frame().select(_to_seconds(to_microseconds(pl.first())).fill_null(pl.first())).to_series()
     return times
+
+
+def to_microseconds(seconds: pl.Expr) -> pl.Expr:
+    """Whole microseconds, as Postgres holds a time; null for one that is not finite."""
+    seconds = pl.when(seconds.abs() <= LATEST).then(seconds)
+    return seconds.floor().cast(pl.Int64) * 10**6 + ((seconds - seconds.floor()) * 1e6).round().cast(pl.Int64)
+
+
+def _to_seconds(microseconds: pl.Expr) -> pl.Expr:
+    return microseconds // 10**6 + microseconds % 10**6 / 1e6
 
 
 def _from_numbers(numbers: pl.Series, cells: pl.Series, lines: pl.Series, conventions: Conventions) -> pl.Series:
     number, frame = pl.col("number"), pl.DataFrame({"number": numbers, "cell": cells})
-    unix = pl.when(number > MILLISECONDS_ABOVE).then(number / 1000).otherwise(number)
+    unix = number
+    for above, in_a_second in ((MILLISECONDS_ABOVE, 1e3), (LATEST * 1e3, 1e6), (LATEST * 1e6, 1e9)):
+        unix = pl.when(number > above).then(number / in_a_second).otherwise(unix)
     if conventions.choice(BARE_NUMBER) == "unix" or numbers.null_count() == len(numbers):
         return frame.select(unix).to_series()
     serial = ((number - SERIAL_OF_1970) * DAY_SECONDS).round()
@@ -66,7 +95,10 @@ def _from_iso(cells: pl.Series, lines: pl.Series, conventions: Conventions) -> p
 
 def _from_words(cells: pl.Series, lines: pl.Series, conventions: Conventions) -> pl.Series:
     date = pl.col("date")
-    parts = cells.str.strip_chars().str.extract_groups(_PARTS).struct.unnest()
+    text = cells.str.strip_chars()
+    for pattern, replacement in _REWRITES.items():
+        text = text.str.replace(pattern, replacement)
+    parts = text.str.extract_groups(_PARTS).struct.unnest()
     parts = parts.with_columns(date.str.to_lowercase().str.replace_all(r"(\d)(?:st|nd|rd|th)\b", "$1"))
     parts = parts.with_columns(date.str.replace_all(r"[-/., ]+", " ").str.replace(r"\bsept\b", "sep"))
 
@@ -96,5 +128,4 @@ def _clock() -> pl.Expr:
 
 
 def _seconds(text: pl.Expr, form: str, *, repetitive: bool = True) -> pl.Expr:
-    microseconds = text.str.to_datetime(form, time_unit="us", strict=False, cache=repetitive).dt.epoch("us")
-    return microseconds // 10**6 + microseconds % 10**6 / 1e6
+    return _to_seconds(text.str.to_datetime(form, time_unit="us", strict=False, cache=repetitive).dt.epoch("us"))

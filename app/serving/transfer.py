@@ -1,52 +1,96 @@
 """Imports and exports between files and the store. The work is done in subprocesses, away from the requests."""
 
 import os
+import struct
 import tempfile
-from collections.abc import AsyncIterable, AsyncIterator
-from contextlib import closing
-from dataclasses import asdict
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict, dataclass
 from multiprocessing.reduction import DupFd
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
-from app.data.kinds import KINDS
-from app.errors import Unavailable
-from app.files.choices import Format
+from app import limits
+from app.data.kinds import EVENTS, KINDS
+from app.errors import KithError, TooLarge, Unavailable
+from app.files.choices import ExportFormat, Format
 from app.files.options import Options
 from app.files.text import check_size
 from app.store.batch import Batch
 from app.store.database import Database
-from app.store.reads import list_records, stream_records
+from app.store.field_types import read_attribute_types, read_vector_length
+from app.store.reads import Record
+from app.store.transfer import count_stored, read_page
 from app.store.writes import save_all
 
 if TYPE_CHECKING:
+    from app.files.reading import CheckedFile
     from app.serving.runtime import Runtime
 
-PAGE_RECORDS = 20_000
+PIECE_BYTES = 2**20
+PROGRESS = struct.Struct("qq")
+"""The records that an import has committed, and how many it has in all. The file outlives a subprocess that dies."""
 
 
-async def import_file(runtime: "Runtime", kind: str, content: AsyncIterable[bytes], options: Options) -> dict[str, Any]:
-    """Check a file whole, then store it. Returns what was written and how the file was read."""
+@dataclass(frozen=True)
+class Import:
+    kind: str
+    options: Options
+    by: str = ""
+    """The name of the caller's key, for the audit."""
+
+
+async def import_file(
+    runtime: "Runtime",
+    job: Import,
+    content: AsyncIterable[bytes],
+    check: Callable[[list[Record]], None] | None = None,
+) -> dict[str, Any]:
+    """Check a file whole, then store it. Returns what was written and how the file was read.
+
+    `check` sees the records first, in this process, and may refuse them: for a kind of which there are few.
+    """
     folder = runtime.settings.data_dir
-    try:
-        # The file has no name, so nothing of it outlives the process, however that ends.
-        with tempfile.TemporaryFile(dir=folder) as upload:
-            await _receive(runtime, content, upload)
-            result = await runtime.isolate(_import, runtime.database, DupFd(upload.fileno()), kind, options, folder)
-    except OSError as error:
-        raise Unavailable(f"The server could not hold the file in its data folder: {error.strerror}.") from None
+    with _temporary_file(folder) as upload, _temporary_file(folder) as progress:
+        await _receive(runtime, content, upload)
+        if check:
+            check(await runtime.isolate(_read_whole, runtime.database, job, DupFd(upload.fileno()), folder))
+        files = DupFd(upload.fileno()), DupFd(progress.fileno())
+        try:
+            result = await runtime.isolate(_import, runtime.database, job, *files, folder)
+        except (KithError, OSError) as error:
+            if counts := os.pread(progress.fileno(), PROGRESS.size, 0):
+                raise _cut_off(error, *PROGRESS.unpack(counts)) from None
+            raise
     await runtime.catch_up()
     return result
 
 
-async def export_file(runtime: "Runtime", kind: str, format: Format, user: str | None) -> AsyncIterator[bytes]:
+async def export_file(runtime: "Runtime", kind: str, format: ExportFormat, user: str | None) -> AsyncIterator[bytes]:
     """A kind's records, a page at a time, so that a slow reader holds no transaction open."""
+    if format == "parquet":  # Its index comes last, so it is written whole before it is sent.
+        with _temporary_file(runtime.settings.data_dir) as file:
+            await runtime.isolate(_export_parquet, runtime.database, kind, user, DupFd(file.fileno()))
+            file.seek(0)
+            while piece := await runtime.compute(file.read, PIECE_BYTES):
+                yield piece
+        return
     after = None
     while True:
         page, after = await runtime.isolate(_export_page, runtime.database, kind, format, user, after)
         yield page
         if after is None:
             return
+
+
+@contextmanager
+def _temporary_file(folder: Path) -> Iterator[IO[bytes]]:
+    """It has no name, so nothing of it outlives the process, however that ends."""
+    try:
+        with tempfile.TemporaryFile(dir=folder) as file:
+            yield file
+    except OSError as error:
+        raise Unavailable(f"The server could not hold the file in its data folder: {error.strerror}.") from None
 
 
 async def _receive(runtime: "Runtime", content: AsyncIterable[bytes], upload: IO[bytes]) -> None:
@@ -58,16 +102,51 @@ async def _receive(runtime: "Runtime", content: AsyncIterable[bytes], upload: IO
     upload.flush()
 
 
-def _import(database: Database, upload: Any, kind: str, options: Options, scratch: Path) -> dict[str, Any]:
-    from app.files.reading import check_file  # Polars stays out of the API's processes.
+def _cut_off(error: Exception, done: int, total: int) -> KithError:
+    cause = str(error).removesuffix(".")
+    return (type(error) if isinstance(error, KithError) else Unavailable)(
+        f"The import stopped part of the way, with {done:,} of its {total:,} records written. {cause}. "
+        "It is safe to import the whole file again."
+    )
 
-    with (
-        closing(database),
-        os.fdopen(upload.detach(), "rb") as file,
-        check_file(file, kind, options, scratch) as checked,
-    ):
-        counts = save_all(database, (Batch(*batch) for batch in checked.batches()))
-    return {**counts, **asdict(checked.report)}
+
+@contextmanager
+def _checked(database: Database, job: Import, upload: Any, scratch: Path) -> Iterator["CheckedFile"]:
+    from app.files.attributes import StoredTypes  # Polars stays out of the API's processes.
+    from app.files.reading import check_file
+
+    with closing(database), os.fdopen(upload.detach(), "rb") as file:
+        with database.connect() as db:
+            attribute_types = read_attribute_types(db, KINDS[job.kind]) if job.kind in KINDS else {}
+            stored = StoredTypes(attribute_types, read_vector_length(db))
+        with check_file(file, job.kind, job.options, stored, scratch) as checked:
+            yield checked
+
+
+def _read_whole(database: Database, job: Import, upload: Any, scratch: Path) -> list[Record]:
+    with _checked(database, job, upload, scratch) as checked:
+        if checked.report.rows > limits.BATCH_RECORDS:
+            raise TooLarge(f"A file may hold {limits.BATCH_RECORDS:,} {job.kind}.")
+        batches = [columns for _, columns in checked.batches()]
+    return [dict(zip(batch, values, strict=True)) for batch in batches for values in zip(*batch.values(), strict=True)]
+
+
+def _import(database: Database, job: Import, upload: Any, progress: Any, scratch: Path) -> dict[str, Any]:
+    with os.fdopen(progress.detach(), "wb") as progress_file, _checked(database, job, upload, scratch) as checked:
+        report = checked.report
+        existing = sum(count_stored(database, kind, checked.keys(kind)) for kind in checked.kinds)
+
+        def batches() -> Iterator[Batch]:
+            done = 0
+            for kind, columns in checked.batches():
+                yield (batch := Batch(kind, columns))
+                done += len(batch)  # The next is asked for only once this one is committed.
+                os.pwrite(progress_file.fileno(), PROGRESS.pack(done, checked.records), 0)
+
+        counts = save_all(database, () if job.options.dry_run else batches(), job.by)
+        if not job.options.dry_run and job.kind != EVENTS.name:  # Events that repeat are added up, and none loses.
+            counts["superseded"] += report.rows - checked.records
+    return counts | {"new": report.rows - report.repeated - existing, "existing": existing} | asdict(report)
 
 
 def _export_page(
@@ -78,8 +157,21 @@ def _export_page(
     kind = KINDS[name]
     header = write_header(kind, format) if after is None else b""
     with closing(database), database.begin() as db:
-        if user is None:
-            records, after = list_records(db, kind, {}, PAGE_RECORDS, after)
-        else:
-            records = [record for page in stream_records(db, kind, user) for record in page]
+        records, after = read_page(db, kind, user, after)
     return header + write_records(kind, records, format), after
+
+
+def _export_parquet(database: Database, name: str, user: str | None, target: Any) -> None:
+    from app.files.writing import write_parquet
+
+    def pages() -> Iterator[list[Record]]:
+        after = None
+        while True:
+            with database.begin() as db:
+                records, after = read_page(db, KINDS[name], user, after)
+            yield records
+            if after is None:
+                return
+
+    with closing(database), os.fdopen(target.detach(), "wb") as file:
+        write_parquet(KINDS[name], pages(), file)

@@ -7,8 +7,9 @@ from app import limits
 from app.data.kinds import KINDS
 from app.files.batches import as_frame
 from app.files.writing import spell, write_rows
-from app.serving.transfer import PAGE_RECORDS
+from app.store import transfer
 from app.store.database import driver
+from app.store.transfer import PAGE_RECORDS
 from app.synthetic.world import generate
 
 
@@ -56,11 +57,83 @@ def test_a_dry_run_shows_the_rows_and_writes_nothing(kith):
     assert kith.everything("edges", source="dry") == []
 
 
-def test_repeating_an_import_stores_each_key_once(kith):
-    for _ in range(2):
-        kith.upload("messages", "twice,other\ntwice,other\n")
+def counts(reply):
+    return reply["new"], reply["existing"], reply["repeated"]
 
-    assert len(kith.everything("messages", sender="twice")) == 1
+
+@pytest.mark.parametrize(
+    ("kind", "header", "stored", "new"),
+    [
+        ("items", "id", "count-1", "count-2"),
+        ("ratings", "user,item,value", "counter,x,5", "counter,y,5"),
+        ("events", "user,item,kind", "counter,x,play", "counter,x,view"),
+        ("events", "user,item,kind,at", "counter,x,play,1700000000.1234567", "counter,x,play,1700000001"),
+        ("edges", "source,target,kind", "z-counter,counter,friend", "z-counter,counter,follow"),
+        ("post_decisions", "kind,post,verdict", "comment,count-1,spam", "answer,count-1,spam"),
+    ],
+)
+def test_rows_are_counted_as_new_existing_or_repeated(kith, kind, header, stored, new):
+    kith.upload(kind, f"{header}\n{stored}\n")
+    content = f"{header}\n{stored}\n{new}\n{new}\n{stored}\n"
+
+    assert counts(kith.upload(kind, content, dry_run=True)) == counts(kith.upload(kind, content)) == (1, 1, 2)
+    assert counts(kith.upload(kind, content)) == (0, 2, 2)
+
+
+def test_repeated_events_and_messages_lose_nothing_and_a_second_import_changes_nothing(kith):
+    for new in (4, 0):
+        kith.upload("events", "user,item,kind\n" + "twice,song,play\n" * 50)
+        reply = kith.upload(
+            "messages", "sender,recipient,date,text\n" + "".join(f"twice,b,2024-01-31,{t}\n" for t in "abba")
+        )
+
+        assert counts(reply) == (new, 4 - new, 0)
+        assert [event["weight"] for event in kith.everything("events", user="twice")] == [50]
+        assert sorted(message["text"] for message in kith.everything("messages", sender="twice")) == list("aabb")
+
+
+def test_ratings_that_lose_to_a_later_one_are_not_counted_as_written(kith):
+    kith.write("ratings", {"user": "late", "item": "a", "value": 5})
+
+    reply = kith.upload(
+        "ratings", "user,item,value,at\nlate,a,1,2020-01-01\nlate,b,2,2021-01-01\nlate,b,3,2020-01-01\n"
+    )
+
+    assert (reply["written"], reply["superseded"], reply["rating_range"]) == (1, 2, [1, 3])
+    assert [rating["value"] for rating in kith.everything("ratings", user="late")] == [5, 2]
+
+
+def test_attributes_keep_to_their_stored_type_and_merge_with_those_stored(kith):
+    kith.write("communities", {"id": "typed", "attributes": {"floor": "1a", "city": "Oslo", "fee": 3}})
+
+    reply = kith.upload("communities", "id,Floor,Fee,Open\ntyped,2,,yes\n", attributes="*")
+
+    assert reply["attributes"] == {"floor": "text", "fee": "number", "open": "flag"}
+    assert kith.get("communities/typed")["attributes"] == {"floor": "2", "city": "Oslo", "open": True}
+
+
+def test_an_import_that_is_cut_off_says_what_was_written(kith):
+    with kith.runtime.database.begin() as db:
+        db.exec_driver_sql("ALTER TABLE communities ADD CHECK (name <> 'refused')")
+
+    content = '{"id":"cut-1"}\n{"id":"cut-2"}\n{"id":"cut-3","name":"refused"}\n'
+    detail = kith.http.post("/v1/import/communities", content=content).json()["detail"]
+
+    assert "2 of its 3 records written" in detail
+    assert "safe to import the whole file again" in detail
+
+
+def test_an_exports_pages_are_bounded_in_bytes(kith, monkeypatch):
+    kith.write("comments", *({"id": f"long-{n}", "author": "wordy", "text": "é" * 1000} for n in range(5)))
+    monkeypatch.setattr(transfer, "PAGE_BYTES", 3000)
+
+    sizes, after = [], None
+    while after or not sizes:
+        with kith.runtime.database.connect() as db:
+            records, after = transfer.read_page(db, KINDS["comments"], "wordy", after)
+        sizes.append(len(records))
+
+    assert sizes == [2, 2, 1]
 
 
 def test_fields_that_a_file_lacks_keep_their_value_and_deleted_users_stay_deleted(kith):
@@ -124,6 +197,10 @@ def test_an_export_for_one_user_holds_what_names_them(kith):
         ("write", "POST", "import/ratings", 200),
         ("write", "POST", "import/decisions", 403),
         ("moderate", "POST", "import/decisions", 200),
+        ("write", "POST", "import/blocklist", 403),
+        ("write", "POST", "import/post_decisions", 403),
+        ("moderate", "POST", "import/event_kinds", 403),
+        ("write", "POST", "import/scenarios", 403),
         ("write", "GET", "export/ratings", 403),
         ("admin", "POST", "import/films", 422),
         ("admin", "POST", "import/ratings?dates=someday", 422),
@@ -151,8 +228,13 @@ def test_export_then_import_gives_the_same_records(new_kith):
         first.write("comments", {"id": "=1+1", "text": ' @"a",\r\n#b\\N ', "at": "2024-01-31T08:00:00.123456Z"})
         first.write("ratings", {"user": "'-", "item": "NULL", "value": 0.1 + 0.2, "at": None})
 
+        for name, kind in KINDS.items():
+            first.write(name, kind.example)
+        first.write("event_kinds", {"id": "peek", "meaning": "impression", "public": True})
+        first.write("items", {"id": "1.0", "vector": [0.1, -2], "attributes": {"kept": ["a|b"], "rank": 0.1}})
+
         for turn, kind in enumerate(KINDS):
-            second.upload(kind, export(first, kind, format=("jsonl", "csv")[turn % 2]))
+            second.upload(kind, export(first, kind, format=("jsonl", "csv", "parquet")[turn % 3]))
 
         for kind in KINDS:
             records = sorted(export(first, kind).splitlines())

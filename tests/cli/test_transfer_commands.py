@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 from app.cli import client
 from app.cli.main import cli
+from app.data.kinds import KINDS
 from app.errors import InvalidInput, Unauthorized
 
 
@@ -31,14 +32,15 @@ def run(service, monkeypatch):
     return run
 
 
-def test_a_generated_folder_is_imported_and_exported_whole(run, tmp_path):
-    made = json.loads(run("generate", tmp_path / "made", "--users", 30, "--json"))
+@pytest.mark.parametrize("format", ["csv", "parquet"])
+def test_a_generated_folder_is_imported_and_exported_whole(run, tmp_path, format):
+    made = json.loads(run("generate", tmp_path / "made", "--users", 30, "--now", "2024-01-31", "--json"))
 
     imported = json.loads(run("import", tmp_path / "made", "--json"))
-    exported = json.loads(run("export", tmp_path / "out", "--format", "csv", "--json"))
+    exported = json.loads(run("export", tmp_path / "out", "--format", format, "--json"))
 
     assert {result["kind"]: result["written"] for result in imported} == made == exported
-    assert (tmp_path / "out/messages.csv").stat().st_mode & 0o077 == 0
+    assert (tmp_path / f"out/messages.{format}").stat().st_mode & 0o077 == 0
 
 
 def test_a_seed_and_a_time_give_the_same_files_and_nothing_is_overwritten_unasked(run, tmp_path):
@@ -51,7 +53,7 @@ def test_a_seed_and_a_time_give_the_same_files_and_nothing_is_overwritten_unaske
     run(*command, "--overwrite")
 
     assert (tmp_path / "ratings.jsonl").read_bytes() == before
-    assert len(list(tmp_path.iterdir())) == 14
+    assert len(list(tmp_path.iterdir())) == len(KINDS)
 
 
 def test_a_dry_run_prints_the_rows_as_plain_text(run, tmp_path):

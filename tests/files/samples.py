@@ -2,19 +2,19 @@
 
 import io
 
+from app.files import writing
 from app.files.batches import as_frame
 from app.files.options import Options
 from app.files.reading import check_file
-from app.files.writing import spell
 
 
 def as_records(kind, columns):
-    return spell(kind, as_frame(kind, columns)).to_dicts()
+    return writing.as_records(kind, as_frame(kind, columns))
 
 
-def read_with_report(content, kind="ratings", **options):
+def read_with_report(content, kind="ratings", stored=None, **options):
     file = io.BytesIO(content.encode() if isinstance(content, str) else content)
-    with check_file(file, kind, Options(**options)) as checked:
+    with check_file(file, kind, Options(**options), stored) as checked:
         return [record for batch in checked.batches() for record in as_records(*batch)], checked.report
 
 

@@ -4,20 +4,23 @@ import pytest
 
 from app import limits
 from app.errors import InvalidInput, TooLarge
+from app.files.report import FileRefused
 from tests.files.samples import column, read, read_with_report
 
 
 def weights(*cells, **options):
-    rows = "".join(f"u;i;play;{cell}\n" for cell in cells)
+    rows = "".join(f"u;{n};play;{cell}\n" for n, cell in enumerate(cells))
     return column("weight", "user;item;kind;weight\n" + rows, "events", **options)
 
 
 def times(*cells, **options):
-    return column("at", "user;community;at\n" + "".join(f"u;c;{cell}\n" for cell in cells), "memberships", **options)
+    rows = "".join(f"u;{n};{cell}\n" for n, cell in enumerate(cells))
+    return column("at", "user;community;at\n" + rows, "memberships", **options)
 
 
 def labels(*cells, **options):
-    return column("categories", "id\tgenres\n" + "".join(f"i\t{cell}\n" for cell in cells), "items", **options)
+    rows = "".join(f"{n}\t{cell}\n" for n, cell in enumerate(cells))
+    return column("categories", "id\tgenres\n" + rows, "items", **options)
 
 
 @pytest.mark.parametrize(
@@ -56,10 +59,25 @@ def test_a_point_is_decimal_between_commas_and_in_json():
         "Wed, 31 Jan 2024 21:05:00 +0100",
         "1706731500",
         "1706731500000",
+        "1706731500000000",
+        "1706731500000000000",
+        "2024-01-31 20:05:00 +0000 UTC",
+        "2024-01-31 21:05:00.000000000 +0100 CET m=+0.000012",
+        "2024-01-31 17:05:00 -0300 -03",
+        "2024-01-31T21:05:00+01:00[Europe/Paris]",
+        "Wed Jan 31 12:05:00 -0800 2024",
+        "Wed Jan 31 20:05:00 2024",
+        "Wed Jan 31 2024 21:05:00 GMT+0100 (Central European Standard Time)",
+        "31/Jan/2024:20:05:00 +0000",
     ],
 )
 def test_times(cell):
     assert times(cell, "", "-infinity", "1999-12-31") == ["2024-01-31T20:05:00Z", None, None, "1999-12-31T00:00:00Z"]
+
+
+@pytest.mark.parametrize("cell", ["0001-01-01 00:00:00 +0000 UTC", "0001-01-01T00:00:00Z", "0000-00-00 00:00:00"])
+def test_a_zero_time_is_no_time(cell):
+    assert times(cell) == [None]
 
 
 def test_a_time_spread_over_columns():
@@ -127,13 +145,21 @@ def test_flags_and_their_defaults():
         ("ratings", f"a,{'b' * 513},1", "longer than 512"),
         ("ratings", "user,item,value,at\na,b,1,2024-02-30", "not a time"),
         ("ratings", "user,item,value,at\na,b,1,2024-02-03 10:00 EST", "not a time"),
-        ("ratings", "user,item,value,at\na,b,1,1706731500000000", "years 1 and 9999"),
+        ("ratings", "user,item,value,at\na,b,1,1e30", "years 1 and 9999"),
         ("edges", "source,target,kind,weight\na,b,follow,-1", "not between 0"),
         ("edges", "a,b,1", "not one of friend, .*set=kind:friend"),
         ("items", "id,hidden\na,maybe", "neither true nor false"),
         ("items", '{"id":"a","categories":[["x"]]}', "not a list"),
         ("items", '{"id":"a","categories":[""]}', "label that is empty"),
         ("items", "id,categories\na," + "|".join(map(str, range(1001))), "more than 1,000"),
+        ("items", 'id,vector\na,"[1,2]"\nb,[3]', "Line 3 has a `vector` of 1 numbers, and the other items' have 2"),
+        ("items", 'id,vector\na,"[1,NaN]"', "not a list of numbers"),
+        ("items", '{"id":"a","vector":[]}', "does not have 1 to 4,096"),
+        ("items", '{"id":"a","attributes":{"size":{"secret":1}}}', "`size` should be a number"),
+        ("items", "id,attributes\na,secret", "not a JSON object"),
+        ("messages", "sender,recipient,serial\na,b,-1", "not a whole number"),
+        ("scenarios", '{"id":"a","route":"feed","arms":[1]}', "not a JSON array of objects"),
+        ("event_kinds", "id,public\nview,maybe", "neither true nor false"),
         ("comments", "id,text\na,secret\0", "NUL"),
         ("comments", "id,text\na," + "secret" * 9000, "longer than 50,000"),
     ],
@@ -143,6 +169,12 @@ def test_a_bad_value_is_named_with_its_line_but_no_text_is_quoted(kind, content,
     with pytest.raises(InvalidInput, match=message) as refusal:
         read(content, kind)
     assert "secret" not in str(refusal.value)
+
+
+def test_a_refusal_names_several_bad_rows():
+    with pytest.raises(FileRefused, match=r"Line 2 .*Line 6 .*At least 3 more") as refusal:
+        read("a,b,1\n" + "a,c,x\n" * 8)
+    assert len(refusal.value.problems) == 8
 
 
 def test_skip_bad_counts_the_bad_rows_and_keeps_the_rest():

@@ -1,4 +1,6 @@
+import bz2
 import gzip
+import lzma
 from functools import partial
 
 import pytest
@@ -40,6 +42,8 @@ SAME_RATINGS = {
     "double colons": "007::é::4.5\nNA::b::3\n",
     "psql": " user | item | value\n------+------+-------\n 007  | é    |   4.5\n NA   | b    |     3\n(2 rows)\n",
     "two files joined": "user,item,value\n007,é,4.5\n\ufeffuser,item,value\nNA,b,3\n",
+    "RecBole": "user_id:token\titem_id:token\trating:float\n007\té\t4.5\nNA\tb\t3\n",
+    "JSON array": '[\n {"user": "007", "item": "é",\n "value": 4.5},\n {"user": "NA", "item": "b", "value": 3}\n]',
     "JSON Lines": '// ratings\n{"userId":"007","item":"é","stars":4.5}\n\n{"stars":"3","item":"b","userId":"NA"}',
 }
 
@@ -55,18 +59,17 @@ def test_another_encoding_is_asked_for_and_not_guessed():
     assert read(CLEAN.encode("cp1252"), encoding="windows-1252") == RATINGS
 
 
+@pytest.mark.parametrize("encoding", ["latin-1", "latin_1", "utf-8-sig", "utf_16_le", "cp850", "mac_roman"])
+def test_an_encoding_may_have_pythons_name(encoding):
+    assert read(CLEAN.encode(encoding), encoding=encoding) == RATINGS
+
+
 def test_the_report_says_how_the_columns_were_read():
     _, report = read_with_report("userID\tartistID\tweight\tnote\n2\t51\t13\tx\n", "events", set=["kind:play"])
 
     assert report.columns == {"user": "userID", "item": "artistID", "weight": "weight", "kind": "always play"}
     assert report.ignored == ["note"]
     assert report.preview == [{"user": "2", "item": "51", "kind": "play", "weight": 13}]
-
-
-def test_a_dry_run_reports_and_yields_nothing():
-    records, report = read_with_report(CLEAN, dry_run=True)
-
-    assert (records, report.rows, report.preview) == ([], 2, RATINGS)
 
 
 def test_a_wide_file_without_a_header_needs_columns():
@@ -109,6 +112,49 @@ def test_set_may_give_several_fields():
     assert read("a,b\n", "events", set=["kind:seen, liked,weight:2"]) == [
         {"user": "a", "item": "b", "kind": "seen, liked", "weight": 2}
     ]
+
+
+def test_set_drops_the_spaces_around_a_value():
+    assert read("a,b\n", "events", set=["kind: play , Weight: 2"]) == [
+        {"user": "a", "item": "b", "kind": "play", "weight": 2}
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "columns"),
+    [
+        ("Account address,Hide notifications\nben,true\ncy,false\n", "target,_"),
+        ("Handle of theirs,Languages\nben,en\ncy,fr\n", "Handle of theirs:target"),
+        ("V1,V2\nben,17\ncy,18\n", "target,_"),
+        ("Who,Mail\nben,b@a.example\ncy,c@a.example\n", "target,_"),
+    ],
+)
+def test_a_header_with_names_of_its_own_is_no_record(content, columns):
+    assert column("target", content, "edges", columns=columns, set=["source:ana,kind:mute"]) == ["ben", "cy"]
+
+
+@pytest.mark.parametrize(
+    "content", ["left,right\nu1,u2\nu2,u3\n", "follower_handle,followed_handle\nana,ben\nben,cy\n"]
+)
+def test_a_row_that_may_be_a_header_is_asked_about(content):
+    options = {"columns": "source,target", "set": ["kind:follow"]}
+    with pytest.raises(InvalidInput, match="Line 1 could be a header"):
+        read(content, "edges", **options)
+    assert [len(read(content, "edges", header=header, **options)) for header in (True, False)] == [2, 3]
+
+
+@pytest.mark.usefixtures("small_blocks")
+@pytest.mark.parametrize("title", ['The "Best" Soups', '"Quoted"; whole', 'Single 12"'])
+@pytest.mark.parametrize("rows_above", [0, 20])
+def test_a_backslash_may_escape_a_quote(title, rows_above):
+    rows = [*((n, "Plain") for n in range(rows_above)), ("x", title.replace('"', r"\"")), ("y", "Plain")]
+    content = '"ISBN";"Book-Title";"Publisher"\n' + "".join(f'"{n}";"{text}";"Pier"\n' for n, text in rows)
+
+    assert column("title", content, "items")[-2:] == [title, "Plain"]
+
+
+def test_a_backslash_before_a_closing_quote_is_kept():
+    assert column("title", 'id,title,url\n"1","C:\\","x"\n"2","a\\""b","y"\n', "items") == ["C:\\", 'a\\"b']
 
 
 def test_one_column_is_not_split_at_spaces():
@@ -165,19 +211,6 @@ def test_backslashes_are_escapes_only_if_the_file_or_the_caller_says_so():
     assert column("title", content + "2\tC:\\Users\n", "items") == ["C:\\new", "C:\\Users"]
 
 
-def test_json_records_keep_the_fields_that_they_leave_out_and_their_order():
-    lines = ['{"id":1,"name":"A"}', '{"id":2,"bio":null}', '{"id":1,"name":"B","bio":"x"}', '{"id":1,"name":"C"}']
-
-    records = read("\n".join(lines), "users")
-
-    assert {"id": "2", "bio": ""} in records
-    assert [record for record in records if record["id"] == "1"] == [
-        {"id": "1", "name": "A"},
-        {"id": "1", "name": "B", "bio": "x"},
-        {"id": "1", "name": "C"},
-    ]
-
-
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
@@ -186,7 +219,14 @@ def test_json_records_keep_the_fields_that_they_leave_out_and_their_order():
         ("# nothing\n", {}, "no rows"),
         (b"PK\x03\x04...", {}, "Excel workbook"),
         (gzipped(CLEAN.encode())[:-9], {}, "cut short"),
-        ('[{"user": "a"}]', {}, "one JSON array"),
+        (bz2.compress(CLEAN.encode()), {}, "bzip2 archive"),
+        (lzma.compress(CLEAN.encode()), {}, "xz archive"),
+        (gzipped(bytes(257) + b"ustar\0"), {}, "tar archive"),
+        (b"PAR1\x15...", {}, "Parquet file is damaged"),
+        ('[{"user": "a"},\n', {}, "Line 2 is not valid JSON"),
+        ('[{"user":"a","item":"b","value":1}, 5]', {}, "Record 2 is not a JSON object"),
+        (CLEAN, {"attributes": "*"}, "Only users, items and communities"),
+        (CLEAN, {"encoding": "unicode_escape"}, "is not known"),
         ("<?xml version='1.0'?><posts/>", {}, "stackexchange"),
         ("user,item\na,b\n", {}, "No column holds `value`"),
         ("user,artist_id,track_id,value\na,b,c,1\n", {}, "Both 'artist_id' and 'track_id' could be `item`"),

@@ -12,7 +12,7 @@ DUMP = """\ufeff<?xml version="1.0" encoding="utf-8"?>
        Body="&lt;p&gt;Tea &amp;amp; &lt;b&gt;c&lt;/b&gt;ake&lt;/p&gt;&lt;p&gt;Thanks&lt;/p&gt;" />
   <row Id="4" PostTypeId="5" Body="A tag's wiki" />
   <row Id="5" PostTypeId="1" OwnerUserId="-1" Title="Why?" Tags="|tea|milk|" />
-  <row Id="6" PostTypeId="2" ParentId="3" OwnerUserId="8" Score="4" Body="No." />
+  <row Id="6" PostTypeId="2" ParentId="3" OwnerUserId="8" Score="4" Body="N&#x0E;o&#11;&#xFFFF;\x1b." />
 </posts>"""
 
 
