@@ -1,6 +1,6 @@
 """Stored records as apps wrote them: ids as text, times as RFC 3339."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -13,33 +13,38 @@ from app.data.values import spelled
 from app.store.schema import RECORDS
 
 Record = dict[str, Any]
-STREAMED_ROWS = 5_000
 _STORED_AS_SENT = (Type.ID, Type.REFERENCE, Type.TEXT, Type.LABELS, Type.NUMBER, Type.FLAG, Type.INTEGER)
 
 
 def list_records(
-    db: Connection, kind: Kind, filters: Mapping[str, Any], count: int, after: Sequence[Any] | None = None
+    db: Connection,
+    kind: Kind,
+    filters: Mapping[str, Any],
+    count: int,
+    after: Sequence[Any] | None = None,
+    user: str | None = None,
 ) -> tuple[list[Record], list[Any] | None]:
     """Up to `count` records with these field values, in a fixed order, and the `after` of the next page, if any."""
     key = list(RECORDS[kind.name].primary_key)
-    query = _select(kind).add_columns(*(sa.cast(column, sa.Text) for column in key)).where(_matches(kind, filters))
-    if after is not None:
-        last = (sa.cast(sa.literal(value), column.type) for value, column in zip(after, key, strict=True))
-        query = query.where(sa.tuple_(*key) > sa.tuple_(*last))
+    query = _select(kind).add_columns(*(sa.cast(column, sa.Text) for column in key))
+    query = query.where(_matches(kind, filters), selected(kind, user, after))
     rows = db.execute(query.order_by(*key).limit(count + 1)).all()
     records = [_as_asked(kind, record, filters) for record in _records(kind, rows[:count])]
     return records, list(rows[count - 1][-len(key) :]) if len(rows) > count else None
 
 
-def stream_records(db: Connection, kind: Kind, user: str | None = None) -> Iterator[list[Record]]:
-    """Every record of a kind, or those that name one user, some thousands at a time."""
-    query = _select(kind)
+def selected(kind: Kind, user: str | None, after: Sequence[Any] | None) -> sa.ColumnElement[bool]:
+    """The records that exist, name this user if one is given, and follow the key `after`."""
+    table = RECORDS[kind.name]
+    conditions: list[Any] = [table.c.present] if kind.numbered else []
     if user is not None:
         naming = ["id"] if kind is USERS else [field.name for field in kind.references if field.refers == USERS.name]
-        query = query.where(sa.or_(sa.false(), *(_equals(kind, name, user) for name in naming)))
-    ordered = query.order_by(*RECORDS[kind.name].primary_key)
-    for rows in db.execute(ordered, execution_options={"yield_per": STREAMED_ROWS}).partitions():
-        yield _records(kind, rows)
+        conditions.append(sa.or_(sa.false(), *(_equals(kind, name, user) for name in naming)))
+    if after is not None:
+        key = list(table.primary_key)
+        last = (sa.cast(sa.literal(value), column.type) for value, column in zip(after, key, strict=True))
+        conditions.append(sa.tuple_(*key) > sa.tuple_(*last))
+    return sa.and_(sa.true(), *conditions)
 
 
 @cache
@@ -55,8 +60,7 @@ def _select(kind: Kind) -> sa.Select[Any]:
             columns.append(named.c.id)
         else:
             columns.append(sa.func.date_part("epoch", column) if field.type is Type.TIME else column)
-    query = sa.select(*columns).select_from(source)
-    return query.where(table.c.present) if kind.numbered else query
+    return sa.select(*columns).select_from(source)
 
 
 def _records(kind: Kind, rows: Sequence[Sequence[Any]]) -> list[Record]:
