@@ -30,7 +30,8 @@ def app_from_environment() -> Gate:
     settings = load_settings()
     configure_logging(settings.log_format)
     assert settings.database_url, "`kith serve` sets it"
-    app = create_app(settings, Database(settings.database_url.get_secret_value()))
+    database = Database(settings.database_url.get_secret_value(), settings.erasure_secret.get_secret_value())
+    app = create_app(settings, database)
     sys.setswitchinterval(SWITCH_SECONDS)  # A thread that scores a list must not keep the event loop waiting.
     gc.freeze()  # Otherwise each full collection walks every module, for 100 ms.
     gc.set_threshold(YOUNG_OBJECTS)

@@ -12,6 +12,7 @@ VECTOR_LENGTH = 4_096
 MERGES = 100  # in one request
 BATCH_RECORDS = 10_000
 BODY_BYTES = 32 * 2**20
+HELD_BODY_BYTES = 256 * 2**20  # of all the requests that a process is serving
 JSON_VALUES = 500_000  # in one body
 FILE_BYTES = 10 * 2**30  # unpacked
 WORKBOOK_BYTES = 512 * 2**20  # unpacked

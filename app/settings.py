@@ -25,6 +25,7 @@ class Settings(BaseSettings):
     data_dir: Path = Field(default_factory=_default_data_dir)
     url: str | None = None
     api_key: SecretStr | None = None
+    erasure_secret: SecretStr = SecretStr("")
     refresh_seconds: float = Field(300, ge=0, allow_inf_nan=False)
     rating_scale: Annotated[tuple[float, float] | None, NoDecode] = None
     ready_users: int = Field(1_000_000, ge=0)

@@ -3,12 +3,12 @@
 import numpy as np
 
 from app.data.attributes import type_of
+from app.data.encodings import as_text
 from app.data.fields import NOBODY, Type
 from app.data.kinds import STORED_KINDS
 from app.data.rows import Rows
 from app.data.scale import infer_scale
 from app.data.tables import Change, Frame
-from app.data.values import as_text
 from app.data.vectors import VECTOR_FIELD
 from app.data.world import Snapshot, World
 

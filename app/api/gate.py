@@ -10,7 +10,7 @@ from app import limits
 from app.api import metrics
 from app.api.problems import problem_response
 from app.api.routing import DirectCall, ScopedRoute
-from app.errors import TooLarge, Unauthorized
+from app.errors import TooLarge, Unauthorized, Unavailable
 from app.serving.runtime import Runtime
 
 KEYED = ("/v1/", "/metrics")
@@ -23,6 +23,7 @@ class Gate:
 
     def __init__(self, app: FastAPI, routers: list[APIRouter], runtime: Runtime) -> None:
         self.app, self.runtime = app, runtime
+        self._held_bytes = 0
         self._direct = {
             (method, route.path): DirectCall(route)
             for router in routers
@@ -62,34 +63,39 @@ class Gate:
             scope["key"] = runtime.identify(secret.strip()) if scheme.lower() == b"bearer" else None
             if scope["key"] is None:
                 raise Unauthorized("Send a valid key, in the header `Authorization: Bearer KEY`.")
-        if not path.startswith(UPLOADS):
-            if b"transfer-encoding" in headers:
-                receive = _limited(receive)
-            else:
-                _check_size(int(headers.get(b"content-length", 0)))
-        if call := self._direct.get((scope["method"], path)):
+        held = 0
+
+        def hold(size: int) -> None:
+            nonlocal held
+            held, self._held_bytes = held + size, self._held_bytes + size
+            _check_size(held, self._held_bytes)
+
+        async def receive_and_hold() -> Message:
+            message = await receive()
+            hold(len(message.get("body", b"")))
+            return message
+
+        if path.startswith(UPLOADS) or not (b"content-length" in headers or b"transfer-encoding" in headers):
+            return await self._route(scope, receive, send)
+        try:
+            _check_size(int(headers.get(b"content-length", 0)), 0)
+            return await self._route(scope, receive_and_hold, send)
+        finally:
+            self._held_bytes -= held
+
+    async def _route(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if call := self._direct.get((scope["method"], scope["path"])):
             scope["route"] = call.route
-            response = await call(Request(scope, receive), runtime)
+            response = await call(Request(scope, receive), self.runtime)
             await response(scope, receive, send)
         else:
             await self.app(scope, receive, send)
 
 
-def _check_size(size: int) -> None:
-    if size > limits.BODY_BYTES:
+def _check_size(body_bytes: int, held_bytes: int) -> None:
+    if body_bytes > limits.BODY_BYTES:
         raise TooLarge(
             f"The body is over {limits.BODY_BYTES // 2**20} MB. Send it in parts, or as a file to /v1/import."
         )
-
-
-def _limited(receive: Receive) -> Receive:
-    size = 0
-
-    async def receive_counting() -> Message:
-        nonlocal size
-        message = await receive()
-        size += len(message.get("body", b""))
-        _check_size(size)
-        return message
-
-    return receive_counting
+    if held_bytes > limits.HELD_BODY_BYTES:
+        raise Unavailable("The server is reading too many large requests at once. Try again shortly.")

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from app.api.routing import RuntimeDep, direct, scoped_router
+from app.api.routing import RuntimeDep, scoped_router
 from app.api.schemas import Name, Strict, example
 from app.store import keys
 
@@ -36,7 +36,6 @@ class KeyList(BaseModel):
 
 
 @router.post("/keys")
-@direct
 async def add_key(body: NewKey, runtime: RuntimeDep) -> MadeKey:
     """Make a key. `admin` includes the other scopes."""
     made = MadeKey(name=body.name, scopes=list(dict.fromkeys(body.scopes)), key=keys.make_secret())

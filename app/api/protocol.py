@@ -1,17 +1,75 @@
-"""Uvicorn's HTTP, with a reply's head and body sent in one piece, after the other requests at hand are answered."""
+"""Uvicorn's HTTP/1.1, extended: offers to upgrade are declined, stalled clients are cut off, writes are joined."""
 
 import asyncio
 from typing import Any, cast
 
+import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 HELD_BYTES = 65_536
 """More is sent at once, so that a long reply still waits for a slow reader."""
+KEEP_ALIVE_SECONDS = 620
+"""Longer than the 600 s for which the usual load balancers keep an idle connection."""
+STALL_SECONDS = 60.0
 
 
 class Protocol(HttpToolsProtocol):
     def connection_made(self, transport: Any) -> None:
         super().connection_made(cast(asyncio.Transport, HeldWrites(transport)))
+        self._reading_head = False
+        self._last_progress: object = None
+        self._received = 0
+        self._stall_check = self.loop.call_later(STALL_SECONDS, self._close_if_stalled)
+        self.timeout_keep_alive_task = self.loop.call_later(self.timeout_keep_alive, self.timeout_keep_alive_handler)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._stall_check.cancel()
+        self._unset_keepalive_if_required()
+        super().connection_lost(exc)
+
+    def data_received(self, data: bytes) -> None:
+        self._unset_keepalive_if_required()
+        self._received += len(data)
+        try:
+            self.parser.feed_data(data)
+        except httptools.HttpParserUpgrade as upgrade:
+            # The parser stops after such a head, and would drop the body. It gets the request again, without the offer.
+            if self.parser.get_method() == b"CONNECT":
+                return self.send_400_response("CONNECT is not supported.")
+            line = b"%s %s HTTP/%s" % (self.parser.get_method(), self.url, self.parser.get_http_version().encode())
+            headers = [b"%s: %s" % header for header in self.headers if header[0] != b"upgrade"]
+            self.data_received(b"\r\n".join([line, *headers, b"", data[upgrade.args[0] :]]))
+        except httptools.HttpParserError:
+            self.send_400_response("Invalid HTTP request received.")
+        return None
+
+    def _should_upgrade(self) -> bool:
+        """Keeps uvicorn from serving a request that offers an upgrade before `data_received` has taken that out."""
+        return True
+
+    def on_message_begin(self) -> None:
+        self._reading_head = True
+        super().on_message_begin()
+
+    def on_headers_complete(self) -> None:
+        self._reading_head = False
+        super().on_headers_complete()
+
+    def _close_if_stalled(self) -> None:
+        """If, since the last check, the client has not finished a head, sent any of a body or read any of a reply."""
+        cycle = self.cycle
+        progress: object = None
+        if self._reading_head:
+            progress = "head", id(self.scope)
+        elif self.flow.write_paused:
+            progress = "reply", self.transport.get_write_buffer_size(), cast(HeldWrites, self.transport).sent
+        elif cycle and cycle.more_body and not self.flow.read_paused:
+            progress = "body", self._received
+        if progress and progress == self._last_progress:
+            self.transport.abort()
+        else:
+            self._last_progress = progress
+            self._stall_check = self.loop.call_later(STALL_SECONDS, self._close_if_stalled)
 
 
 class HeldWrites:
@@ -20,6 +78,7 @@ class HeldWrites:
     def __init__(self, transport: asyncio.Transport) -> None:
         self._transport, self._loop, self._held = transport, asyncio.get_running_loop(), b""
         self.is_closing = transport.is_closing
+        self.sent = 0
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._transport, name)
@@ -38,4 +97,5 @@ class HeldWrites:
     def _send(self) -> None:
         held, self._held = self._held, b""
         if held and not self.is_closing():
+            self.sent += len(held)
             self._transport.write(held)

@@ -1,16 +1,17 @@
 """Routers whose routes check the key's scope, and the query, before anything of the body is read."""
 
 from collections.abc import Awaitable, Callable, Coroutine
-from functools import partial
 from typing import Annotated, Any, ClassVar, TypeVar, get_origin, get_type_hints
 from urllib.parse import parse_qsl
 
 import orjson
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.dependencies.models import Dependant
+from fastapi.params import Form
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
+from starlette.datastructures import MutableHeaders
 
 from app.api.bodies import parse_body
 from app.api.problems import MEDIA_TYPE, invalid
@@ -19,6 +20,7 @@ from app.serving.runtime import Runtime
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Awaitable[Response | BaseModel]])
 PARSED_ON_THE_LOOP_BYTES = 50_000
+_ANY_JSON: TypeAdapter[Any] = TypeAdapter(Any)
 PROBLEM = {"content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}}
 FAILURES: dict[int | str, dict[str, Any]] = {
     400: {"description": "Not HTTP, or an address of over 64 KB.", "content": {"text/plain": {}}},
@@ -43,6 +45,27 @@ def require(request: Request, scope: str) -> None:
 def json_response(content: Any, status: int = 200) -> Response:
     """A reply that skips FastAPI's second validation. Declare its schema with `response_model`."""
     return Response(orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY), status, media_type="application/json")
+
+
+class JsonRequest(Request):
+    """A request whose body is parsed within Kith's limits, as JSON whatever its Content-Type, as `curl -d` needs."""
+
+    @classmethod
+    async def read(cls, request: Request) -> "JsonRequest":
+        body = await request.body()
+        MutableHeaders(scope=request.scope)["content-type"] = "application/json"
+        read = cls(request.scope, request.receive)
+        read._body, read._json = body, await _parse(_ANY_JSON, body, request.app.state.runtime)
+        return read
+
+
+async def _parse(schema: TypeAdapter[Any], body: bytes, runtime: Runtime) -> Any:
+    try:
+        if len(body) <= PARSED_ON_THE_LOOP_BYTES:
+            return parse_body(schema, body or b"null")
+        return await runtime.compute(parse_body, schema, body)
+    except ValidationError as error:
+        raise invalid(error) from None
 
 
 class ScopedRoute(APIRoute):
@@ -74,7 +97,9 @@ class ScopedRoute(APIRoute):
 
         async def admit_and_handle(request: Request) -> Response:
             self.admit(request)
-            return await handle(request)
+            if self.body_field is None or isinstance(self.body_field.field_info, Form):
+                return await handle(request)
+            return await handle(await JsonRequest.read(request))
 
         return admit_and_handle
 
@@ -90,7 +115,7 @@ def scoped_router(scope: str | None, tag: str, prefix: str = "/v1") -> APIRouter
 
 
 def direct(endpoint: Endpoint) -> Endpoint:
-    """Have the gate call this endpoint itself, which saves more time than a whole list takes.
+    """Have the gate call this endpoint itself, which saves more time than a whole list takes: for lists and writes.
 
     It is still a FastAPI route, documented and validated by its annotations. Its path is fixed, and its
     parameters are among `request`, `runtime`, `query` (a model) and `body`, which is JSON whatever its Content-Type.
@@ -113,12 +138,10 @@ class DirectCall:
         try:
             if self._query:
                 arguments["query"] = self._query.model_validate(query)
-            if self._body:
-                body, parse = await request.body() or b"null", partial(parse_body, self._body)
-                small = len(body) <= PARSED_ON_THE_LOOP_BYTES
-                arguments["body"] = parse(body) if small else await runtime.compute(parse, body)
         except ValidationError as error:
             raise invalid(error) from None
+        if self._body:
+            arguments["body"] = await _parse(self._body, await request.body(), runtime)
         reply = await self.route.endpoint(runtime=runtime, **arguments)
         return reply if isinstance(reply, Response) else json_response(reply.model_dump(mode="json"))
 

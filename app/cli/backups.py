@@ -1,5 +1,7 @@
 """`kith backup` and `kith restore`, which work on the database itself, with or without a server running."""
 
+import signal
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -24,7 +26,8 @@ def backup(file: File, data_dir: DataDir = None, as_json: AsJson = False) -> Non
         raise InvalidInput(f"{file} exists already. Choose another name.")
     if not (settings.database_url or (settings.data_dir / "postgres").exists()):
         raise InvalidInput(f"{settings.data_dir} holds no database. Set --data-dir or KITH_DATABASE_URL.")
-    with any_database(settings) as database, progress_bar() as bar, replacing(file) as unfinished:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # So that the unfinished file is removed.
+    with any_database(settings, writable=False) as database, progress_bar() as bar, replacing(file) as unfinished:
         task = bar.add_task("Backing up", total=None)
         counts = back_up(database, unfinished, lambda table: bar.update(task, description=f"Backing up {table}"))
     print_counts(counts, as_json=as_json)

@@ -65,18 +65,24 @@ def kept_alive(name: str, is_alive: Callable[[], bool], start: Callable[[], None
         watcher.join()
 
 
+def open_database(settings: Settings, *, writable: bool = True) -> Database:
+    """The configured database, or else the embedded one, whether or not that is running."""
+    url = settings.database_url.get_secret_value() if settings.database_url else EmbeddedPostgres(settings.data_dir).url
+    return Database(url, settings.erasure_secret.get_secret_value(), writable=writable)
+
+
 @contextmanager
 def own_database(settings: Settings) -> Iterator[Database]:
     """The configured database, or else the embedded one, which runs until the block ends."""
     if settings.database_url:
-        with closing(Database(settings.database_url.get_secret_value())) as database:
+        with closing(open_database(settings)) as database:
             yield database
         return
     postgres = EmbeddedPostgres(settings.data_dir, settings.postgres_bin)
     try:
         with (
             kept_alive("postgres", lambda: postgres.running, postgres.start),
-            closing(Database(postgres.url)) as database,
+            closing(open_database(settings)) as database,
         ):
             yield database
     finally:
@@ -84,12 +90,10 @@ def own_database(settings: Settings) -> Iterator[Database]:
 
 
 @contextmanager
-def any_database(settings: Settings) -> Iterator[Database]:
+def any_database(settings: Settings, *, writable: bool = True) -> Iterator[Database]:
     """For a command that may run beside a server or without one."""
-    postgres = EmbeddedPostgres(settings.data_dir, settings.postgres_bin)
-    if settings.database_url or postgres.answers():
-        url = settings.database_url.get_secret_value() if settings.database_url else postgres.url
-        with closing(Database(url)) as database:
+    if settings.database_url or EmbeddedPostgres(settings.data_dir).answers():
+        with closing(open_database(settings, writable=writable)) as database:
             yield database
     else:
         with claim_data_dir(settings.data_dir), own_database(settings) as database:

@@ -10,7 +10,7 @@ from contextlib import ExitStack
 
 import uvicorn
 
-from app.api.protocol import Protocol
+from app.api.protocol import KEEP_ALIVE_SECONDS, Protocol
 from app.cli import deployment
 from app.cli.address import publish_address
 from app.errors import KithError
@@ -66,7 +66,7 @@ def launch(settings: Settings, host: str, port: int, *, processes: int, worker: 
             server_header=False,
             ws="none",
             timeout_graceful_shutdown=SHUTDOWN_SECONDS,
-            timeout_keep_alive=75,  # Longer than load balancers keep an idle connection.
+            timeout_keep_alive=KEEP_ALIVE_SECONDS,
             timeout_worker_healthcheck=60,
         )
 

@@ -35,18 +35,15 @@ def worker(data_dir: DataDir = None) -> None:
     require_system_libraries()
     use_one_blas_thread()
     work_in_background()
-    from app.cli.deployment import make_data_dir
+    from app.cli.deployment import make_data_dir, open_database
     from app.logs import configure_logging
     from app.settings import load_settings
-    from app.store.database import Database
-    from app.store.embedded import EmbeddedPostgres
     from app.store.migrate import migrate
     from app.training.worker import Worker
 
     settings = load_settings(data_dir=data_dir)
     configure_logging(settings.log_format)
     make_data_dir(settings.data_dir)
-    url = settings.database_url.get_secret_value() if settings.database_url else EmbeddedPostgres(settings.data_dir).url
-    database = Database(url)
+    database = open_database(settings)
     migrate(database)
     Worker(settings, database).run_forever()

@@ -1,14 +1,8 @@
-"""How single values are spelled outside Kith, and held inside it."""
+"""How single values are spelled outside Kith."""
 
 import math
 import re
 from datetime import UTC, datetime, timedelta
-from typing import Any
-
-import orjson
-
-from app.data.fields import LABEL_SEPARATOR, Field, Type
-from app.data.vectors import decode_vector, encode_vector
 
 NO_CONTROL_CHARACTERS = r"^[^\x00-\x1f\x7f-\x9f]*$"
 MILLISECONDS_ABOVE = 1e11
@@ -41,26 +35,3 @@ def format_time(seconds: float) -> str | None:
     if math.isinf(seconds):
         return None
     return (EPOCH + timedelta(seconds=seconds)).isoformat().replace("+00:00", "Z")
-
-
-def as_text(field: Field, value: Any) -> str:
-    """The text that holds a value of a field that is not numeric."""
-    if field.type is Type.LABELS:
-        return LABEL_SEPARATOR.join(value)
-    if field.type is Type.VECTOR:
-        return encode_vector(value)
-    return orjson.dumps(value).decode() if field.type in (Type.JSON, Type.ATTRIBUTES) else value
-
-
-def spelled(field: Field, stored: Any) -> Any:
-    """A stored value as an app would send it."""
-    match field.type:
-        case Type.TIME:
-            return format_time(stored)
-        case Type.CHOICE:
-            return field.choices[stored]
-        case Type.JSON | Type.ATTRIBUTES:
-            return orjson.loads(stored)
-        case Type.VECTOR:  # Through JSON, which writes a float32 with no more digits than it has.
-            return orjson.loads(orjson.dumps(decode_vector(stored), option=orjson.OPT_SERIALIZE_NUMPY)) or None
-    return stored

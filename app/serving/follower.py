@@ -24,7 +24,8 @@ logger = structlog.get_logger(__name__)
 class Follower:
     state: State
     secret: bytes
-    tombstone_secret: str
+    secrets: log.Clock
+    """The clock as it stood when the keys or the secrets last changed."""
 
     def __init__(self, source: Source, artifacts: ArtifactCache) -> None:
         self._source, self._artifacts, self._database = source, artifacts, source.database
@@ -111,7 +112,7 @@ class Follower:
             with self._applying:
                 if clock.keyed > self._keyed:
                     self.keys, self._keyed, self.secret = list_keys(db), clock.keyed, clock.secret.encode()
-                    self.tombstone_secret = clock.tombstone_secret
+                    self.secrets = clock
             state.clock = clock.n
         if clock.generation != self.considered:
             self._published.set()

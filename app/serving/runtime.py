@@ -80,7 +80,7 @@ class Runtime:
 
     @property
     def tombstones(self) -> Tombstones:
-        return Tombstones(self._follower.tombstone_secret, self.database.erasure_secret)
+        return self._follower.secrets.tombstones(self.database.erasure_secret)
 
     @property
     def connected(self) -> bool:

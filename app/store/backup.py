@@ -1,9 +1,10 @@
 """A backup: a zip of each table in COPY's text format, which any version of Postgres reads."""
 
 import json
+import re
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import IO
 
 import sqlalchemy as sa
@@ -15,7 +16,7 @@ from app.data.kinds import KINDS
 from app.errors import InvalidInput
 from app.store import jobs, log, schema
 from app.store.database import Database, driver
-from app.store.migrate import current_revision, upgrade
+from app.store.migrate import VERSION_TABLE, current_revision, own_tables, upgrade
 
 CONTENTS = "kith-backup.json"
 TABLES = [
@@ -29,6 +30,11 @@ TABLES = [
 ]
 """The rest is derived, and the first refresh after a restore makes it anew."""
 PIECE_BYTES = 2**20
+_DATE = re.compile(
+    rb"(?<=\t)(?:(?P<year>\d{4})-\d\d-\d\d [\d:.]+\+00"
+    rb"|(?P<first>\d\d)(?P<mark>[/.])(?P<second>\d\d)[/.]\d{4} [\d:.]+ UTC)$"
+)
+"""A time in a row's last cell, which is where every table has its `at`."""
 
 
 def back_up(database: Database, file: IO[bytes], progress: Callable[[str], None]) -> dict[str, int]:
@@ -67,6 +73,8 @@ def restore(database: Database, file: IO[bytes], progress: Callable[[str], None]
             before, own_keys = log.tick(db).clock, db.execute(sa.select(schema.keys)).mappings().all()
             _clear(db)
             upgrade(db, contents["schema"])
+            if contents["schema"] == "0001":
+                _set_date_order(db, archive, contents["columns"])
             counts = {}
             for table, names in contents["columns"].items():
                 progress(table)
@@ -82,8 +90,8 @@ def restore(database: Database, file: IO[bytes], progress: Callable[[str], None]
 
 def _columns(db: Connection) -> dict[str, list[str]]:
     """As they are in the database, which may not be migrated yet."""
-    inspector = sa.inspect(db)
-    present = [table.name for table in TABLES if inspector.has_table(table.name)]
+    inspector, existing = sa.inspect(db), own_tables(db)
+    present = [table.name for table in TABLES if table.name in existing]
     return {table: [column["name"] for column in inspector.get_columns(table)] for table in present}
 
 
@@ -97,7 +105,27 @@ def _clear(db: Connection) -> None:
         if db.exec_driver_sql(f"SELECT EXISTS (SELECT FROM {name})").scalar():
             raise InvalidInput(f"The database holds {name} already. Restore into a new data folder or database.")
     schema.metadata.drop_all(db)
-    db.exec_driver_sql("DROP TABLE alembic_version")
+    db.exec_driver_sql(f"DROP TABLE {VERSION_TABLE}")
+
+
+def _set_date_order(db: Connection, archive: zipfile.ZipFile, tables: Iterable[str]) -> None:
+    """A backup of schema 0001 spells dates as its server did. Any day after the 12th shows which part is the month."""
+    unclear = None
+    for table in tables:
+        with archive.open(table) as member:
+            for date in (date for row in member for date in _DATE.finditer(row)):
+                if date["year"]:
+                    return
+                if max(first := int(date["first"]), second := int(date["second"])) > 12 or date["mark"] == b".":
+                    db.exec_driver_sql(f"SET LOCAL DateStyle = '{'MDY' if second > 12 else 'DMY'}'")
+                    return
+                unclear = date[0].decode()[:10] if first != second else unclear
+    style = db.exec_driver_sql("SELECT reset_val FROM pg_settings WHERE name = 'DateStyle'").scalar_one()
+    if unclear and not style.startswith("SQL"):
+        raise InvalidInput(
+            f"This backup has dates such as {unclear}, in an order that it does not show. "
+            "Restore it with PGDATESTYLE='SQL, DMY' if the day comes first, or 'SQL, MDY'."
+        )
 
 
 def _fill(db: Connection, table: str, columns: list[str], member: IO[bytes]) -> int:

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import orjson
 
+from app.data.encodings import as_text
 from app.data.fields import NOBODY, UNKNOWN_TIME, Field, Kind, Type
 from app.data.kinds import EDGES
 from app.data.rows import Array
-from app.data.values import as_text
 
 # For each field type: the column as a parameter, and one of its values as it is stored.
 _TEXTS = "json_array_elements_text(%s::json)"

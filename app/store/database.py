@@ -10,6 +10,7 @@ import numpy as np
 import psycopg
 import sqlalchemy as sa
 from psycopg.adapt import Dumper
+from psycopg.errors import ReadOnlySqlTransaction
 from psycopg.types.json import Json
 from sqlalchemy import Connection
 
@@ -67,7 +68,8 @@ class ArrayDumper(Dumper):
 
 
 class Database:
-    def __init__(self, url: str, erasure_secret: str = "") -> None:
+    def __init__(self, url: str, erasure_secret: str = "", *, writable: bool = True) -> None:
+        """Unless only read, the database is the primary among the URL's hosts, and never a standby."""
         self.erasure_secret = erasure_secret
         self.url = url.replace("postgresql+psycopg://", "postgresql://", 1)
         if _UNESCAPED_PASSWORD.match(self.url):
@@ -77,6 +79,7 @@ class Database:
         except psycopg.ProgrammingError:  # Its message would repeat the password.
             raise InvalidInput("KITH_DATABASE_URL should look like postgresql://user:password@host/name.") from None
         self._parameters["client_encoding"] = "utf8"
+        self._parameters.setdefault("target_session_attrs", "read-write" if writable else "any")
         self._engine = sa.create_engine(
             "postgresql+psycopg://",
             creator=self._open,
@@ -93,7 +96,13 @@ class Database:
     @contextmanager
     def connect(self) -> Iterator[Connection]:
         with translated_errors(), self._engine.connect() as db:
-            yield db
+            try:
+                yield db
+            except (sa.exc.DBAPIError, psycopg.Error) as error:
+                if isinstance(getattr(error, "orig", error), ReadOnlySqlTransaction):  # It is a standby now.
+                    db.invalidate()
+                    self._engine.dispose()
+                raise
 
     @contextmanager
     def begin(self) -> Iterator[Connection]:
@@ -113,6 +122,21 @@ class Database:
             listener.autocommit = True
             listener.execute(f"LISTEN {channel}")
             yield listener
+
+    def require_sessions(self) -> None:
+        """Refuse a pooler in transaction mode, which hands one server session to several clients in turn."""
+        with translated_errors(), self._open() as first, self._open() as second:
+
+            def session(connection: psycopg.Connection) -> list[Any]:
+                return connection.execute("SELECT pg_backend_pid()").fetchall()
+
+            before = session(first)
+            first.commit()
+            if session(second) == before or session(first) != before:
+                raise KithError(
+                    "KITH_DATABASE_URL leads to a pooler in transaction mode, which breaks Kith's locks and "
+                    "notifications. Connect to Postgres directly, or through a pooler in session mode."
+                )
 
     def close(self) -> None:
         self._engine.dispose()
@@ -144,6 +168,6 @@ def translated_errors() -> Iterator[None]:
     except (sa.exc.DBAPIError, psycopg.Error) as error:
         cause = getattr(error, "orig", error)
         line = str(cause).partition("\n")[0]
-        if isinstance(cause, psycopg.OperationalError | psycopg.InterfaceError):
+        if isinstance(cause, psycopg.OperationalError | psycopg.InterfaceError | ReadOnlySqlTransaction):
             raise Unavailable(f"The database is unavailable: {line}") from None
         raise KithError(f"The database refused a statement: {line}") from None

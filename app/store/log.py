@@ -15,7 +15,8 @@ from sqlalchemy import Connection
 from app.data.fields import Kind
 from app.data.kinds import STORED_KINDS
 from app.data.tables import Change
-from app.data.tombstones import Tombstones
+from app.data.tombstones import Tombstones, keyed
+from app.errors import KithError
 from app.store import schema
 from app.store.database import Database, driver, erasure_secret
 from app.store.packing import Packed, pack_sql, unpack
@@ -39,8 +40,17 @@ class Clock(NamedTuple):
     generation: int
     secret: str
     tombstone_secret: str
+    erasure_secret_check: str
     incarnation: str = ""
     """Changes when Postgres restarts, fails over or is restored, after which its past may be another."""
+
+    def tombstones(self, erasure_secret: str) -> Tombstones:
+        """The outside secret counts once it has been applied to the stored tombstones, and is then required."""
+        if not self.erasure_secret_check:
+            return Tombstones(self.tombstone_secret)
+        if keyed(self.tombstone_secret, erasure_secret) != self.erasure_secret_check:
+            raise KithError("KITH_ERASURE_SECRET is not the one that this data was stored with. Set it to that one.")
+        return Tombstones(self.tombstone_secret, erasure_secret)
 
 
 _CLOCK = f"{', '.join(Clock._fields[:-1])}, pg_postmaster_start_time()::text || tableoid"
@@ -61,7 +71,7 @@ class Write:
 
     @property
     def tombstones(self) -> Tombstones:
-        return Tombstones(self.clock.tombstone_secret, erasure_secret(self.db))
+        return self.clock.tombstones(erasure_secret(self.db))
 
     def logged(self, kind: Kind, statement: str, parameters: Sequence[Any], *, also: Statement | None = None) -> int:
         """Run an INSERT, UPDATE or DELETE, log the rows that it affects, and count them.
@@ -88,20 +98,23 @@ class Write:
             self.changes.append(unpack(kind, (Packed(*entry[1:]) for entry in entries), removed=removed))
         return sum(entry[0] for entry in entries)
 
-    def mark(self, **values: int) -> None:
+    def mark(self, **values: int | str) -> None:
         """Set other columns of the clock."""
         self.db.execute(sa.update(schema.clock).values(values))
         self.clock = self.clock._replace(**values)  # type: ignore[arg-type]
 
 
 _IN_PARTS = f"(SELECT *, row_number() OVER () / {ENTRY_ROWS} AS part FROM done) AS parts GROUP BY part"
-_TICK = f"UPDATE clock SET n = n + 1 RETURNING {_CLOCK}, pg_notify('{CHANNEL}', %s)"
+_TICK = (
+    f"UPDATE clock SET n = n + 1 RETURNING {_CLOCK}, pg_notify('{CHANNEL}', %s), "
+    "set_config('idle_in_transaction_session_timeout', '60s', true)"  # A process that hangs loses the clock.
+)
 
 
 def tick(db: Connection, *, keep_changes: bool = False) -> Write:
     """Begin a write. A process that keeps its changes applies them itself, and needs no notice of them."""
     [row] = driver(db).execute(_TICK, (THIS_PROCESS if keep_changes else "",))
-    return Write(db, Clock(*row[:-1]), [] if keep_changes else None)
+    return Write(db, Clock(*row[:-2]), [] if keep_changes else None)
 
 
 @contextmanager

@@ -7,9 +7,9 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
+from app.data.encodings import spelled
 from app.data.fields import Field, Kind, Type
 from app.data.kinds import EDGES, FRIEND, USERS
-from app.data.values import spelled
 from app.store.schema import RECORDS
 
 Record = dict[str, Any]

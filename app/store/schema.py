@@ -117,6 +117,7 @@ audit = sa.Table(
     sa.Column("expires", Time),
     sa.Column("kind", sa.Text),
     sa.Column("post", sa.Text),
+    sa.Index("ix_audit_post", "post", postgresql_where=sa.text("post IS NOT NULL")),
 )
 merges = sa.Table(
     "merges",

@@ -1,8 +1,9 @@
 """Reading whole tables into arrays."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
@@ -11,6 +12,7 @@ from app.data.kinds import RATINGS, STORED_KINDS
 from app.data.scale import Scale, infer_scale
 from app.data.tables import Frame
 from app.data.world import Snapshot
+from app.store.audit import read_accused
 from app.store.database import Database, driver
 from app.store.log import Clock, read_clock
 from app.store.packing import Packed, pack_sql, unpack
@@ -27,8 +29,9 @@ class Source:
     rating_scale: tuple[float, float] | None = None
 
     def take(self) -> tuple[Snapshot, Clock]:
+        """For serving without a generation, as after an upgrade or a restore: the last verdicts still hold."""
         with self.database.frozen() as db:
-            return self.read(db, {}), read_clock(db)
+            return replace(self.read(db, {}), accused=np.array(read_accused(db), np.int32)), read_clock(db)
 
     def read(self, db: Connection, unchanged: Mapping[str, Frame]) -> Snapshot:
         """Every record that a frozen transaction sees. The `unchanged` kinds are not read again."""

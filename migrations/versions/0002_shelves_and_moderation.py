@@ -17,6 +17,7 @@ NOW = sa.text("now()")
 
 
 def upgrade() -> None:
+    op.execute("ALTER TABLE clock REPLICA IDENTITY FULL")  # It has no key, and a publication may cover every table.
     _extend_tables()
     _create_record_tables()
     _create_other_tables()
@@ -52,6 +53,7 @@ def _extend_tables() -> None:
     op.add_column("audit", sa.Column("expires", TIME))
     op.add_column("audit", sa.Column("kind", sa.Text))
     op.add_column("audit", sa.Column("post", sa.Text))
+    op.create_index("ix_audit_post", "audit", ["post"], postgresql_where=sa.text("post IS NOT NULL"))
     op.execute(
         "UPDATE audit SET expires = nullif(decisions.expires, 'infinity') FROM decisions WHERE audit.id = "
         """(SELECT max(id) FROM audit AS own WHERE own."user" = decisions."user" AND action = 'decided')"""

@@ -8,7 +8,8 @@ SCOPES = ("read", "write", "moderate", "admin")
 # The first match says which scope a route needs.
 NEEDED = [
     (r"\w+ /health/", None),
-    (r"\w+ /v1/(spam/|audit|decisions|import/decisions)", "moderate"),
+    (r"\w+ /v1/(spam/|audit|(import/|post_|wave_)?decisions|blocklist)", "moderate"),
+    (r"\w+ /v1/(event_kinds|scenarios|vectors|webhooks)", "admin"),
     (r"\w+ /v1/(recommendations|similar|predictions|interests|audiences|experts|opinions/sentiment)", "read"),
     (r"\w+ (/metrics|/v1/(models|keys|network|export|opinions))", "admin"),
     (r"(POST|DELETE) /v1/", "write"),

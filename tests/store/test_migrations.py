@@ -10,7 +10,7 @@ from app.store.schema import metadata
 
 COLUMNS = """
     SELECT table_name, column_name, udt_name, is_nullable, column_default, collation_name, is_identity
-    FROM information_schema.columns WHERE table_schema = 'public' AND table_name <> 'alembic_version' ORDER BY 1, 2
+    FROM information_schema.columns WHERE table_schema = 'public' AND table_name <> 'kith_version' ORDER BY 1, 2
 """
 
 
@@ -18,7 +18,10 @@ def test_a_migrated_database_equals_a_fresh_one(database, new_database):
     with new_database(migrated=False) as fresh, fresh.begin() as declared, database.connect() as migrated:
         metadata.create_all(declared)
 
-        assert compare_metadata(MigrationContext.configure(migrated), metadata) == []
+        assert (
+            compare_metadata(MigrationContext.configure(migrated, opts={"version_table": "kith_version"}), metadata)
+            == []
+        )
         assert migrated.exec_driver_sql(COLUMNS).all() == declared.exec_driver_sql(COLUMNS).all()
 
 
@@ -32,7 +35,7 @@ def test_servers_that_start_together_migrate_once(new_database):
 
 def test_a_newer_schema_is_refused(database):
     with database.begin() as db:
-        db.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+        db.exec_driver_sql("UPDATE kith_version SET version_num = '9999'")
 
     with pytest.raises(KithError, match="newer than this release"):
         migrate(database)

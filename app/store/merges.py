@@ -1,0 +1,133 @@
+"""Merging one user into another, such as a visitor's cookie id into the account that they then open."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from app.data.fields import Field, Kind, Type
+from app.data.kinds import DECISIONS, EVENTS, KINDS, USERS
+from app.data.values import parse_time
+from app.errors import Conflict, Forbidden, InvalidInput
+from app.store.batch import Batch, batches_of
+from app.store.deletes import tombstone
+from app.store.log import Write
+from app.store.numbering import Numbering, find_numbers
+from app.store.reads import Record, list_records
+from app.store.writes import save
+
+UNLIMITED = 2**30
+_NAMING_USERS = {
+    kind: [field.name for field in kind.references if field.refers == USERS.name] for kind in KINDS.values()
+}
+_KINDS_OF_USER = " UNION ".join(
+    f"""SELECT '{kind.name}' WHERE EXISTS (SELECT FROM {kind.name} WHERE "{column}" = %(user)s)"""
+    for kind, columns in _NAMING_USERS.items()
+    for column in columns
+)
+
+
+def merge_user(write: Write, source: str, target: str, is_public: Callable[[str], bool] | None = None) -> bool:
+    """Move every record of `source` to `target`. False if either has been erased, and nothing is done.
+
+    With `is_public`, which tells that of a kind of event, only a visitor may be merged.
+    """
+    merged_into, erased = _look_up(write, source)
+    further, target_erased = _look_up(write, target)
+    target = further if further and target_erased else target
+    if merged_into not in (None, target):
+        raise Conflict(f"{source!r} has been merged into another account already.")
+    if source == target:
+        raise InvalidInput(f"{source!r} cannot be merged into itself.")
+    if erased or (target_erased and not further):
+        return merged_into is not None
+    numbering = Numbering()
+    save(write, numbering, Batch(USERS, {"id": [target, source]}))
+    numbers = find_numbers(write.db, USERS, [source, target])
+    number = numbers[source]
+    kinds = list(write.db.exec_driver_sql(_KINDS_OF_USER, {"user": number}).scalars())
+    profile, account = (list_records(write.db, USERS, {"id": id_}, 1)[0][0] for id_ in (source, target))
+    if is_public and not _is_visitor(write, profile, kinds, is_public):
+        raise Forbidden(f"{source!r} has more than private events. Merging an account needs the scope `admin`.")
+
+    ends = {"source": number, "target": numbers[target]}
+    write.db.exec_driver_sql('UPDATE audit SET "user" = %(target)s WHERE "user" = %(source)s', ends)
+    _save(write, numbering, USERS, [_merged_profile(profile, account)])
+    for kind in (KINDS[name] for name in kinds):
+        records, _ = list_records(write.db, kind, {}, UNLIMITED, user=source)
+        _save(write, numbering, kind, _moved(write, kind, records, source, target))
+        for column in () if kind.numbered else _NAMING_USERS[kind]:
+            write.logged(kind, f'DELETE FROM {kind.name} WHERE "{column}" = %s', [number])
+    for statement in (
+        "UPDATE merges SET target = %(target)s WHERE target = %(source)s",
+        "INSERT INTO merges VALUES (%(source)s, %(target)s) ON CONFLICT (source) DO UPDATE SET at = now()",
+    ):
+        write.db.exec_driver_sql(statement, ends)
+    tombstone(write, USERS, {number: source})
+    return True
+
+
+def _look_up(write: Write, name: str) -> tuple[str | None, bool]:
+    """The id of the account that this one was merged into, if any, and whether it is a tombstone."""
+    found = write.db.exec_driver_sql(
+        "SELECT account.id, NOT users.present FROM users LEFT JOIN merges ON source = users.n "
+        "LEFT JOIN users AS account ON account.n = target WHERE users.id IN (%s, %s)",
+        (name, write.tombstones.of(name)),
+    ).first()
+    return (found[0], found[1]) if found else (None, False)
+
+
+def _is_visitor(write: Write, profile: Record, kinds: list[str], is_public: Callable[[str], bool]) -> bool:
+    if profile["name"] or profile["aliases"] or profile["bio"] or set(kinds) - {EVENTS.name}:
+        return False
+    event_kinds = write.db.exec_driver_sql(
+        'SELECT id FROM terms WHERE n IN (SELECT kind FROM events WHERE "user" = (SELECT n FROM users WHERE id = %s))',
+        (profile["id"],),
+    )
+    return not any(map(is_public, event_kinds.scalars()))
+
+
+def _merged_profile(profile: Record, account: Record) -> Record:
+    """The account's own values win, except that the stricter privacy holds."""
+    return {name: account[name] or profile[name] for name in account} | {
+        "discoverable": account["discoverable"] and profile["discoverable"],
+        "attributes": profile["attributes"] | account["attributes"],
+    }
+
+
+def _moved(write: Write, kind: Kind, records: list[Record], source: str, target: str) -> list[Record]:
+    """These records of `source`, as they are to be saved for `target`."""
+    columns = _NAMING_USERS[kind]
+    moved = [record | {column: target for column in columns if record[column] == source} for record in records]
+    if kind.numbered:
+        return [{name: record[name] for name in ("id", *columns)} for record in moved]
+    if len(columns) == 2:  # What passed between the two ids would now pass between the account and itself.
+        return [record for record in moved if record[columns[0]] != record[columns[1]]]
+    if kind is DECISIONS:  # A ban carries over, as a new decision. A clearance does not.
+        return [record | {"at": time.time()} for record in moved if _outlasts(write, record)]
+    if kind is EVENTS and any(record["at"] is None for record in moved):  # An undated event stands for a total.
+        own, _ = list_records(write.db, EVENTS, {"user": target, "at": EVENTS["at"].default}, UNLIMITED)
+        totals = {(record["item"], record["kind"], record["at"]): record["weight"] for record in own}
+        for record in moved:
+            record["weight"] += totals.get((record["item"], record["kind"], record["at"]), 0)
+    return moved
+
+
+def _outlasts(write: Write, decision: Record) -> bool:
+    """Whether this is a ban in force that ends later than any ban on the account."""
+    own, _ = list_records(write.db, DECISIONS, {"user": decision["user"]}, 1)
+    ends = [_seconds(DECISIONS["expires"], ban["expires"]) for ban in own if ban["verdict"] == "spam"]
+    return decision["verdict"] == "spam" and _seconds(DECISIONS["expires"], decision["expires"]) > max(
+        [time.time(), *ends]
+    )
+
+
+def _save(write: Write, numbering: Numbering, kind: Kind, records: list[Record]) -> None:
+    times = [field for field in kind.fields if field.type is Type.TIME]
+    for record in records:
+        record.update({field.name: _seconds(field, record[field.name]) for field in times if field.name in record})
+    for batch in batches_of(kind, records):
+        save(write, numbering, batch)
+
+
+def _seconds(field: Field, spelled: Any) -> float:
+    return field.default if spelled is None else parse_time(spelled)

@@ -1,0 +1,86 @@
+from tests.town import edge, rating
+
+
+def event(user, item, kind="view", **fields):
+    return {"user": user, "item": item, "kind": kind, **fields}
+
+
+def merge(service, *pairs, **options):
+    body = [{"from": source, "into": target} for source, target in pairs]
+    return service.http.post("/v1/users/merge", json=body, **options)
+
+
+def owners(service):
+    return sorted((row["user"], row["item"]) for row in service.everything("events"))
+
+
+def let_a_day_pass(service):
+    with service.runtime.database.begin() as db:
+        db.exec_driver_sql("UPDATE merges SET at = at - interval '25 hours'")
+
+
+def test_a_visitors_records_move_and_for_a_day_so_do_later_ones(kith):
+    kith.write("events", event("cookie", "a"), event("ana", "b"))
+
+    assert merge(kith, ("cookie", "ana"), headers=kith.key("write")).json() == {"merged": 1, "skipped": 0}
+    kith.write("events", event("cookie", "c"))
+    assert kith.http.get("/v1/users/cookie").status_code == 404
+    let_a_day_pass(kith)
+    kith.write("events", event("cookie", "d"))
+
+    assert owners(kith) == [("ana", "a"), ("ana", "b"), ("ana", "c"), ("cookie", "d")]
+
+
+def test_an_id_goes_into_one_account_and_follows_it(kith):
+    assert [merge(kith, ("cookie", name)).status_code for name in ("ana", "ana", "ben")] == [200, 200, 409]
+    assert [merge(kith, pair).status_code for pair in (("ben", "ben"), ("ana", "cookie"))] == [422, 422]
+
+    merge(kith, ("ana", "cy"), ("phone", "ana"))
+    kith.write("events", event("cookie", "a"), event("phone", "b"))
+
+    assert owners(kith) == [("cy", "a"), ("cy", "b")]
+
+
+def test_a_write_key_merges_no_account_and_a_refusal_moves_nothing(kith):
+    kith.write("events", event("cookie", "a"), event("liker", "a", "like"))
+    kith.write("ratings", rating("rater", "a"))
+    kith.write("users", {"id": "named", "name": "Ned"})
+    writer = kith.key("write")
+
+    for account in ("liker", "rater", "named"):
+        assert merge(kith, ("cookie", "ana"), (account, "ana"), headers=writer).status_code == 403
+    assert owners(kith) == [("cookie", "a"), ("liker", "a")]
+
+
+def test_two_accounts_become_one_with_the_ban_and_the_stricter_privacy(kith):
+    old = {"id": "old", "bio": "Hello", "private_ties": True, "attributes": {"lang": "de", "age": 30}}
+    kith.write("users", old, {"id": "zoe", "name": "Zoe", "attributes": {"lang": "en"}})
+    kith.write("ratings", rating("old", "a", 1, at="2020-01-01"), rating("zoe", "a", 5), rating("old", "b", 2))
+    kith.write("events", *(event(user, "a", "play", weight=3, at=None) for user in ("old", "zoe")))
+    kith.write("edges", edge("old", "zoe"), edge("old", "pat"), edge("pat", "zoe"))
+    kith.write("comments", {"id": "c", "author": "old", "text": "Hi"})
+    kith.write("decisions", {"user": "old", "verdict": "spam"}, {"user": "zoe", "verdict": "ok"})
+
+    merge(kith, ("old", "zoe")).raise_for_status()
+
+    zoe = kith.get("users/zoe")
+    assert (zoe["name"], zoe["bio"], zoe["private_ties"]) == ("Zoe", "Hello", True)
+    assert zoe["attributes"] == {"lang": "en", "age": 30}
+    assert [(row["user"], row["value"]) for row in kith.everything("ratings")] == [("zoe", 5), ("zoe", 2)]
+    assert [row["weight"] for row in kith.everything("events")] == [6]
+    assert [(row["source"], row["target"]) for row in kith.everything("edges")] == [("pat", "zoe")]
+    assert kith.get("comments/c")["author"] == "zoe"
+    assert kith.get("spam/verdicts/zoe")["verdict"] == kith.everything("audit")[-1]["verdict"] == "spam"
+
+
+def test_erasing_the_account_erases_every_id_that_was_merged_into_it(kith):
+    merge(kith, ("laptop", "ana"))
+    let_a_day_pass(kith)
+    merge(kith, ("phone", "ana"))
+    kith.write("events", event("laptop", "a"), event("phone", "b"))
+
+    kith.call("DELETE", "users/ana")
+
+    assert kith.write("events", *(event(name, "c") for name in ("ana", "laptop", "phone")))["skipped"] == 3
+    assert kith.everything("events") == kith.everything("users") == []
+    assert merge(kith, ("phone", "ben"), ("tablet", "ana")).json() == {"merged": 0, "skipped": 2}
