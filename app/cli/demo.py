@@ -45,7 +45,8 @@ def announce_demo(settings: Settings, url: str) -> None:
     if not reply.is_success:
         print(reply.json()["detail"], file=sys.stderr)
         return
-    request = httpx.URL(f"{url}/v1/recommendations/items", params={"user": FIRST_USER, "n": 3, "explain": "true"})
+    query = {"user": FIRST_USER, "type": "book", "n": "3", "explain": "true"}
+    request = httpx.URL(f"{url}/v1/recommendations/items", params=query)
     print(
         f"\nThe demo is ready. Try:\n\n    curl -H \"Authorization: Bearer {spelled}\" '{request}'\n\n"
         f"The dashboard is at {url}/ (log in with the same key), and the routes at {url}/docs.\n"

@@ -1,5 +1,6 @@
 """The generated catalogue, and what people make of it: ratings, events, tags and reviews."""
 
+from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
@@ -38,19 +39,17 @@ class Books:
         self.ids = slugs(self.titles)
         self.quality = sim.rng.normal(0, 0.45, len(ranks))
         self.published = sim.times(len(ranks), days=700)
+        shop_rng = sim.rng.spawn(1)[0]
+        self.hardback = shop_rng.random(len(ranks)) < 0.3
+        self.prices = np.rint(shop_rng.lognormal(2.6, 0.35, len(ranks)) + 10 * self.hardback) - 0.05
+        self.stock = shop_rng.geometric(0.12, len(ranks)) - 1
 
     def records(self) -> Records:
         sim = self.sim
-        yield (
-            ITEMS,
-            {
-                "id": self.ids,
-                "title": self.titles,
-                "description": sim.texts(words.DESCRIPTIONS, self.subjects),
-                "categories": categories(self.subjects),
-                "at": self.published,
-            },
-        )
+        texts = {"id": self.ids, "title": self.titles, "description": sim.texts(words.DESCRIPTIONS, self.subjects)}
+        labels = {"categories": categories(self.subjects), "creators": self._writers()}
+        others = {"type": repeated("book", len(self.ids)), "attributes": self._attributes(), "at": self.published}
+        yield ITEMS, texts | labels | others
         people, books = self._pairs(24)
         stars, read = self._stars(people, books), self._feedback(people, books)
         yield RATINGS, read | {"value": stars}
@@ -63,6 +62,28 @@ class Books:
         yield EVENTS, self._feedback(people[disliked], books[disliked]) | {"kind": repeated("dislike", disliked.sum())}
         people, books = self._pairs(2)
         yield TAGS, self._feedback(people, books) | {"tag": SUBJECT_NAMES[self.subjects[books]]}
+
+    def purchases(self) -> Records:
+        """Orders of one to three books, often with more of the first one's series. A purchase's weight is its price."""
+        sim, buyers = self.sim, np.append(0, self.sim.people(1.5))
+        firsts, placed = sim.choose(buyers, self.per_topic), sim.times(len(buyers))
+        extras = np.repeat(np.arange(len(buyers)), sim.rng.integers(0, 3, len(buyers)))
+        next_in_series = (firsts[extras] + TOPICS * words.SUBJECTS_PER_TOPIC) % len(self.ids)
+        added = np.where(sim.chance(0.6, len(extras)), next_in_series, sim.choose(buyers[extras], self.per_topic))
+        orders, books = distinct(np.append(np.arange(len(buyers)), extras), np.append(firsts, added))
+        bought = {"user": sim.ids[buyers[orders]], "item": self.ids[books], "kind": repeated("purchase", len(books))}
+        yield EVENTS, bought | {"weight": self.prices[books].round(2), "at": placed[orders]}
+
+    def _writers(self) -> list[list[str]]:
+        """Pen names, after the invented towns. A writer has five books on a topic."""
+        ranks, topics = np.divmod(np.arange(len(self.ids)), TOPICS)
+        writers = (ranks // 5 * TOPICS + topics).tolist()
+        return [[f"{ascii_uppercase[n % 26]}. {words.TOWNS[n % len(words.TOWNS)]}"] for n in writers]
+
+    def _attributes(self) -> list[dict[str, Any]]:
+        formats = np.where(self.hardback, "hardback", "paperback")
+        columns = zip(self.prices.round(2).tolist(), self.stock.tolist(), formats.tolist(), strict=True)
+        return [dict(zip(("price", "stock", "format"), values, strict=True)) for values in columns]
 
     def _pairs(self, each: float) -> tuple[Numbers, Numbers]:
         people = self.sim.people(each)

@@ -29,7 +29,7 @@ def profiles(sim: Simulation) -> Records:
     topics = np.resize(sim.topics, sim.size)
     shy, private = (sim.chance(0.01, sim.size) & (np.arange(sim.size) > 0) for _ in range(2))
     bios = sim.texts(words.BIOS, sim.subjects(topics))
-    yield (USERS, {"id": sim.ids, "name": sim.names, "bio": bios, "discoverable": ~shy, "private_ties": private})
+    yield USERS, {"id": sim.ids, "name": sim.names, "bio": bios, "discoverable": ~shy, "private_ties": private}
 
 
 def ties(sim: Simulation, network: Network) -> Records:
@@ -53,12 +53,12 @@ def ties(sim: Simulation, network: Network) -> Records:
 
 
 def posts(sim: Simulation, network: Network) -> Records:
-    """Posts are unlisted items: they are for `rank` to order in a feed, and stay out of the lists of books."""
+    """The year's posts, with friends' comments. They are unlisted: only friends and followers get them, in the feed."""
     authors, rounds = network.posts.T
     ids, subjects = numbered("post", len(authors)), sim.subjects(sim.topics[authors])
     items = {"id": ids, "title": sim.texts(words.POSTS, subjects), "categories": categories(subjects)}
-    unlisted = np.zeros(len(ids), bool)
-    yield (ITEMS, items | {"author": sim.ids[authors], "listed": unlisted, "at": sim.in_round(rounds, 0, POSTED)})
+    items |= {"type": repeated("post", len(ids)), "listed": np.zeros(len(ids), bool)}
+    yield ITEMS, items | {"author": sim.ids[authors], "at": sim.in_round(rounds, 0, POSTED)}
 
     readers, read, rounds = network.comments.T
     texts = opinions(sim, subjects[read], np.rint(sim.rng.normal(3.7, 1, len(read))))
@@ -79,25 +79,31 @@ def messages(sim: Simulation, network: Network) -> Records:
     senders, recipients, since, odds = (column[senders != recipients] for column in (senders, recipients, since, odds))
     sent, subjects = sim.after(since), sim.subjects(sim.topics[senders])
     ends = sim.ids[senders], sim.ids[recipients]
-    yield (MESSAGES, {"sender": ends[0], "recipient": ends[1], "text": sim.texts(words.MESSAGES, subjects), "at": sent})
+    yield MESSAGES, {"sender": ends[0], "recipient": ends[1], "text": sim.texts(words.MESSAGES, subjects), "at": sent}
     replied = sim.chance(odds, len(senders))
     replies = {"text": sim.texts(words.REPLIES, subjects[replied]), "at": sim.after(sent[replied], DAY)}
     yield MESSAGES, {"sender": ends[1][replied], "recipient": ends[0][replied]} | replies
 
 
-def clubs(sim: Simulation) -> Records:
-    per_topic = max(sim.size // (15 * TOPICS), 3)
-    ranks, topics = np.divmod(np.arange(per_topic * TOPICS), TOPICS)
-    subjects = topics * words.SUBJECTS_PER_TOPIC + ranks % words.SUBJECTS_PER_TOPIC
-    titles = filled(words.CLUBS)[(ranks + topics) % len(words.CLUBS), subjects]
-    branches, towns = np.divmod(ranks // words.SUBJECTS_PER_TOPIC, len(words.TOWNS))
-    names = np.array(words.TOWNS, object)[(towns + subjects) % len(words.TOWNS)] + " " + titles
-    names += np.array([f" {branch + 1}" if branch else "" for branch in branches], object)
-    ids = slugs(names)
-    yield (COMMUNITIES, {"id": ids, "name": names, "description": sim.texts(words.CLUB_DESCRIPTIONS, subjects)})
-    people = np.concatenate([[0], sim.people(3)])
-    members, joined = distinct(people, sim.choose(people, per_topic))
-    yield MEMBERSHIPS, {"user": sim.ids[members], "community": ids[joined], "at": sim.times(len(members))}
+class Clubs:
+    def __init__(self, sim: Simulation) -> None:
+        self.sim = sim
+        per_topic = max(sim.size // (15 * TOPICS), 3)
+        ranks, topics = np.divmod(np.arange(per_topic * TOPICS), TOPICS)
+        self.subjects = topics * words.SUBJECTS_PER_TOPIC + ranks % words.SUBJECTS_PER_TOPIC
+        titles = filled(words.CLUBS)[(ranks + topics) % len(words.CLUBS), self.subjects]
+        branches, towns = np.divmod(ranks // words.SUBJECTS_PER_TOPIC, len(words.TOWNS))
+        self.names = np.array(words.TOWNS, object)[(towns + self.subjects) % len(words.TOWNS)] + " " + titles
+        self.names += np.array([f" {branch + 1}" if branch else "" for branch in branches], object)
+        self.ids = slugs(self.names)
+        self.descriptions = sim.texts(words.CLUB_DESCRIPTIONS, self.subjects)
+        people = np.concatenate([[0], sim.people(3)])
+        self.members, self.joined = distinct(people, sim.choose(people, per_topic))
+
+    def records(self) -> Records:
+        yield COMMUNITIES, {"id": self.ids, "name": self.names, "description": self.descriptions}
+        memberships = {"user": self.sim.ids[self.members], "community": self.ids[self.joined]}
+        yield MEMBERSHIPS, memberships | {"at": self.sim.times(len(self.members))}
 
 
 def questions(sim: Simulation) -> Records:
