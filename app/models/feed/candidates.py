@@ -1,0 +1,112 @@
+"""Candidate posts for a reader: from their network, from what others engaged with, and from what is new or trending."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numba
+import numpy as np
+
+from app.data.live_counts import HOUR, MAX_WINDOW_HOURS
+from app.data.rows import Array
+from app.data.world import CLOSED, World
+from app.models.feed.index import EVERYONE, FeedIndex
+from app.models.feed.reader import Reader
+from app.models.feed.sorted_sets import is_wanted, tally
+from app.models.items.feedback import FEWEST_USERS
+
+# How many candidates each source gives at most. Together they bound the cost of a page.
+FROM_FOLLOWED, FROM_COMMUNITIES, FROM_OTHER_SOURCES = 100, 40, 30
+PER_AUTHOR = 3
+"""One more than the two that a page shows by default."""
+ENDORSEMENTS_READ, PER_ENDORSER = 20_000, 20
+SEED_ITEMS, NEIGHBOURS_PER_ITEM, PER_NEIGHBOUR = 8, 8, 6
+CLOCK_SKEW_SECONDS = HOUR
+"""A post that is dated further ahead is not among the newest."""
+ANYTHING = np.empty(0, bool)
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """A reader at one moment, and what other users' engagement says to them."""
+
+    world: World
+    index: FeedIndex
+    reader: Reader
+    now: float
+
+    @cached_property
+    def endorsements(self) -> tuple[Array, Array]:
+        """The users whom the reader follows, and the posts that they engaged with in public, as pairs."""
+        world, followed = self.world, self.reader.followed
+        followed = followed[world.flags[followed] & CLOSED == 0]
+        each = min(max(ENDORSEMENTS_READ // max(len(followed), 1), 1), PER_ENDORSER)
+        users, posts, _ = self.index.posts_by_engager.recent(followed, each, self._since, public_only=True)
+        public = self._outside_hidden_communities(posts)
+        return users[public], posts[public]
+
+    @cached_property
+    def endorsed(self) -> tuple[Array, Array]:
+        """Those posts, ascending, and how many of the followed engaged with each."""
+        return tally(self.endorsements[1])
+
+    @cached_property
+    def liked_by_neighbours(self) -> tuple[Array, Array]:
+        """User-based collaborative filtering: posts, ascending, and how many users of like taste engaged with each.
+
+        Those users engaged with one of the reader's latest items. A private act is followed only on an item that has
+        FEWEST_USERS, so that no list gives one person's history away.
+        """
+        index, seeds = self.index, self.reader.engaged[:SEED_ITEMS]
+        items, users, public = index.engagers_by_item.recent(seeds, NEIGHBOURS_PER_ITEM, self._since, public_only=False)
+        neighbours = tally(users[self._usable(items, public) & (users != self.reader.user)])[0]
+        _, posts, public = index.posts_by_engager.recent(neighbours, PER_NEIGHBOUR, self._since, public_only=False)
+        return tally(posts[self._usable(posts, public)])
+
+    def candidates(self, eligible: Array | None, skipped: Array, width: int = 1) -> Array:
+        """Posts, ascending, that are in the mask `eligible` and not `skipped`. Each source gives `width` times more."""
+        index, reader, count = self.index, self.reader, FROM_OTHER_SOURCES * width
+        wanted, skipped = ANYTHING if eligible is None else eligible, np.sort(skipped)
+        limits = wanted, skipped, self.now + CLOCK_SKEW_SECONDS - index.counts.start
+        favourite_authors = reader.authors[0][reader.authors[0] != reader.user]
+        sources = (
+            index.posts_by_author.newest(reader.followed, PER_AUTHOR * width, FROM_FOLLOWED * width, *limits),
+            index.posts_by_author.newest(favourite_authors, PER_AUTHOR * width, count, *limits),
+            index.posts_by_community.newest(reader.communities, count, FROM_COMMUNITIES * width, *limits),
+            index.all_posts.newest(EVERYONE, count, count, *limits),
+            _first(index.trending, count, wanted, skipped),
+            _first(_commonest(*self.endorsed), count, wanted, skipped),
+            _first(_commonest(*self.liked_by_neighbours), count, wanted, skipped),
+        )
+        return tally(np.concatenate(sources))[0]
+
+    @cached_property
+    def _since(self) -> float:
+        return self.now - MAX_WINDOW_HOURS * HOUR - self.index.counts.start
+
+    def _usable(self, items: Array, public: Array) -> Array:
+        return (public & self._outside_hidden_communities(items)) | (self.index.counts.total(items) >= FEWEST_USERS)
+
+    def _outside_hidden_communities(self, items: Array) -> Array:
+        """An act on an item in a hidden community is private, because it tells of a membership."""
+        return _outside(items, self.world.items.rows.community, self.world.communities.rows.hidden)
+
+
+@numba.njit("b1[::1](i4[::1], i4[::1], b1[::1])", cache=True)
+def _outside(items: Array, communities: Array, hidden: Array) -> Array:
+    return np.array([not (0 <= communities[item] < len(hidden) and hidden[communities[item]]) for item in items])
+
+
+@numba.njit("i4[::1](i4[::1], i4[::1])", cache=True)
+def _commonest(posts: Array, counts: Array) -> Array:
+    """Among equals, the higher number comes first: it is the later post."""
+    return posts[np.argsort(counts, kind="mergesort")[::-1]]
+
+
+@numba.njit("i4[::1](i4[::1], i8, b1[::1], i4[::1])", cache=True)
+def _first(posts: Array, count: int, wanted: Array, skipped: Array) -> Array:
+    found, size = np.empty(count, np.int32), 0
+    for post in posts:
+        if size < count and is_wanted(post, wanted, skipped):
+            found[size] = post
+            size += 1
+    return found[:size]
