@@ -4,19 +4,22 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from app.data.event_kinds import INTEREST
+from app.data.fields import NOBODY
 from app.data.rows import Array
 from app.data.texts import split_labels
 from app.data.world import World
 from app.models.arrays import unit_length
-from app.models.base import Scored
+from app.models.base import NOTHING, Scored
 from app.models.blend.sparse import Sparse
+from app.models.items.feedback import FEWEST_USERS
 from app.models.text.tfidf import count_labels, item_documents, split_words
 
 SPARE = 200
 """How far past the wanted count of the list an item may come from."""
 TEXT_CHARACTERS = 400
-FANS = 200
-CATEGORY_WEIGHT, AUTHOR_WEIGHT, WORD_WEIGHT, FAN_WEIGHT = 0.7, 0.7, 0.7, 0.9
+USERS = 200  # records of an item that are read
+CATEGORY_WEIGHT, MAKER_WEIGHT, WORD_WEIGHT, USER_WEIGHT = 0.7, 0.7, 0.7, 0.9
 """How alike two items are for having the same of this alone."""
 
 
@@ -39,30 +42,44 @@ def diversify(world: World, scored: Scored, strength: float, count: int) -> Scor
 
 
 def likeness(world: World, items: Array) -> Array:
-    """From 0 to 1 for every two of a few items. Each thing that they share closes a part of the remaining gap."""
-    authors = world.items.rows.author[items]
-    gap = 1 - AUTHOR_WEIGHT * ((authors[:, None] == authors) & (authors >= 0))
-    categories = _counted(map(split_labels, world.items.text("categories", items)))
-    words = _counted(split_words(text[:TEXT_CHARACTERS]) for text in item_documents(world, items))
-    words = words.with_values(words.values * np.log((len(items) + 1) / np.bincount(words.ids)[words.ids]))
-    everything = np.tile(np.arange(len(items), dtype=np.int32), (len(items), 1))
-    for weight, features in ((CATEGORY_WEIGHT, categories), (WORD_WEIGHT, words), (FAN_WEIGHT, _fans(world, items))):
-        units = features.with_values(unit_length(features.owners, features.values))
-        gap *= 1 - weight * units.times(units.transposed(units.width)).at(everything)
-    return 1 - gap
+    """(items, items) similarities from 0 to 1, as a noisy OR of the cosines of categories, makers, words and users.
+
+    They are read from the current records, so they need no fit, and a pair's does not depend on the other items.
+    """
+    categories, creators = (map(split_labels, world.items.text(name, items)) for name in ("categories", "creators"))
+    authors = world.items.rows.author[items].tolist()
+    features = (
+        (CATEGORY_WEIGHT, _counted(categories)),
+        (MAKER_WEIGHT, _counted(creators)),
+        (MAKER_WEIGHT, _counted([str(author)] if author != NOBODY else [] for author in authors)),
+        (WORD_WEIGHT, _counted(map(_long_words, item_documents(world, items)))),
+        (USER_WEIGHT, _users(world, items)),
+    )
+    columns = np.tile(np.arange(len(items), dtype=np.int32), (len(items), 1))
+    unlike = np.ones(columns.shape)
+    for weight, rows in features:
+        units = rows.with_values(unit_length(rows.owners, rows.values))
+        unlike *= 1 - weight * units.times(units.transposed(units.width)).at(columns)
+    return 1 - unlike
+
+
+def _long_words(text: str) -> set[str]:
+    """Most function words are short, in any language that is written with spaces."""
+    return {word for word in split_words(text[:TEXT_CHARACTERS]) if len(word) > 3 or not word.isascii()}
 
 
 def _counted(records: Iterable[Iterable[str]]) -> Sparse:
     return Sparse.from_scipy(count_labels(records)[1])
 
 
-def _fans(world: World, items: Array) -> Sparse:
-    """Who rated or used each item, numbered anew. A hit has too many to read, so its first stand for them all."""
-    tables = [(table.rows.user, table.index("item")) for table in (world.ratings, world.events) if len(table)]
-    none = np.empty(0, np.int32)
-    fans = [
-        np.concatenate([none, *(users.take(index.find(item)[:FANS]) for users, index in tables)])
-        for item in items.tolist()
-    ]
-    found = Sparse.build(np.cumsum([0, *map(len, fans)]), np.concatenate(fans)).summed()
+def _users(world: World, items: Array) -> Sparse:
+    """(items, users): the first USERS who rated each item or showed interest. Under FEWEST_USERS, an item has none."""
+    ratings, events = world.ratings.index("item"), world.events.index("item")
+    users = []
+    for item in items.tolist():
+        rows = events.find(item)[:USERS]
+        interested = world.events.rows.user[rows[world.semantics.meaning[world.events.rows.kind[rows]] == INTEREST]]
+        users.append(np.concatenate([world.ratings.rows.user[ratings.find(item)[:USERS]], interested]))
+    found = Sparse.build(np.cumsum([0, *map(len, users)]), np.concatenate([NOTHING.ids, *users])).summed()
+    found = found.where(found.lengths[found.owners] >= FEWEST_USERS)
     return Sparse.build(found.starts, np.unique(found.ids, return_inverse=True)[1])

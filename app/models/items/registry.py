@@ -7,6 +7,7 @@ from app.models.items.ckatz import fit_ckatz
 from app.models.items.content import fit_content
 from app.models.items.item_cf import fit_item_cf
 from app.models.items.popular import fit_popular, fit_trending
+from app.models.items.together import fit_together
 from app.models.items.user_cf import fit_user_cf
 from app.models.ratings import socialmf
 
@@ -25,5 +26,7 @@ MODELS: dict[str, ModelSpec] = {
 }
 COMPARERS = {name: MODELS[name] for name in ("auto", "als", "item_cf", "socialmf", "ckatz", "content")}
 """Those that find similar items."""
+COMPLETERS = {"together": ModelSpec(fit_together, FEEDBACK)}
+"""Those that find what goes with a basket."""
 USER_COMPARERS = {name: MODELS[name] for name in ("auto", "als", "user_cf", "socialmf", "ckatz")}
 """Those that find similar users."""

@@ -25,13 +25,18 @@ VECTOR_WEIGHT, WORD_WEIGHT, LABEL_WEIGHT = 0.5, 0.3, 0.3
 CANDIDATES = 1_000  # by users, and as many by content
 SEARCHED_VECTORS = 5_000
 SCANNED = 5_000  # A filter that passes no more items than this has them all scored.
+NEAREST, NEAR_SHARE = 10, 1 / 3  # Past the first page of similar items, a reader seldom sees the connection.
+RIVALS = 100  # by users, and as many by content, among which the NEAREST are looked for
+COMPARED_AT_ONCE = 64
 
 
-class Similarity(NamedTuple):
-    """The two parts of the similarity, each (items, others)."""
+class Comparison(NamedTuple):
+    """Each is (items, others). The similarity is the sum of the first two."""
 
     by_users: Array
     by_content: Array
+    is_near: Mask
+    """Whether the other is among the item's NEAREST, and not far behind the very nearest."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,11 +74,20 @@ class SimilarItems:
         wanted = (scores > 0) & (ids != number)
         return Scored(ids, scores).where(wanted if eligible is None else wanted & fitted(eligible, ids, False))
 
-    def compare(self, world: World, items: Array, others: Array) -> Similarity:
-        own, columns = diagonal(items), np.tile(others, (len(items), 1))
-        columns[columns == items[:, None]] = NOBODY
-        query = self._content_query(world, own)
-        return Similarity(self._by_users(own).at(columns), self.content.scores(world, query, columns))
+    def compare(self, world: World, items: Array, others: Array) -> Comparison:
+        parts = [self._compare(world, own, others) for own in diagonal(items).blocks(COMPARED_AT_ONCE)]
+        return Comparison(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _compare(self, world: World, own: Sparse, others: Array) -> Comparison:
+        shared, query = self._by_users(own), self._content_query(world, own)
+        rivals = add(shared.top(RIVALS), self.content.candidates(query, own).top(RIVALS))
+        ids = np.hstack([np.tile(others, (len(own), 1)), rivals.padded(2 * RIVALS)[0]])
+        ids[ids == own.ids[:, None]] = NOBODY
+        by_users, by_content = shared.at(ids), self.content.scores(world, query, ids)
+        scores, rival_scores = np.hsplit(by_users + by_content, [len(others)])
+        rival_scores = np.sort(rival_scores, axis=1)
+        cut = np.maximum(rival_scores[:, [-NEAREST]], NEAR_SHARE * rival_scores[:, [-1]])
+        return Comparison(by_users[:, : len(others)], by_content[:, : len(others)], scores >= cut)
 
     def _by_users(self, own: Sparse) -> Sparse:
         return own.times(self.item_users).times(self.user_items, without=own)

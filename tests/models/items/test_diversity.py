@@ -15,15 +15,15 @@ def in_order(count):
     return Scored(np.arange(count, dtype=np.int32), np.linspace(1, 0.5, count))
 
 
-@pytest.mark.parametrize("shared", ["categories", "author", "title", "fans"])
+@pytest.mark.parametrize("shared", ["categories", "creators", "author", "title", "fans"])
 def test_anything_that_the_best_items_share_lets_another_in(shared):
     groups = ["jazz"] * 5 + ["punk"] * 5
     items, ratings = [{"id": str(k)} for k in range(10)], []
     for item, group in zip(items, groups, strict=True):
         if shared == "fans":
-            ratings.append({"user": group, "item": item["id"], "value": 5})
+            ratings += [{"user": f"{group}-{k}", "item": item["id"], "value": 5} for k in range(5)]
         else:
-            item[shared] = [group] if shared == "categories" else group
+            item[shared] = [group] if shared in ("categories", "creators") else group
     assert diversify(make_world(items=items, ratings=ratings), in_order(10), 0.6, 3).ids.tolist() == [0, 5, 1]
 
 
