@@ -43,7 +43,8 @@ def write(world, name, *records, removed=False):
     def number(space, value):
         entities = getattr(world, space)
         if entities.number(value) == NOBODY:
-            world.apply(_change(entities.kind, [{"id": value}], lambda *_: len(entities)), world.now)
+            blank = {"id": value, "type": "text"} if space == "field_types" else {"id": value}
+            world.apply(_change(entities.kind, [blank], lambda *_: len(entities)), world.now)
         return entities.number(value)
 
     if name != "field_types" and (types := _field_types([(name, records)])):

@@ -17,8 +17,9 @@ from app.data.rows import Array
 from app.data.world import World
 from app.models.arrays import link_matrix, within
 from app.models.base import NOTHING, RecQuery, Scored
+from app.models.blend.sparse import Sparse
 from app.models.communities.em import fold_in, normalised
-from app.models.latecomers import Latecomers
+from app.models.new_items import NewItems
 from app.models.shortlist import all_but, cosines, lengths, shortlist
 from app.models.text.tfidf import Vocabulary, community_documents
 
@@ -103,11 +104,11 @@ class Topics:
     def current_mixtures(self, world: World) -> Array:
         """P(z|c), with the communities that the fit knew nothing about folded in."""
         fold = partial(self._fold_communities, world)
-        ids, late = self._latecomers.current(world.communities, world.memberships, "community", fold)
-        if not len(ids):
+        new = self._new_items.current(world.communities, world.memberships, "community", fold)
+        if not len(new.ids):
             return self.mixtures
-        mixtures = np.pad(self.mixtures, ((0, max(ids.max() + 1 - len(self.mixtures), 0)), (0, 0)))
-        mixtures[ids] = late.toarray()
+        mixtures = np.pad(self.mixtures, ((0, max(new.ids[-1] + 1 - len(self.mixtures), 0)), (0, 0)))
+        mixtures[new.ids] = new.rows.to_scipy(mixtures.shape[1]).toarray()
         return mixtures
 
     @cached_property
@@ -127,22 +128,22 @@ class Topics:
         sizes = np.pad(self.sizes, (0, len(mixtures) - len(self.sizes)), constant_values=self._newcomer_size)
         return sizes * (mixtures @ (taste / (sizes @ mixtures + 1e-12)))
 
-    def _fold_communities(self, world: World, communities: Array) -> csr_array:
+    def _fold_communities(self, world: World, communities: Array) -> Sparse:
         """The mean of what the description suggests and of each member's taste."""
         counts = self.vocabulary.count(community_documents(world, communities))
         described = fold_in(counts, self.words, 0.1 * self.prior) * (np.diff(counts.indptr) > 0)[:, None]
         joined = world.memberships.by("community", communities)
         known = within(joined.rows.user, len(self.tastes))
         members = link_matrix(joined.owners[known], joined.rows.user[known], (len(communities), len(self.tastes)))
-        return csr_array(_shares(described + members @ self.tastes))
+        return Sparse.from_scipy(csr_array(_shares(described + members @ self.tastes)))
 
     @cached_property
     def _newcomer_size(self) -> float:
         return HEAD_START * float(np.median(self.sizes)) if len(self.sizes) else 1.0
 
     @cached_property
-    def _latecomers(self) -> Latecomers:
-        return Latecomers(self.mixtures.sum(axis=1) > 0, self.mixtures.shape[1])
+    def _new_items(self) -> NewItems:
+        return NewItems(self.mixtures.sum(axis=1) > 0)
 
 
 def _shares(weights: Array) -> NDArray[np.float32]:
