@@ -26,7 +26,7 @@ DOCUMENTS = {"items": item_documents, "communities": community_documents}
 ITEM_TERMS = 32  # the heaviest words of an item that are kept, and likewise labels
 QUERY_TERMS = 16  # the heaviest words and labels of a profile, which find its candidates
 POSTINGS = 50  # items that one word or label finds
-SEARCHED_VECTORS = 500
+SEARCHED_VECTORS = 300  # that one profile is compared with, which take about a fifth of a list's time
 ROWS_AT_ONCE = 10_000
 
 
@@ -95,7 +95,7 @@ class ContentIndex:
         if is_term.all() or not len(self.clusters.centroids):
             return found
         columns = np.tile(np.arange(self.clusters.centroids.shape[1], dtype=np.int32), (len(profiles), 1))
-        found = add(found, self.clusters.search(profiles.at(columns), vectors, without))
+        found = add(found.top(vectors // 4), self.clusters.search(profiles.at(columns), vectors, without))
         ids, _ = found.padded(int(found.lengths.max(initial=0)))
         found = found.with_values(profiles.dots(self.items, ids)[ids != NOBODY])
         return found.where(found.values > 0)

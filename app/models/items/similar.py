@@ -23,7 +23,7 @@ SHRINKAGE = 10.0  # typical users added to each item's length, so that one or tw
 VECTOR_WEIGHT, WORD_WEIGHT, LABEL_WEIGHT = 0.5, 0.3, 0.3
 """Beside users, who weigh 1. On MovieLens, 0.3 raises the overlap of genres by half and keeps that of unseen fans."""
 CANDIDATES = 1_000  # by users, and as many by content
-SEARCHED_VECTORS = 5_000
+SEARCHED_VECTORS = 2_000
 SCANNED = 5_000  # A filter that passes no more items than this has them all scored.
 NEAREST, NEAR_SHARE = 10, 1 / 3  # Past the first page of similar items, a reader seldom sees the connection.
 RIVALS = 100  # by users, and as many by content, among which the NEAREST are looked for
