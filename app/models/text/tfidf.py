@@ -17,6 +17,7 @@ from app.data.rows import Array
 from app.data.texts import Texts
 from app.data.world import ERASED, SPAMMER, World
 from app.models.arrays import entry_rows, pair_keys, split_keys, unit_length
+from app.models.items.feedback import FEWEST_USERS
 from app.models.text.languages import corpus_languages, detect_language, stem, stop_words
 
 MAX_WORDS = 100_000
@@ -162,13 +163,17 @@ def _count(texts: Iterable[Iterable[int]], width: int | None = None) -> csr_arra
 
 
 def item_documents(world: World, items: Array) -> list[str]:
-    """Each item's title, description, categories and tags, as of now. A tag given n times stands 1 + ⌊ln n⌋ times."""
+    """Each item's title, description, categories and tags, as of now. A tag given n times stands 1 + ⌊ln n⌋ times.
+
+    Where tags are private, one counts only on an item that FEWEST_USERS gave it to.
+    """
     fields = [world.items.text(column, items) for column in ("title", "description", "categories")]
     documents = [[text for text in texts if text] for texts in zip(*fields, strict=True)]
     tags = world.tags.by("item", items)
     honest = world.flags[tags.rows.user] & (ERASED | SPAMMER) == 0
     pairs, times = np.unique(pair_keys(tags.owners, tags.rows.tag)[honest], return_counts=True)
-    owners, terms = split_keys(np.repeat(pairs, 1 + np.log(times).astype(int)))
+    counts = (times >= (1 if world.semantics.tags.public else FEWEST_USERS)) * (1 + np.log(times).astype(int))
+    owners, terms = split_keys(np.repeat(pairs, counts))
     for owner, tag in zip(owners.tolist(), world.terms.names(terms), strict=True):
         documents[owner].append(tag)
     return [" ".join(parts) for parts in documents]

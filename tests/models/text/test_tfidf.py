@@ -52,3 +52,11 @@ def test_documents_are_current_and_leave_out_spammers_tags():
     write(world, "decisions", {"user": "s", "verdict": "spam"})
     assert split_words(*item_documents(world, np.arange(1))) == ["blue", "train", "jazz", "vinyl", "bop", "bop"]
     assert community_documents(world, np.arange(1)) == ["Bop Records"]
+
+
+def test_a_private_tag_describes_an_item_only_once_five_users_gave_it():
+    tags = [
+        {"user": user, "item": "a", "tag": tag} for tag, users in (("bop", "vwxyz"), ("mine", "v")) for user in users
+    ]
+    world = make_world(tags=tags, event_kinds=[{"id": "tag", "public": False}])
+    assert item_documents(world, np.arange(1)) == ["bop bop"]
