@@ -1,8 +1,9 @@
-"""Cursors: a reader's place in a list, signed, so that it holds only for the list that it came from."""
+"""Cursors: a reader's position in a list, signed, so that it holds only for the list that it came from."""
 
 import base64
 import hashlib
 import hmac
+import struct
 import zlib
 from collections.abc import Iterable, Sequence
 from itertools import islice
@@ -13,12 +14,15 @@ import orjson
 
 from app.api.schemas import Paging
 from app.errors import InvalidInput
-from app.serving.lists import CursorState
+from app.lists.arrangement import LOOKBACK
+from app.lists.request import FIRST_PAGE, CursorState
 
 Element = TypeVar("Element")
 SIGNATURE_BYTES = 12
 PACKED_FROM = 64
-PLAIN, PACKED = b"\0", b"\1"
+PLAIN, PACKED = 2, 3
+HEAD = struct.Struct("<Bifd")  # the form of what follows, and a CursorState's last, ceiling and started
+FOREIGN = "cursor: is not one that this list gave out. Start again without it."
 
 
 class Cursors:
@@ -40,23 +44,27 @@ class Cursors:
         ahead = elements[start : end + 1] if isinstance(elements, Sequence) else list(islice(elements, start, end + 1))
         return ahead[: paging.n], self.seal(end) if len(ahead) > paging.n else None
 
-    def seal_state(self, place: CursorState) -> str:
-        """A thousand results must fit in an address, so a long list is packed as its sorted numbers' gaps."""
-        last = place.last.to_bytes(4, signed=True)
-        if len(place.shown) < PACKED_FROM:
-            return self._sign(PLAIN + last + place.shown.astype("<i4").tobytes())
-        gaps = np.diff(np.sort(place.shown), prepend=0).astype("<i4")
-        return self._sign(PACKED + last + zlib.compress(gaps.view(np.uint8).reshape(-1, 4).T.tobytes()))
+    def seal_state(self, state: CursorState) -> str:
+        """A thousand results must fit in an address, so all but the latest are packed as their sorted numbers' gaps."""
+        shown, form = state.shown.astype("<i4", copy=False), PLAIN if len(state.shown) < PACKED_FROM else PACKED
+        head = HEAD.pack(form, state.last, state.ceiling, state.started)
+        if form == PLAIN:
+            return self._sign(head + shown.tobytes())
+        gaps = np.diff(np.append(np.sort(shown[:-LOOKBACK]), shown[-LOOKBACK:]), prepend=0).astype("<i4")
+        return self._sign(head + zlib.compress(gaps.view(np.uint8).reshape(-1, 4).T.tobytes()))
 
     def open_state(self, cursor: str | None) -> CursorState:
         if not cursor:
-            return CursorState()
+            return FIRST_PAGE
         content = self._verify(cursor)
-        if content.startswith(PLAIN):
-            shown = np.frombuffer(content[5:], "<i4")
+        if content[0] not in (PLAIN, PACKED):
+            raise InvalidInput(FOREIGN)
+        (form, *rest), body = HEAD.unpack_from(content), content[HEAD.size :]
+        if form == PLAIN:
+            shown = np.frombuffer(body, "<i4")
         else:
-            shown = np.frombuffer(zlib.decompress(content[5:]), np.uint8).reshape(4, -1).T.copy().view("<i4").cumsum()
-        return CursorState(shown.astype(np.int32), int.from_bytes(content[1:5], signed=True))
+            shown = np.frombuffer(zlib.decompress(body), np.uint8).reshape(4, -1).T.copy().view("<i4").cumsum()
+        return CursorState(shown.astype(np.int32), *rest)
 
     def _sign(self, content: bytes) -> str:
         signature = hashlib.blake2b(self._list + content, key=self._secret, digest_size=SIGNATURE_BYTES).digest()
@@ -69,4 +77,4 @@ class Cursors:
                 return content
         except (ValueError, TypeError):
             pass
-        raise InvalidInput("cursor: is not one that this list gave out. Start again without it.")
+        raise InvalidInput(FOREIGN)

@@ -1,46 +1,55 @@
 """From a query to a request, and from a page to a reply: what the routes of ranked lists share."""
 
 import time
-from typing import Any
-
-import numpy as np
-from fastapi import Response
-from pydantic import Field
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 from app.api.cursors import Cursors
-from app.api.routing import json_response
-from app.api.schemas import Names, Paging
-from app.models.base import Reason, RecQuery
-from app.serving.lists import ListRequest, Page, ResultType
-from app.serving.recommend import known_numbers
+from app.lists.building import Asked, WouldBlock
+from app.lists.parameters import UserQuery
+from app.lists.request import ListRequest, Page, ResultType
+from app.lists.scenarios import ROUTES, resolve
+from app.models.base import Reason
+from app.serving.runtime import Runtime
 from app.serving.state import State
 
 
-class ListQuery(Paging):
-    model: Any
-    exclude: Names = Field(description="Ids to leave out.")
+class ListCall(NamedTuple):
+    """One request for a ranked list, which keeps to one state."""
+
+    state: State
+    query: Any
+    """The parameters in force, with those of the scenario."""
+    request: ListRequest
+    cursors: Cursors
+
+    def reply(
+        self, page: Page, explained: list[list[Reason]] | None = None, /, **columns: Sequence[Any]
+    ) -> dict[str, Any]:
+        """The reply's content. `columns` are further fields, with a value for each result."""
+        names = self.request.result_type.table(self.state.world).names(page.results.ids)
+        results = [{"id": name, "score": score} for name, score in zip(names, page.results.scores, strict=True)]
+        if explained is not None:
+            columns["reasons"] = [[reason._asdict() for reason in found] for found in explained]
+        for field, values in columns.items():
+            for result, value in zip(results, values, strict=True):
+                result[field] = value
+        cursor = page.next and self.cursors.seal_state(page.next)
+        return {"results": results, "next": cursor, "model": self.query.model, "generation": self.state.generation}
 
 
-def list_request_for(
-    state: State, result_type: ResultType, rec_query: RecQuery, query: ListQuery, cursors: Cursors
-) -> ListRequest:
-    excluded = known_numbers(result_type.table(state.world), query.exclude)
-    return ListRequest(result_type, rec_query, query.n, time.time(), cursors.open_state(query.cursor), excluded)
+async def open_route(runtime: Runtime, route: str, query: UserQuery, *which_list: object) -> ListCall:
+    """For a route that takes scenarios. `which_list` is whatever, beside the user, a cursor holds only for."""
+    asked = resolve(runtime.state.world, route, query)
+    return await open_list(runtime, ROUTES[route].result_type, asked, route, *which_list)
 
 
-def ranking_response(
-    state: State,
-    request: ListRequest,
-    page: Page,
-    model: str,
-    cursors: Cursors,
-    reasons: list[list[Reason]] | None = None,
-) -> Response:
-    names = request.result_type.table(state.world).names(page.results.ids)
-    scores = page.results.scores.astype(np.float32, copy=False)
-    results: list[dict[str, Any]] = [{"id": name, "score": score} for name, score in zip(names, scores, strict=True)]
-    if reasons is not None:
-        for result, found in zip(results, reasons, strict=True):
-            result["reasons"] = [reason._asdict() for reason in found]
-    cursor = page.next and cursors.seal_state(page.next)
-    return json_response({"results": results, "next": cursor, "model": model, "generation": state.generation})
+async def open_list(runtime: Runtime, result_type: ResultType, asked: Asked, *which_list: object) -> ListCall:
+    state, cursors = runtime.state, Cursors(runtime.secret, *which_list, asked.viewer)
+    build = partial(state.requests.build, result_type, asked, cursors.open_state(asked.query.cursor), time.time())
+    try:
+        request = build(blocking=False)
+    except WouldBlock:
+        request = await runtime.compute(build)
+    return ListCall(state, asked.query, request, cursors)

@@ -2,52 +2,60 @@
 
 import asyncio
 import time
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Query, Response
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from app import limits
-from app.api.cursors import Cursors
-from app.api.rankings import ListQuery, list_request_for, ranking_response
+from app.api.rankings import open_route
 from app.api.routing import RuntimeDep, direct, json_response, scoped_router
-from app.api.schemas import Id, Name, Names, Ranking, Strict, Time, example, model_names
-from app.models.communities.registry import MODELS as COMMUNITY_MODELS
+from app.api.schemas import Id, Ranking, Result, Strict, example
+from app.data.fields import NOBODY
+from app.errors import InvalidInput
+from app.lists.parameters import (
+    CommunityModel,
+    CommunityQuery,
+    ExplainedQuery,
+    FriendModel,
+    FriendQuery,
+    ItemBody,
+    ItemModel,
+    ItemQuery,
+)
+from app.lists.scenarios import resolve
+from app.models.base import RecQuery
 from app.models.registry import TASKS
 from app.serving.feed import rank_feed
-from app.serving.lists import COMMUNITIES, ITEMS, PEOPLE, ResultType
-from app.serving.recommend import explain, narrow_items, rec_query_for, recommend
+from app.serving.list_cache import SCORED_TOGETHER
+from app.serving.recommend import explain, recommend
 from app.serving.runtime import Runtime
 
+__all__ = ["CommunityModel", "CommunityQuery", "FriendModel", "FriendQuery", "ItemModel", "ItemQuery", "router"]
+
 router = scoped_router("read", "Recommendations", "/v1/recommendations")
-ItemModel = model_names("ItemModel", TASKS["items"])
-FriendModel = model_names("FriendModel", TASKS["friends"])
-CommunityModel = model_names("CommunityModel", COMMUNITY_MODELS)
+ITEMS_ROUTE = "recommendations/items"
 
 
-class UserQuery(ListQuery):
-    user: Name | None = Field(None, description="Whom the list is for. An unknown user, or none, gets what is popular.")
-    explain: bool = Field(False, description="Give each result its reasons.")
+class BatchBody(ItemBody):
+    model_config = example({"users": ["ana", "ben"], "n": 5})
+    users: list[Id] = Field(max_length=limits.BATCH_USERS, fail_fast=True)
+    user: None = Field(None, description="Give `users` instead.")
+    cursor: None = Field(None, description="A batch holds first pages only.")
 
 
-class ItemQuery(UserQuery):
-    model: ItemModel = ItemModel.auto  # type: ignore[valid-type]
-    liked: Names = Field(description="Items that a visitor with no account liked.")
-    category: Names = Field(description="Only items in any of these.")
-    since: Time | None = Field(None, description="Only items created at this time or later.")
-    diversity: float = Field(0, ge=0, le=1, description="How far to trade score for variety.")
+class UsersList(BaseModel):
+    user: str
+    results: list[Result]
 
 
-class FriendQuery(UserQuery):
-    model: FriendModel = FriendModel.auto  # type: ignore[valid-type]
-
-
-class CommunityQuery(UserQuery):
-    model: CommunityModel = CommunityModel.auto  # type: ignore[valid-type]
+class Batch(BaseModel):
+    model_config = example({"results": [{"user": "ana", "results": [{"id": "blue-train", "score": -3.2}]}]})
+    results: list[UsersList] = Field(description="In the order of `users`.")
 
 
 class RankQuery(Strict):
-    model: ItemModel = ItemModel.auto  # type: ignore[valid-type]
+    model: ItemModel = ItemModel.auto
 
 
 class Feed(Strict):
@@ -56,40 +64,56 @@ class Feed(Strict):
     items: list[Id] = Field(max_length=limits.BATCH_RECORDS, fail_fast=True)
 
 
-async def _answer(runtime: Runtime, result_type: ResultType, query: UserQuery) -> Response:
-    state, cursors = runtime.state, Cursors(runtime.secret, result_type.task, query.user)
-    of_items = query if isinstance(query, ItemQuery) else None
-    request = list_request_for(
-        state, result_type, rec_query_for(state, query.user, of_items.liked if of_items else ()), query, cursors
-    )
-    if of_items:
-        request.diversity = of_items.diversity
-        await narrow_items(runtime, state, request, of_items.category, of_items.since)
-    await asyncio.sleep(0)  # Requests that take each stage together find its code in the processor's cache.
-    page = await recommend(runtime, state, request, query.model)
-    reasons = await explain(runtime, state, request, page.results.ids) if query.explain else None
-    return ranking_response(state, request, page, query.model, cursors, reasons)
+async def _list(runtime: Runtime, route: str, query: ExplainedQuery) -> dict[str, Any]:
+    call = await open_route(runtime, route, query)
+    found = await recommend(runtime, call.state, call.request, call.query.model)
+    reasons = await explain(runtime, call.state, call.request, found) if call.query.explain else None
+    return call.reply(found.page, reasons)
 
 
 @router.get("/items", response_model=Ranking)
 @direct
 async def recommend_items(query: Annotated[ItemQuery, Query()], runtime: RuntimeDep) -> Response:
-    """Items that the user has not met yet, best first. Their latest feedback counts already."""
-    return await _answer(runtime, ITEMS, query)
+    """Items for a user, best first. Their latest feedback counts already. An unknown user gets what is popular."""
+    return json_response(await _list(runtime, ITEMS_ROUTE, query))
+
+
+@router.post("/items", response_model=Ranking)
+@direct
+async def recommend_items_by_body(body: ItemBody, runtime: RuntimeDep) -> Response:
+    """The same list, with its parameters as JSON, which may also hold `boost`, `pin` and `max_per`."""
+    return json_response(await _list(runtime, ITEMS_ROUTE, body))
+
+
+@router.post("/batch", response_model=Batch)
+@direct
+async def recommend_batch(body: BatchBody, runtime: RuntimeDep) -> Response:
+    """The first page of items for each of many users, as for an email."""
+    if len(body.users) * resolve(runtime.state.world, ITEMS_ROUTE, body).query.n > limits.BATCH_RESULTS:
+        raise InvalidInput(f"users: times `n` may be {limits.BATCH_RESULTS:,} at most. Send fewer at a time.")
+
+    async def list_for(user: str) -> dict[str, Any]:
+        reply = await _list(runtime, ITEMS_ROUTE, body.model_copy(update={"user": user}))
+        return {"user": user, "results": reply["results"]}
+
+    lists = []
+    for first in range(0, len(body.users), SCORED_TOGETHER):  # Other requests get their turn in between.
+        lists += await asyncio.gather(*map(list_for, body.users[first : first + SCORED_TOGETHER]))
+    return json_response({"results": lists})
 
 
 @router.get("/friends", response_model=Ranking)
 @direct
 async def recommend_friends(query: Annotated[FriendQuery, Query()], runtime: RuntimeDep) -> Response:
     """People whom the user may want to befriend, follow or trust, best first."""
-    return await _answer(runtime, PEOPLE, query)
+    return json_response(await _list(runtime, "recommendations/friends", query))
 
 
 @router.get("/communities", response_model=Ranking)
 @direct
 async def recommend_communities(query: Annotated[CommunityQuery, Query()], runtime: RuntimeDep) -> Response:
-    """Communities that the user has not joined, best first."""
-    return await _answer(runtime, COMMUNITIES, query)
+    """Communities that the user has neither joined nor dismissed, best first."""
+    return json_response(await _list(runtime, "recommendations/communities", query))
 
 
 @router.post("/rank", response_model=Ranking)
@@ -102,8 +126,7 @@ async def rank_items(query: Annotated[RankQuery, Query()], body: Feed, runtime: 
     """
     state = runtime.state
     model = await runtime.model(state, TASKS["items"][query.model])
-    ranked = await runtime.compute(
-        rank_feed, state, model, rec_query_for(state, body.user), body.items, time.time(), runtime.tombstones
-    )
+    reader = RecQuery(NOBODY if body.user is None else state.world.users.number(body.user))
+    ranked = await runtime.compute(rank_feed, state, model, reader, body.items, time.time(), runtime.tombstones)
     results = [{"id": name, "score": score} for name, score in ranked]
     return json_response({"results": results, "next": None, "model": query.model, "generation": state.generation})

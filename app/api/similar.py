@@ -1,40 +1,57 @@
-"""Items, users and communities that resemble a given one."""
+"""Items, users and communities that resemble given ones."""
 
 from typing import Annotated
 
 from fastapi import Query, Response
-from pydantic import Field
 
-from app.api.cursors import Cursors
-from app.api.rankings import ListQuery, list_request_for, ranking_response
-from app.api.routing import RuntimeDep, direct, scoped_router
-from app.api.schemas import Name, Ranking, model_names
+from app.api.rankings import open_route
+from app.api.routing import RuntimeDep, direct, json_response, scoped_router
+from app.api.schemas import Ranking
+from app.lists import parameters
+from app.lists.similar import similar_page
 from app.models.base import ModelSpec
 from app.models.communities import registry as communities
 from app.models.items import registry as items
-from app.serving.lists import COMMUNITIES, ITEMS, PEOPLE, ResultType
-from app.serving.recommend import find_similar, rec_query_for
+from app.serving.runtime import Runtime
 
 router = scoped_router("read", "Recommendations", "/v1/similar")
 
 
-def _add_route(kind: str, result_type: ResultType, models: dict[str, ModelSpec], description: str) -> None:
-    names = model_names(f"Similar{kind.capitalize()}Model", models)
-
-    class SimilarQuery(ListQuery):
-        id: Name = Field(description="What the results should resemble. An unknown id gives an empty list.")
-        user: Name | None = Field(None, description="A viewer, whose rules then apply.")
-        model: names = names.auto  # type: ignore[valid-type]
-
-    @router.get(f"/{kind}", name=f"similar_{kind}", description=description, response_model=Ranking)
-    @direct
-    async def similar(query: Annotated[SimilarQuery, Query()], runtime: RuntimeDep) -> Response:
-        state, cursors = runtime.state, Cursors(runtime.secret, "similar", kind, query.id, query.user)
-        request = list_request_for(state, result_type, rec_query_for(state, query.user), query, cursors)
-        page = await find_similar(runtime, state, request, models[query.model], query.id)
-        return ranking_response(state, request, page, query.model, cursors)
+async def _answer(
+    runtime: Runtime, kind: str, models: dict[str, ModelSpec], query: parameters.SimilarQuery
+) -> Response:
+    call = await open_route(runtime, f"similar/{kind}", query, query.id)
+    model = await runtime.model(call.state, models[call.query.model])
+    event_kind = vars(call.query).get("kind")
+    page = await runtime.compute(similar_page, call.state.world, call.request, model, query.id, event_kind)
+    return json_response(call.reply(page))
 
 
-_add_route("items", ITEMS, items.COMPARERS, "Items that the same people like, or that say the same things.")
-_add_route("users", PEOPLE, items.USER_COMPARERS | communities.USER_COMPARERS, "Users of like taste.")
-_add_route("communities", COMMUNITIES, communities.COMPARERS, "Communities with like members or descriptions.")
+@router.get("/items", response_model=Ranking)
+@direct
+async def similar_items(query: Annotated[parameters.SimilarItemsQuery, Query()], runtime: RuntimeDep) -> Response:
+    """Items that the same people like or that say the same things; with `model=together`, that share baskets."""
+    return await _answer(runtime, "items", items.COMPARERS, query)
+
+
+@router.post("/items", response_model=Ranking)
+@direct
+async def similar_items_by_body(body: parameters.SimilarItemsBody, runtime: RuntimeDep) -> Response:
+    """The same list, with its parameters as JSON, which may also hold `boost`, `pin` and `max_per`."""
+    return await _answer(runtime, "items", items.COMPARERS, body)
+
+
+@router.get("/users", response_model=Ranking)
+@direct
+async def similar_users(query: Annotated[parameters.SimilarUsersQuery, Query()], runtime: RuntimeDep) -> Response:
+    """Users of like taste."""
+    return await _answer(runtime, "users", parameters.USER_COMPARERS, query)
+
+
+@router.get("/communities", response_model=Ranking)
+@direct
+async def similar_communities(
+    query: Annotated[parameters.SimilarCommunitiesQuery, Query()], runtime: RuntimeDep
+) -> Response:
+    """Communities with like members or descriptions."""
+    return await _answer(runtime, "communities", communities.COMPARERS, query)

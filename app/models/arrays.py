@@ -1,12 +1,12 @@
 """Arrays that go by the numbers of users, items and communities."""
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from app.data.positives import pair_keys as pair_keys
+from app.data.positives import split_keys as split_keys
 from app.data.rows import Array
-
-Mask = NDArray[np.bool_]
+from app.data.rows import Mask as Mask
 
 
 def within(numbers: Array, size: int) -> Mask:
@@ -21,16 +21,6 @@ def fitted(array: Array, numbers: Array, default: float = 0.0) -> Array:
     found = array.take(numbers, axis=0, mode="clip")
     found[~within(numbers, len(array))] = default
     return found
-
-
-def pair_keys(first: Array, second: Array) -> Array:
-    """One number for each pair, which sorts as the pairs do."""
-    return first.astype(np.int64, copy=False) << 32 | second
-
-
-def split_keys(keys: Array) -> tuple[Array, Array]:
-    """The pairs behind `pair_keys`."""
-    return keys >> 32, keys & 0xFFFFFFFF
 
 
 def link_matrix(sources: Array, targets: Array, shape: tuple[int, int]) -> csr_array:

@@ -46,6 +46,10 @@ class Scored(NamedTuple):
 NOTHING = Scored(np.empty(0, np.int32), np.empty(0, np.float32))
 
 
+def joined(*parts: Scored) -> Scored:
+    return Scored(*map(np.concatenate, zip(*parts, strict=True)))
+
+
 @dataclass(frozen=True, eq=False)
 class RecQuery:
     """Whom a list is for (a user, a visitor who names some items, or both), and where to look for candidates."""

@@ -1,77 +1,71 @@
-"""Recommendations by name: what the API and the dashboard both ask for."""
+"""The list pipeline in a server: from cached lists on the event loop where they suffice, or else in a thread."""
 
-from collections.abc import Sequence
-from contextlib import nullcontext
-from typing import Any
+from collections.abc import Iterator
+from contextlib import nullcontext, suppress
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from app.data.fields import NOBODY
-from app.data.rows import Array
-from app.data.tables import EntityTable
-from app.models.base import NOTHING, ModelSpec, Reason, RecQuery, Scored
+from app.data.rows import Mask
+from app.lists.building import WouldBlock
+from app.lists.candidates import Candidates, gives_log_odds
+from app.lists.pipeline import make_page
+from app.lists.request import COMMUNITIES, ITEMS, RANKED_RESULTS, ListRequest, Page
+from app.models.base import Reason, Scored
 from app.models.communities import reasons as community_reasons
 from app.models.friends import reasons as friend_reasons
 from app.models.items import reasons as item_reasons
 from app.models.registry import TASKS
-from app.serving.lists import COMMUNITIES, ITEMS, PEOPLE, ListRequest, Page, known_page, recommended_page, scored_page
 from app.serving.runtime import Runtime
 from app.serving.state import State
 
 
-def known_numbers(entities: EntityTable, names: Sequence[str]) -> Array:
-    if not names:
-        return NOTHING.ids
-    numbers = entities.numbers(names)
-    return np.unique(numbers[numbers != NOBODY])
+class Recommended(NamedTuple):
+    page: Page
+    model: str
+    candidates: Candidates | None
+    """None if cached lists filled the page."""
+
+    def filler(self, request: ListRequest) -> Mask:
+        """Which results the model did not choose: those that are only popular, and those pinned."""
+        ids = self.page.results.ids
+        pinned = np.isin(ids, [item for _, item in request.arrangement.pins])
+        return pinned | self.candidates.unscored(ids) if self.candidates else pinned
 
 
-def rec_query_for(state: State, user: str | None, liked: Sequence[str] = ()) -> RecQuery:
-    world = state.world
-    return RecQuery(NOBODY if user is None else world.users.number(user), known_numbers(world.items, liked))
+async def recommend(runtime: Runtime, state: State, request: ListRequest, model_name: str) -> Recommended:
+    world, task, query = state.world, request.result_type.task, request.query
+    model, cache = await runtime.model(state, TASKS[task][model_name]), state.list_caches[task]
+    page_from = partial(make_page, world, request, fatigue=gives_log_odds(model), complete=True)
+    cached = model_name == "auto" and model is not None and query.seen == "exclude" and not len(query.liked)
+    ready = cache.ready(world, model, query.user) if cached else None
+
+    def cached_tiers() -> Iterator[Scored]:
+        if ready is not None:
+            yield ready
+        if (remembered := cache.recall(world, model, query.user, query.eligible)) is not None:
+            yield remembered
+        raise WouldBlock
+
+    if cached and _is_quick(state, request):
+        with suppress(WouldBlock):
+            return Recommended(page_from(cached_tiers()), model_name, None)
+    retrieve = partial(cache.score, world, model, query.user, None) if cached else None
+    candidates = Candidates(world, request, model, ready, retrieve)
+    with cache.expecting(query.user, query.eligible) if cached else nullcontext():
+        page = await (runtime.score if model_name == "auto" else runtime.compute)(page_from, candidates)
+    return Recommended(page, model_name, candidates)
 
 
-async def narrow_items(
-    runtime: Runtime, state: State, request: ListRequest, categories: list[str], since: float | None
-) -> None:
-    if categories:
-        if not state.categories.current:
-            await runtime.compute(state.categories.catch_up)
-        request.filters.append(state.categories.filter(categories))
-    if since is not None:
-        request.filters.append(lambda items: state.world.items.rows.at[items] >= since)
+def _is_quick(state: State, request: ListRequest) -> bool:
+    """Whether the rules and the arrangement of a cached list take little enough time for the event loop."""
+    ranked = len(request.cursor.shown) + request.count < RANKED_RESULTS
+    return ranked and not request.arrangement.diversity and not state.is_hub(request.query.user)
 
 
-async def recommend(runtime: Runtime, state: State, request: ListRequest, model_name: str) -> Page:
-    task, user, auto = request.result_type.task, request.query.user, model_name == "auto"
-    if auto:
-        slow = request.diversity or user in state.hubs
-        if page := (await runtime.compute(known_page, state, request) if slow else known_page(state, request)):
-            return page
-    model = await runtime.model(state, TASKS[task][model_name])
-    batched = auto and not (len(request.query.liked) or request.filters)
-    with state.list_caches[task].expecting(user) if batched else nullcontext():
-        return await (runtime.score if auto else runtime.compute)(recommended_page, state, request, model, auto)
-
-
-async def find_similar(runtime: Runtime, state: State, request: ListRequest, spec: ModelSpec, name: str) -> Page:
-    """What resembles the item, user or community with this id. Nothing resembles one that is unknown."""
-    world, model = state.world, await runtime.model(state, spec)
-    number = request.result_type.table(world).number(name)
-
-    def find() -> Page:
-        found: Scored = NOTHING
-        if model and number != NOBODY:
-            found = (
-                model.similar_users(world, number) if request.result_type is PEOPLE else model.similar(world, number)
-            )
-        return scored_page(world, request, found.where(found.ids != number))
-
-    return await runtime.compute(find)
-
-
-async def explain(runtime: Runtime, state: State, request: ListRequest, ids: Array) -> list[list[Reason]]:
-    arguments: tuple[Any, ...] = (request.query, ids)
+async def explain(runtime: Runtime, state: State, request: ListRequest, found: Recommended) -> list[list[Reason]]:
+    arguments: tuple[Any, ...] = (request.query, found.page.results.ids)
     if request.result_type is COMMUNITIES:
         topics = await runtime.model(state, TASKS["communities"]["ccf"])
         return await runtime.compute(community_reasons.explain, state.world, topics, *arguments)

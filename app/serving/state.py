@@ -4,21 +4,25 @@ from typing import Any
 
 import numpy as np
 
-from app.data.fields import NEVER
-from app.data.kinds import DECISIONS, USERS
+from app.data.event_kinds import IMPRESSION, NONE
+from app.data.fields import NEVER, NOBODY
+from app.data.kinds import COMMUNITIES, DECISIONS, EVENT_KINDS, EVENTS, USERS
 from app.data.rows import Array
-from app.data.tables import Change
-from app.data.world import CLOSED, World
+from app.data.rules import suggestible
+from app.data.tables import Change, Table
+from app.data.world import CLOSED, World, people_in
 from app.generations.artifacts import ArtifactCache
 from app.generations.manifest import Manifest
+from app.lists.building import RequestBuilder
+from app.lists.request import RESULT_TYPES
 from app.models.base import NOTHING
 from app.models.registry import LIST_TASKS, NAMES, TASKS, warm_up
-from app.serving.categories import Categories
 from app.serving.list_cache import ListCache
-from app.serving.popularity import Popularity, community_votes, item_votes, people_votes
 
 HUB_RECORDS = 10_000
-VOTES = {"items": item_votes, "friends": people_votes, "communities": community_votes}
+"""Past this many records, a user's rules take over a tenth of a millisecond."""
+DILUTING_TIES = 100
+"""What passes through a user with more ties than this is under 1% of what they pass on."""
 
 
 class State:
@@ -41,19 +45,19 @@ class State:
         }
         self.list_caches: dict[str, ListCache] = {}
         for task in LIST_TASKS:
-            spec = TASKS[task]["auto"]
-            auto = fitted.get(NAMES[spec])
-            ready = artifacts.load(auto.ready) if artifacts and auto and auto.ready else None
-            self.list_caches[task] = ListCache(ready, spec.reads)
-        self.popularity = {task: Popularity(world, votes) for task, votes in VOTES.items()}
-        self.categories = Categories(world.items)
-        tables = (world.ratings, world.events, world.tags, world.comments, world.edges)
-        named = [
-            (table, field.name) for table in tables for field in table.kind.references if field.refers == USERS.name
+            auto = fitted.get(NAMES[TASKS[task]["auto"]])
+            self.list_caches[task] = ListCache(
+                artifacts.load(auto.ready) if artifacts and auto and auto.ready else None
+            )
+        self.requests = RequestBuilder(world)
+        self._read_by_rules: list[tuple[Table, str]] = [
+            (world.ratings, "user"),
+            (world.events, "user"),
+            (world.tags, "user"),
+            (world.comments, "author"),
+            (world.edges, "source"),
+            (world.edges, "target"),
         ]
-        records = sum((table.counts(column, world.users.rows.n) for table, column in named), np.int64(0))
-        self.hubs = set(np.flatnonzero(records > HUB_RECORDS).tolist())
-        """The users with so many records that their rules are too slow for the event loop."""
 
     @classmethod
     def open(cls, manifest: Manifest, artifacts: ArtifactCache) -> "State":
@@ -61,7 +65,14 @@ class State:
         state = cls(manifest.open_world(artifacts), manifest.clock, manifest, artifacts)
         for model in state.models.values():
             warm_up(state.world, model)
+        for result_type in RESULT_TYPES.values():  # These are computed on first use.
+            result_type.popularity(state.world).top()
+        suggestible(state.world)
         return state
+
+    def is_hub(self, user: int) -> bool:
+        """Whether the user has so many records that their rules are too slow for the event loop."""
+        return sum(table.count(column, user) for table, column in self._read_by_rules if not table.empty) > HUB_RECORDS
 
     def apply(self, change: Change, now: float) -> None:
         if change.kind is USERS or change.kind is DECISIONS:
@@ -72,8 +83,7 @@ class State:
             self._retract(np.setdiff1d(was_open, self._open_among(was_open)))
         else:
             self.world.apply(change, now)
-        for known in self.list_caches.values():
-            known.note(change)
+        self._expire_lists(change)
 
     def lapse_decisions(self, now: float) -> None:
         decisions = self.world.decisions
@@ -86,16 +96,44 @@ class State:
     def _open_among(self, users: Array) -> Array:
         return users[self.world.flags[users] & CLOSED == 0]
 
+    def _expire_lists(self, change: Change) -> None:
+        """Drop the cached lists that the change makes stale. Impressions make none so: fatigue is applied later."""
+        world, rows = self.world, change.rows
+        if change.kind is EVENT_KINDS:
+            for cache in self.list_caches.values():
+                cache.clear()
+            return
+        if change.kind is COMMUNITIES:
+            members = world.memberships.by("community", rows.n[rows.hidden]).rows.user
+            for cache in self.list_caches.values():
+                cache.expire(members)
+            return
+        named = [rows.n] if change.kind is USERS else list(people_in(change.kind, rows))
+        if change.kind is EVENTS:
+            meaning = world.semantics.meaning[rows.kind]
+            named = [rows.user[(meaning != IMPRESSION) & (meaning != NONE)]]
+        for people in filter(len, named):
+            people = people[people != NOBODY]
+            for task, cache in self.list_caches.items():
+                if change.kind.name in TASKS[task]["auto"].reads:
+                    cache.expire(people)
+
     def _retract(self, closed: Array) -> None:
-        """Drop every list that the ties of these newly CLOSED users may have shaped."""
+        """Drop the lists that the ties of these newly CLOSED users have shaped, up to two ties away.
+
+        The second step does not go through a popular account, or one follower would cost all the others their lists.
+        """
         if not len(closed):
             return
         self.closed_since = np.union1d(self.closed_since, closed)
-        near = self._with_neighbours(closed)
-        within_two_steps = self._with_neighbours(near)
-        for task, known in self.list_caches.items():
-            known.retract(within_two_steps, near if task == "friends" else NOTHING.ids)
-        self.popularity["friends"] = Popularity(self.world, people_votes)
+        near, edges = self._with_neighbours(closed), self.world.edges
+        undiluted = np.union1d(
+            closed, near[edges.counts("source", near) + edges.counts("target", near) <= DILUTING_TIES]
+        )
+        shaped = np.union1d(near, self._with_neighbours(undiluted))
+        for cache in self.list_caches.values():
+            cache.expire(shaped)
+        self.list_caches["friends"].withhold(undiluted)
 
     def _with_neighbours(self, users: Array) -> Array:
         edges = self.world.edges

@@ -1,11 +1,8 @@
 import time
-from unittest import mock
 
-import numpy as np
 import pytest
 
-from app.models.base import RecQuery, Scored
-from app.serving import lists
+from app.lists import pipeline
 from tests.town import ANA, CLUBS, FRIENDS, ITEMS, PICKS, SIZE, TASTES, edge, mostly, rating, settle
 
 
@@ -131,22 +128,8 @@ def test_filters_fill_their_lists(town):
     assert "jazz-1" not in town.ids(ITEMS, category="jazz", n=1000)
 
 
-def test_a_page_that_the_model_just_fills_is_scored_once_and_has_a_next(quiet_town):
-    state = quiet_town.runtime.state
-    own = Scored(np.arange(5, dtype=np.int32), np.arange(5, 0, -1, dtype=np.float32))
-    model = mock.Mock(spec=["recommend"], recommend=mock.Mock(return_value=own))
-
-    page = lists.recommended_page(
-        state, lists.ListRequest(lists.ITEMS, RecQuery(), 5, time.time(), filters=[np.isfinite]), model, False
-    )
-
-    assert page.results.ids.tolist() == own.ids.tolist()
-    assert page.next
-    assert model.recommend.call_count == 1
-
-
 def test_paging_reaches_the_end_across_a_refresh(town, monkeypatch):
-    monkeypatch.setattr(lists, "RANKED_RESULTS", 100)
+    monkeypatch.setattr(pipeline, "RANKED_RESULTS", 100)
     town.write("items", *({"id": f"extra-{k}"} for k in range(100)))
     eligible = set(town.ids(ITEMS, user=ANA, n=1000))
     page = town.get(ITEMS, user=ANA, n=7)

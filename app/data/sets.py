@@ -3,13 +3,13 @@
 import numba
 import numpy as np
 
-from app.data.rows import Array
+from app.data.rows import Array, Mask
 
 COMPARED_PAIRWISE = 8192
 
 
 @numba.njit("b1[::1](i4[:], i4[:])", cache=True)
-def absent(numbers: Array, among: Array) -> Array:
+def absent(numbers: Array, among: Array) -> Mask:
     """For each number, whether `among` lacks it."""
     result = np.ones(len(numbers), np.bool_)
     if len(numbers) * len(among) <= COMPARED_PAIRWISE:
@@ -20,10 +20,24 @@ def absent(numbers: Array, among: Array) -> Array:
     highest = 0
     for number in numbers:
         highest = max(highest, number)
-    lacking = np.ones(highest + 2, np.bool_)  # The last place serves NOBODY.
+    lacking = np.ones(highest + 2, np.bool_)  # The last entry is padding, indexed by NOBODY.
     for other in among:
         if -1 <= other <= highest:
             lacking[other] = False
     for k in range(len(numbers)):
         result[k] = lacking[numbers[k]]
     return result
+
+
+@numba.njit("i4[::1](i4[:], i4[:])", cache=True)
+def occurrences(numbers: Array, among: Array) -> Array:
+    """For each number, how often `among` holds it."""
+    ascending = np.sort(among)
+    return (np.searchsorted(ascending, numbers, "right") - np.searchsorted(ascending, numbers)).astype(np.int32)
+
+
+def marked(numbers: Array, size: int) -> Mask:
+    """A mask by number that holds these."""
+    mask = np.zeros(size, bool)
+    mask[numbers[numbers >= 0]] = True
+    return mask

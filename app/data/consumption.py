@@ -1,0 +1,77 @@
+"""What one user has consumed, disliked and ignored, as the rules and fatigue read it."""
+
+from typing import NamedTuple
+
+import numba
+import numpy as np
+from numba.typed import Dict
+
+from app.data.event_kinds import DISLIKE, IMPRESSION, INTEREST, UNDO
+from app.data.rows import Array
+from app.data.rules import not_removed
+from app.data.world import World
+
+IGNORED_SECONDS = 14 * 86_400
+"""How long an impression counts against an item."""
+
+
+class Consumption(NamedTuple):
+    """Numbers of items, in any order and with repeats."""
+
+    consumed: Array
+    ignored: Array
+    """Once for each recent impression that no event of interest in the item has followed."""
+
+
+_NONE = np.empty(0, np.int32)
+UNTOUCHED = Consumption(_NONE, _NONE)
+
+
+def consumption_of(world: World, user: int, now: float) -> Consumption:
+    semantics, ignored = world.semantics, _NONE
+    records = (
+        (world.ratings, "user", semantics.ratings),
+        (world.tags, "user", semantics.tags),
+        (world.comments, "author", semantics.comments),
+    )
+    parts = [table.values(who, user, "item") for table, who, reading in records if reading.consumes and not table.empty]
+    if not world.events.empty:
+        events = not_removed(world.events.versions("user", user))
+        readings = semantics.meaning, semantics.consumes, semantics.public
+        consumed, ignored = _read_events(events.item, events.kind, events.at, *readings, now - IGNORED_SECONDS)
+        parts.append(consumed)
+    return Consumption(parts[0] if len(parts) == 1 else np.concatenate([_NONE, *parts]), ignored)
+
+
+def disliked_by(world: World, user: int) -> Array:
+    """The items with a rating under the scale's midpoint, or with an event that means dislike and consumes."""
+    semantics, events = world.semantics, not_removed(world.events.versions("user", user))
+    parts = [events.item[((semantics.meaning == DISLIKE) & semantics.consumes)[events.kind]]]
+    if semantics.ratings.meaning == INTEREST and not world.ratings.empty:
+        ratings = world.ratings.of("user", user)
+        parts.append(ratings.item[ratings.value < world.scale.midpoint])
+    return np.concatenate(parts)
+
+
+@numba.njit("UniTuple(i4[::1], 2)(i4[::1], i4[::1], f8[::1], i1[::1], b1[::1], b1[::1], f8)", cache=True, nogil=True)
+def _read_events(
+    items: Array, kinds: Array, times: Array, meaning: Array, consumes: Array, public: Array, since: float
+) -> tuple[Array, Array]:
+    """One user's consumed and ignored items, from events in any order, of which some may be given twice."""
+    undone = Dict.empty(numba.int32, numba.float64)  # the time of each item's latest undo
+    engaged = Dict.empty(numba.int32, numba.float64)  # and of the latest interest in each item that was shown
+    impressions = set()
+    for item, kind, at in zip(items, kinds, times):  # noqa: B905
+        if meaning[kind] == UNDO:
+            undone[item] = max(at, undone.get(item, -np.inf))
+        elif meaning[kind] == IMPRESSION and at >= since:
+            impressions.add((item, kind, at))
+            engaged[item] = -np.inf
+
+    consumed = np.empty(len(items), np.bool_)
+    for k, (item, kind, at) in enumerate(zip(items, kinds, times)):  # noqa: B905
+        withdrawn = len(undone) > 0 and public[kind] and item in undone and at <= undone[item]
+        consumed[k] = consumes[kind] and not withdrawn
+        if at >= since and meaning[kind] == INTEREST and len(engaged) > 0 and item in engaged:
+            engaged[item] = max(at, engaged[item])
+    return items[consumed], np.array([item for item, _, at in impressions if at > engaged[item]], np.int32)
