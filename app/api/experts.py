@@ -1,7 +1,7 @@
 """Who knows about a topic, who should answer a question, and who helps whom."""
 
 import zlib
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from fastapi import Query, Response
@@ -9,17 +9,17 @@ from pydantic import BaseModel, Field
 
 from app import limits
 from app.api.cursors import Cursors
-from app.api.rankings import ListQuery, list_request_for
+from app.api.rankings import open_list
 from app.api.routing import RuntimeDep, direct, json_response, scoped_router
 from app.api.schemas import Id, Name, Paging, Result, Strict, Text, example, model_names
+from app.lists.building import Asked
+from app.lists.parameters import ListQuery
 from app.models.base import Scored
 from app.models.experts.communities import find_communities
 from app.models.experts.quality import UNTRAINED
 from app.models.experts.rankings import Question
 from app.models.experts.registry import MODELS
-from app.serving.experts import EXPERTS, Balancing, ExpertPage, match_experts, rank_experts, shown_communities
-from app.serving.recommend import rec_query_for
-from app.serving.state import State
+from app.serving.experts import EXPERTS, Balancing, match_experts, rank_experts, shown_communities
 
 router = scoped_router("read", "Experts")
 ExpertModel = model_names("ExpertModel", MODELS)
@@ -128,25 +128,25 @@ class KnowledgeCommunities(BaseModel):
 @direct
 async def list_experts(query: Annotated[ExpertQuery, Query()], runtime: RuntimeDep) -> Response:
     """The best 1,000 answerers in a topic, or overall. `auto` favours those who are answering now."""
-    state, cursors = runtime.state, Cursors(runtime.secret, "experts", query.topic, query.user)
-    request = list_request_for(state, EXPERTS, rec_query_for(state, query.user), query, cursors)
+    call = await open_list(runtime, EXPERTS, Asked(query, (query.filter,), query.user), "experts", query.topic)
+    state, request = call.state, call.request
     model = await runtime.model(state, MODELS[query.model])
     found = await runtime.compute(rank_experts, state.world, model, request, query.topic, query.explain)
-    return json_response(_ranking(state, found, query, cursors))
+    return json_response(call.reply(found.page, **found.columns))
 
 
 @router.post("/experts/match", response_model=MatchedExperts)
 @direct
 async def match_question(body: NewQuestion, query: Annotated[MatchQuery, Query()], runtime: RuntimeDep) -> Response:
     """Who should answer a new question, by its topics and its words. Nothing is stored."""
-    state, cursors = runtime.state, Cursors(runtime.secret, "experts/match", body)
-    request = list_request_for(state, EXPERTS, rec_query_for(state, body.author), query, cursors)
+    call = await open_list(runtime, EXPERTS, Asked(query, (query.filter,), body.author), "experts/match", body)
+    state, request = call.state, call.request
     question = Question(request.query.user, tuple(body.topics), body.text)
     load = Scored(state.world.users.numbers(body.load), np.array([*body.load.values()]))
     balancing = Balancing(load.where(load.ids >= 0), query.spread, seed=zlib.crc32(repr(question).encode()))
     model = await runtime.model(state, MODELS[query.model])
     found = await runtime.compute(match_experts, state.world, model, request, question, balancing, query.explain)
-    return json_response(_ranking(state, found, query, cursors) | {"subject_known": found.subject_known})
+    return json_response(call.reply(found.page, **found.columns) | {"subject_known": found.subject_known})
 
 
 @router.get("/experts/answers", response_model=JudgedAnswers)
@@ -179,11 +179,3 @@ async def list_expert_communities(query: Annotated[CommunityQuery, Query()], run
         return json_response({"results": results, "next": cursor, "generation": state.generation})
 
     return await runtime.compute(describe)
-
-
-def _ranking(state: State, found: ExpertPage, query: ListQuery, cursors: Cursors) -> dict[str, Any]:
-    (ids, scores), following = found.page
-    columns = {"id": state.world.users.names(ids), "score": scores.tolist(), **found.columns}
-    results = [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
-    cursor = following and cursors.seal_state(following)
-    return {"results": results, "next": cursor, "model": query.model, "generation": state.generation}

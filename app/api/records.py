@@ -13,8 +13,9 @@ from app.api.record_schemas import filter_schema, keys_schema, records_schema, s
 from app.api.routing import RuntimeDep, direct, json_response, require, scoped_router
 from app.api.schemas import Name, Strict, Time, example
 from app.data.fields import Kind
-from app.data.kinds import DECISIONS, KINDS
+from app.data.kinds import DECISIONS, KINDS, SCENARIOS
 from app.errors import InvalidInput, NotFound
+from app.lists.scenarios import check_scenarios
 from app.serving.writer import Caller
 from app.store import jobs
 from app.store.audit import require_undecided
@@ -102,6 +103,8 @@ def _add_writing(router: APIRouter, kind: Kind) -> None:
         runtime: RuntimeDep,
     ) -> Response:
         sent: list[dict[str, Any]] = body
+        if kind is SCENARIOS:
+            await runtime.compute(check_scenarios, runtime.state.world, sent)
         check = None
         if kind is DECISIONS and query.after is not None:
             check = partial(require_undecided, users=[record["user"] for record in sent], after=query.after)

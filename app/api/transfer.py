@@ -1,6 +1,7 @@
 """Files in and out."""
 
 from collections.abc import AsyncIterator
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import Query, Request
@@ -10,11 +11,12 @@ from pydantic import Field
 from app.api.records import Written
 from app.api.routing import RuntimeDep, require, scoped_router
 from app.api.schemas import Name, Strict, example, model_names
-from app.data.kinds import KINDS
+from app.data.kinds import KINDS, SCENARIOS
 from app.errors import InvalidInput
 from app.files.choices import STACK_EXCHANGE, ExportFormat
 from app.files.options import Options
 from app.files.text import check_size
+from app.lists.scenarios import check_scenarios
 from app.serving.transfer import Import, export_file, import_file
 
 importing, exporting = scoped_router(None, "Files"), scoped_router("admin", "Files")
@@ -96,7 +98,8 @@ async def import_records(
     if request.headers.get("content-type", "").startswith("multipart/"):
         raise InvalidInput("Send the file itself as the body, not a form: curl --data-binary @FILE.")
     job = Import(str(kind), options, by=request.scope["key"].name)
-    return Imported(**await import_file(runtime, job, request.stream()))
+    check = partial(check_scenarios, runtime.state.world) if kind == SCENARIOS.name else None
+    return Imported(**await import_file(runtime, job, request.stream(), check))
 
 
 @exporting.get(

@@ -9,7 +9,7 @@ from app.api.routing import RuntimeDep
 from app.dashboard.history import most_active, profile_of
 from app.dashboard.pages import USERS, json_of, render, with_titles
 from app.dashboard.routing import page_router
-from app.serving.lists import COMMUNITIES, ITEMS, PEOPLE
+from app.lists.request import COMMUNITIES, ITEMS, PEOPLE
 
 router = page_router(USERS.scope)
 Task = Literal["items", "friends", "communities"]

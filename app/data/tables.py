@@ -99,6 +99,12 @@ class Table:
             counts += later.take(keys, mode="clip") * ((keys >= 0) & (keys < len(later)))
         return counts
 
+    def count(self, column: str, key: int) -> int:
+        """`counts` for one key, in a fraction of the time."""
+        starts, later = self.index(column).starts, self._chains[column].lengths
+        stored = starts.item(key + 1) - starts.item(key) if 0 <= key < len(starts) - 1 else 0
+        return stored + (later.item(key) if 0 <= key < len(later) else 0)
+
     def by(self, column: str, keys: Array) -> Groups:
         """The current rows whose reference `column` is each of `keys`, in the order of the records' keys."""
         keys = np.ascontiguousarray(keys, np.int32)
@@ -172,6 +178,18 @@ class LinkTable(Table):
             _, positions = self._chains[column].find_all(np.array([key], np.int32))
             logged, removed = self._log[wanted][positions], self._log["removed"][positions]
         return super().values(column, key, wanted) if removed.any() else np.concatenate([stored, logged])
+
+    def versions(self, column: str, key: int) -> Rows:
+        """The keys of `of(column, key)` before they are merged, which takes a sort: the snapshot's, then those
+        written or `removed` since, oldest first."""
+        stored = self.index(column).find(key)
+        keys = {name: vars(self.rows)[name].take(stored) for name in self.kind.key if name != column}
+        keys["removed"] = np.zeros(len(stored), bool)
+        if self.changed(column, key):
+            with self._lock:
+                _, logged = self._chains[column].find_all(np.array([key], np.int32))
+                keys = {name: np.concatenate([old, self._log[name].take(logged)]) for name, old in keys.items()}
+        return Rows(**keys)
 
     def where(self, keep: Array) -> "LinkTable":
         return self.with_rows(self.rows[keep])

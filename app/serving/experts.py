@@ -5,25 +5,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from app.data.kinds import BLOCK
 from app.data.rows import Array
+from app.data.rules import allowed_experts
 from app.data.world import CLOSED, UNDISCOVERABLE, UNSUGGESTED, World
+from app.lists.pipeline import scored_page
+from app.lists.request import ListRequest, Page, ResultType
 from app.models.arrays import fitted
 from app.models.base import NOTHING, Scored
 from app.models.experts import reasons
 from app.models.experts.communities import AskerCluster
 from app.models.experts.rankings import Match, Question, TopicRankings
-from app.serving.lists import ListRequest, Page, ResultType, scored_page
-from app.serving.rules import Mask
-from app.serving.sets import absent
-
-
-def allowed_experts(world: World, user: int, people: Array, now: float) -> Mask:
-    """Not the user, nor anyone who has a block with them in either direction or who may not be suggested."""
-    outward, inward = world.edges.of("source", user), world.edges.of("target", user)
-    blocked = np.append(outward.target[outward.kind == BLOCK], inward.source[inward.kind == BLOCK])
-    return (world.flags[people] & UNSUGGESTED == 0) & (people != user) & absent(people, blocked)
-
 
 EXPERTS = ResultType("experts", lambda world: world.users, allowed_experts)
 

@@ -3,9 +3,10 @@
 import numpy as np
 
 from app.data.fields import NOBODY
+from app.data.popularity import item_popularity
+from app.data.rules import rankable_items
 from app.data.tombstones import Tombstones
 from app.models.base import Recommender, RecQuery, Scored
-from app.serving.rules import rankable_items
 from app.serving.state import State
 
 
@@ -23,7 +24,7 @@ def rank_feed(
     if model and len(among):
         scored = model.recommend(world, query, among)
     else:
-        scored = Scored(among, state.popularity["items"].ranking(len(world.items)).scores[among])
+        scored = Scored(among, item_popularity(world).total(among))
     scores: dict[int, float] = dict(zip(scored.ids.tolist(), scored.scores.tolist(), strict=True))
     lowest: float = min([0.0, *scores.values()])
     order = sorted(np.flatnonzero(kept), key=lambda k: -scores.get(int(numbers[k]), -np.inf))

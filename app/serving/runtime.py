@@ -13,7 +13,7 @@ import structlog
 from app.data.tombstones import Tombstones
 from app.errors import Unavailable
 from app.generations.artifacts import ArtifactCache
-from app.models.base import ModelSpec
+from app.models.base import ModelSpec, Training
 from app.models.registry import NAMES, warm_up
 from app.serving.acknowledged import GENERATION, WRITE, Acknowledged
 from app.serving.derived import Derived, fit_named
@@ -161,6 +161,8 @@ class Runtime:
 
     async def model(self, state: State, spec: ModelSpec) -> Any:
         """The fitted model, or None before the first refresh. Once a named model is used, refreshes fit it too."""
+        if not spec.reads:  # It learns nothing, and reads the live counts.
+            return spec.fit(state.world, Training())
         name = NAMES[spec]
         if state.manifest is None:
             return None

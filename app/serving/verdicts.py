@@ -13,6 +13,7 @@ from app.data.rows import Array, Rows
 from app.data.tables import Frame
 from app.data.values import format_time
 from app.data.world import Snapshot, World
+from app.lists.request import RANKED_RESULTS, CursorState
 from app.models.base import Reason, Training
 from app.models.phrases import counted
 from app.models.spam.auto import AutoDetector
@@ -30,7 +31,6 @@ from app.models.spam.verdict import (
     most_severe,
     unjudged,
 )
-from app.serving.lists import RANKED_RESULTS, CursorState
 from app.serving.runtime import Runtime
 from app.serving.state import State
 

@@ -11,7 +11,7 @@ MEMBERS, WORDS = ("memberships",), ("communities",)
 
 MODELS: dict[str, ModelSpec] = {
     "auto": ModelSpec(fit_auto, (*MEMBERS, *WORDS, "edges", "users"), eager=True),
-    "popular": ModelSpec(fit_popular, MEMBERS),
+    "popular": ModelSpec(fit_popular, ()),
     "ccf": ModelSpec(fit_ccf, MEMBERS + WORDS),
     "plsa": ModelSpec(fit_plsa, MEMBERS),
     "lda": ModelSpec(fit_lda, MEMBERS),

@@ -15,8 +15,8 @@ FEEDBACK = ("ratings", "events", "tags", "comments")
 
 MODELS: dict[str, ModelSpec] = {
     "auto": ModelSpec(fit_auto, (*FEEDBACK, "items", "edges", "users"), eager=True),
-    "popular": ModelSpec(fit_popular, FEEDBACK),
-    "trending": ModelSpec(fit_trending, FEEDBACK),
+    "popular": ModelSpec(fit_popular, ()),
+    "trending": ModelSpec(fit_trending, ()),
     "als": ModelSpec(fit_als, FEEDBACK, eager=True),
     "item_cf": ModelSpec(fit_item_cf, FEEDBACK),
     "user_cf": ModelSpec(fit_user_cf, FEEDBACK),
