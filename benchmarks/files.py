@@ -1,4 +1,4 @@
-"""The public sets' own files, unchanged, through the importer: each must store one record for each distinct key."""
+"""The public sets' own files, unchanged, through the importer: it must store every message, and other keys once."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -32,11 +32,11 @@ FILES = [
 ]
 
 
-def distinct_keys(path: Path, separator: str, skipped: int, key: list[int], *, unordered: bool) -> int:
+def keys_of(path: Path, separator: str, skipped: int, key: list[int], *, unordered: bool) -> list[object]:
     rows = pd.read_csv(
         path, sep=separator, header=None, skiprows=skipped, usecols=key, dtype=str, keep_default_na=False
     )
-    return len(set(map(frozenset if unordered else tuple, rows.to_numpy().tolist())))
+    return list(map(frozenset if unordered else tuple, rows.to_numpy().tolist()))
 
 
 def rows(data: Path) -> Iterator[list[object]]:
@@ -46,9 +46,10 @@ def rows(data: Path) -> Iterator[list[object]]:
             with closing(Database(EmbeddedPostgres(folder).url)) as database, database.begin() as db:
                 stored = db.exec_driver_sql(f"DELETE FROM {kind}").rowcount
             friendships = kind == "edges" and options.get("set") != "kind:trust"
-            expected = distinct_keys(data / name, *layout, unordered=friendships)
+            keys = keys_of(data / name, *layout, unordered=friendships)
+            expected = len(keys if kind == "messages" else set(keys))
             yield [name, f"{stored:,}", "yes" if stored == expected else f"NO: {expected:,}", f"{seconds:.1f}"]
 
 
 if __name__ == "__main__":
-    print_table(["file", "records", "one for each key", "seconds"], rows(parser_with_data(__doc__).parse_args().data))
+    print_table(["file", "records", "as expected", "seconds"], rows(parser_with_data(__doc__).parse_args().data))

@@ -13,6 +13,7 @@ from app.files.batches import BATCH_ROWS
 from app.files.text import Blocks
 
 _ESCAPES = {"\\": r"\\", "\n": r"\n", "\r": r"\r", "\t": r"\t"}  # those of Postgres's COPY, so a row is one line
+_LONG_NUMBER = r"^[0-9]{16,}$"
 _FILLER = r"^1899-12-3[01] (\d\d:.*)$|^(\d{4}-\d\d-\d\d) 00:00:00$"  # the day of a bare time, the time of a bare day
 
 
@@ -21,7 +22,7 @@ def read_sheet(file: IO[bytes], name: str | None) -> Blocks:
         _check_unpacked_size(file)
         file.seek(0)
         workbook = fastexcel.read_excel(file.read())
-        rows = _choose_sheet(workbook, name).to_polars()
+        rows = _read_cells(workbook, _choose_sheet(workbook, name))
     except (fastexcel.FastExcelError, zipfile.BadZipFile):
         raise InvalidInput(
             "This is a zip archive, or an Excel workbook that is damaged or has a password. "
@@ -40,6 +41,22 @@ def _check_unpacked_size(file: IO[bytes]) -> None:
             size = max(size, sum(member.file_size for member in archive.infolist()))
     if size > limits.WORKBOOK_BYTES:
         raise TooLarge(f"A workbook or zip archive may hold {limits.WORKBOOK_BYTES >> 20} MB, unpacked. Send CSV.")
+
+
+def _read_cells(workbook: fastexcel.ExcelReader, sheet: fastexcel.ExcelSheet) -> pl.DataFrame:
+    """As text. Excel keeps 15 digits of a number, so a longer one gets an exponent, and cannot pass for an id."""
+    rows = sheet.to_polars()
+    long = [column.name for column in rows if column.str.contains(_LONG_NUMBER).any()]
+    if not long:
+        return rows
+    # Read as flags, numbers have a value and texts have none.
+    flags = workbook.load_sheet(sheet.name, header_row=None, skip_rows=0, dtypes="boolean").to_polars()
+    for name in long:
+        digits = pl.col(name)
+        exponential = pl.format("{}.{}E+{}", digits.str.head(1), digits.str.slice(1), digits.str.len_bytes() - 1)
+        rounded = flags[name].is_not_null() & rows[name].str.contains(_LONG_NUMBER)
+        rows = rows.with_columns(pl.when(rounded).then(exponential).otherwise(digits).alias(name))
+    return rows
 
 
 def _choose_sheet(workbook: fastexcel.ExcelReader, name: str | None) -> fastexcel.ExcelSheet:

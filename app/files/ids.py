@@ -10,6 +10,7 @@ _WRAPPED = r'^="([^"]*)"$'
 _WHOLE_FLOAT = r"^(-?(?:0|[1-9][0-9]*))[.,]0+$"
 _ROUNDED = r"^[0-9](?:[.,][0-9]+)?[eE]\+[0-9]{2}$"
 _ERROR = r"^#(?:N/A|NV|N/D|N/B|NAME\?|DIV/0!|(?:REF|VALUE|NUM|NULL|SPILL|CALC|ERROR|WERT|BEZUG|VALEUR|VALOR)!)$"
+_TOTAL = r"^(?:(?:Grand [Tt]|T)otals?|(?:GRAND )?TOTALS?|Sum|SUM):?$"
 _NO_VALUE = ["NULL", "null", "(null)", "NaN", "<NA>", "undefined", "[object Object]"]
 _EXACT_FLOAT_DIGITS = 15
 
@@ -27,7 +28,8 @@ class IdColumn:
 
     def tidy(self, cells: pl.Series) -> tuple[pl.Series, list[tuple[pl.Series, str]]]:
         """The ids; and for each kind of damage that cannot be undone, the rows that have it and its description."""
-        if not cells.str.join("").str.contains(_SUSPECT).item():
+        ends_in_total = cells.tail(1).str.contains(_TOTAL).any()
+        if not ends_in_total and not cells.str.join("").str.contains(_SUSPECT).item():
             return cells, []
         cells = unwrap(cells)
         floats = cells.str.contains(_WHOLE_FLOAT).fill_null(False)
@@ -43,6 +45,9 @@ class IdColumn:
             (rounded, f"has lost digits as a floating-point number. Export the column as text. {KEEP}"),
             (absent & self._required, f"stands for no value. {KEEP}"),
         ]
+        if ends_in_total:
+            last = pl.int_range(len(cells), eager=True) == len(cells) - 1
+            damage.append((last, f"looks like a spreadsheet's row of sums. {KEEP}"))
         return cells if self._required else cells.set(absent, None), damage
 
     def _judge_floats(self, cells: pl.Series, floats: pl.Series) -> bool:

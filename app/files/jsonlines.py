@@ -83,7 +83,9 @@ def _chunks(parsed: Iterator[Parsed]) -> Iterator[Chunk]:
             others = [line for line, record in zip(lines, records, strict=True) if type(record) is not dict]
             problems = dict.fromkeys(others, "is not a JSON object.") | problems
             records = [record if type(record) is dict else {} for record in records]
-        names = list(dict.fromkeys(chain(names, chain.from_iterable(records))))[: limits.FILE_COLUMNS]
+        names = list(dict.fromkeys(chain(names, chain.from_iterable(records))))
+        if len(names) > limits.FILE_COLUMNS:
+            raise InvalidInput(f"The file's records have more than {limits.FILE_COLUMNS:,} different keys.")
         rows = {LINE: list(lines), PROBLEM: list(map(problems.get, lines))}
         yield Chunk(names, pl.DataFrame(rows, {LINE: pl.UInt32, PROBLEM: pl.String}), partial(_column, records, names))
 

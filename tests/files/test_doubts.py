@@ -34,7 +34,9 @@ def test_whole_floats_among_other_ids_are_asked_about():
     assert (items("1.0", "1.1", ids="exact"), items("1.0", "1.1", ids="tidy")) == (["1.0", "1.1"], ["1", "1.1"])
 
 
-@pytest.mark.parametrize("cell", ["#N/A", "#REF!", "9.78044E+12", "1e+05", "12345678901234568.0", "NULL", "NaN"])
+@pytest.mark.parametrize(
+    "cell", ["#N/A", "#REF!", "9.78044E+12", "1e+05", "12345678901234568.0", "NULL", "NaN", "Total"]
+)
 def test_an_id_that_was_lost_is_a_bad_row(cell):
     with pytest.raises(InvalidInput, match=r"Line 3 has `item`.*ids=exact"):
         items("1", cell)

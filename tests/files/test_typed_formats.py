@@ -101,6 +101,12 @@ def test_a_bad_cell_is_named_by_its_row_in_the_sheet():
         read(workbook(Items=[[], ["id", "title"], [1, "two\nlines"], ["#N/A", "x"]]), "items")
 
 
+def test_an_id_that_excel_has_rounded_is_a_bad_row():
+    assert column("id", workbook(Users=[["id"], ["123456789012345678"]]), "users") == ["123456789012345678"]
+    with pytest.raises(InvalidInput, match=r"Row 2 .*has lost digits"):
+        read(workbook(Users=[["id"], [123456789012345678]]), "users")
+
+
 def test_one_of_several_sheets_must_be_named():
     content = workbook(Old=[["id"], ["a"]], New=[["id"], ["b"]])
     for options in ({}, {"sheet": "Other"}):
