@@ -68,7 +68,7 @@ class Imported(Written):
     unrated: int = Field(description="Ratings of 0 that `zeros=unrated` left out.")
     rejected: int = Field(description="Bad rows that `skip_bad` left out.")
     problems: list[str] = Field(description="What is wrong with the first of those.")
-    preview: list[dict[str, Any]] = Field(description="The first records, as they were read.")
+    preview: list[dict[str, Any]] = Field(description="Ten of the records, as they are written.")
 
 
 class ExportQuery(Strict):

@@ -95,7 +95,10 @@ class AttributeReader:
             rows = note_problem(rows, broken, description + advice)
         values = pl.select(pl.when(cells.filled).then(cells.values)).to_series().to_list()
         if type_name == "number":
-            values = [int(value) if value is not None and value.is_integer() else value for value in values]
+            values = [
+                int(one) if one is not None and one.is_integer() and abs(one) <= limits.NUMBER else one
+                for one in values
+            ]
         return rows, values
 
     def _problem(self, record: Attributes) -> str | None:

@@ -12,19 +12,21 @@ from app.errors import InvalidInput
 from app.files.column_options import ColumnOptions
 from app.files.formulas import unguard
 from app.files.layout import NOT_A_ROW, Layout, find_layout
-from app.files.names import match_names
+from app.files.names import are_export_names, match_names
 from app.files.options import Options
 from app.files.source import LINE, PROBLEM, Chunk, Column, Source
 from app.files.text import Blocks, count_lines
 
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
+_EXPORT_START = re.compile(r'([a-z_,]+)\r\n"')  # names without quotes, then an id in quotes
 _END_OF_COPY = re.compile(r"^\\\.\r?$", re.MULTILINE)
 
 
 def read_delimited(blocks: Blocks, kind: Kind, options: Options, asked: ColumnOptions) -> Source:
     head = next(blocks)
     blocks = chain([head], blocks)
-    exported = _is_export(head[1], kind)
+    export_start = _EXPORT_START.match(head[1])
+    exported = export_start is not None and are_export_names(kind, export_start[1].split(","))
     if exported and not options.quoting:
         options = options.model_copy(update={"quoting": "csv"})
     layout = find_layout(head[1], kind, options, asked)
@@ -35,7 +37,7 @@ def read_delimited(blocks: Blocks, kind: Kind, options: Options, asked: ColumnOp
 
     names = [name or f"column {index + 1}" for index, name in enumerate(layout.header or [""] * layout.width)]
     # A spreadsheet that saves an export again keeps its header and its guards against formulas, but not its quotes.
-    guarded = exported or names == [field.name for field in kind.fields]
+    guarded = are_export_names(kind, names)
     texts = [field.name for field in kind.fields if field.type is Type.TEXT]
     column_map = match_names(kind, names, asked) if texts and (layout.header or asked.in_order) else {}
     starts_with_text = any(0 in column_map.get(name, ()) for name in texts)
@@ -44,16 +46,6 @@ def read_delimited(blocks: Blocks, kind: Kind, options: Options, asked: ColumnOp
         for rows, current in _split_blocks(blocks, layout, options)
     )
     return Source(f"{layout.dialect.separator}-separated", chunks, has_header=bool(layout.header), exported=exported)
-
-
-def _is_export(text: str, kind: Kind) -> bool:
-    """An export of any version has the kind's own names without quotes, CRLF, and then an id in quotes."""
-    header = re.match(r'([a-z_,]+)\r\n"', text)
-    if not header:
-        return False
-    names = header[1].split(",")
-    beyond_the_key = len(names) > len(kind.key)
-    return beyond_the_key and names == [field.name for field in kind.fields if field.name in names]
 
 
 def _split_blocks(blocks: Blocks, layout: Layout, options: Options) -> Iterator[tuple[pl.DataFrame, Layout]]:

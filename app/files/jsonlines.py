@@ -13,6 +13,7 @@ from app import limits
 from app.data.fields import Kind
 from app.errors import InvalidInput, TooLarge
 from app.files.batches import BATCH_ROWS
+from app.files.names import are_export_names
 from app.files.source import LINE, PROBLEM, Chunk, Column, Source
 from app.files.text import Blocks, line_too_long, with_newlines
 
@@ -72,7 +73,7 @@ def json_column(values: list[Any]) -> Column:
 def _source(format: str, unit: str, kind: Kind, parsed: Iterator[Parsed]) -> Source:
     chunks = _chunks(parsed)
     first = next(chunks, None)
-    exported = first is not None and first.names == [field.name for field in kind.fields]
+    exported = first is not None and are_export_names(kind, first.names)
     return Source(format, chain([first] if first else [], chunks), unit, typed=True, sparse=True, exported=exported)
 
 

@@ -65,6 +65,13 @@ def count_known(kind: Kind, names: Sequence[str], asked: ColumnOptions) -> int:
     return len(known.intersection(filter(None, map(normalize_name, names))))
 
 
+def are_export_names(kind: Kind, names: Sequence[str]) -> bool:
+    """Whether these are the columns of an export. An earlier version's lacks the fields added at the end since."""
+    fields = [field.name for field in kind.fields]
+    least = fields.index("at") + 1 if kind.dated else min(len(fields), 4)
+    return len(names) >= least and list(names) == fields[: len(names)]
+
+
 def is_shopify(names: Sequence[str]) -> bool:
     """Whether these are the columns of Shopify's product export."""
     found = set(map(normalize_name, names))

@@ -111,8 +111,6 @@ class CheckedFile:
                 rows = rows.filter(pl.col("value") != 0)
             self._ratings.add(rows["value"])
         report.rows += len(rows)
-        if len(report.preview) < PREVIEW_ROWS:
-            report.preview += as_records(kind, rows.head(PREVIEW_ROWS - len(report.preview)))
         if kind not in self._spools:
             self._spools[kind] = Spool(self._scratch)
         self._spools[kind].append(canonical(kind, rows.drop(LINE, PROBLEM)))
@@ -128,6 +126,7 @@ class CheckedFile:
             always_given = [name for name in kind.key if kind[name].required]
             with closing(spool):
                 for rows in spool.partitions([always_given[:1], always_given]):
+                    rows = _with_defaults(kind, rows)
                     records = merge_repeats(kind, rows, merge_attributes)
                     self.report.repeated += len(rows) - len(records)
                     given = [name for name in rows.columns if name.startswith(GIVEN)]
@@ -136,6 +135,7 @@ class CheckedFile:
                     elif not sparse:  # In a table, a field whose cells are all empty gets its default.
                         records = records.drop(given)
                     self.records += len(records)
+                    self.report.preview += as_records(kind, records.head(PREVIEW_ROWS - len(self.report.preview)))
                     merged.append(records)
 
 
@@ -150,6 +150,14 @@ def check_file(
         else:
             checked.read_records(file, KINDS[kind], stored or StoredTypes())
         yield checked
+
+
+def _with_defaults(kind: Kind, rows: pl.DataFrame) -> pl.DataFrame:
+    """A JSON key may first appear far down a file, and the chunks above it then have nulls for its field."""
+    fields = (
+        field for field in kind.fields if field.name in rows.columns and isinstance(field.default, str | float | int)
+    )
+    return rows.with_columns(pl.col(field.name).fill_null(pl.lit(field.default)) for field in fields)
 
 
 def _split_by_fields(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:

@@ -1,6 +1,7 @@
 """Writing records as JSON Lines, CSV or Parquet, so that an import reads back exactly the same."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import IO, Any
 
 import orjson
@@ -14,7 +15,6 @@ from app.files.formulas import guard
 from app.files.times import to_microseconds
 
 BYTE_ORDER_MARK = "\ufeff"  # Without it, Excel does not read UTF-8.
-ROW_GROUP_ROWS = 20_000
 
 Records = Sequence[Mapping[str, Any]]
 """Whole records, as the JSON routes show them."""
@@ -49,8 +49,10 @@ def write_parquet(kind: Kind, pages: Iterable[Records], file: IO[bytes]) -> None
         rows = _frame_of(kind, records)
         return rows.with_columns(times.str.to_datetime("%Y-%m-%dT%H:%M:%S%.fZ", time_unit="us", time_zone="UTC"))
 
-    source = register_io_source(lambda *_: map(typed, pages), schema=typed([]).schema)
-    source.sink_parquet(file, row_group_size=ROW_GROUP_ROWS)
+    frames = map(typed, pages)
+    first = next(frames)
+    source = register_io_source(lambda *_: chain([first], frames), schema=first.schema)
+    source.sink_parquet(file, row_group_size=max(len(first), 1))  # A page is bounded in bytes, and so is a row group.
 
 
 def spell(kind: Kind, rows: pl.DataFrame) -> pl.DataFrame:

@@ -32,6 +32,7 @@ def test_a_shops_export_gives_one_item_for_each_product():
         "type": "Ring",
         "attributes": {"vendor": "Elm Co", "price": 19.5, "sizes": ["S", "M"]},
     }
+    assert report.preview == records
     assert (len(records), report.repeated, report.ignored) == (2, 2, ["Variant SKU", "Image Src"])
 
 
@@ -100,6 +101,7 @@ def test_columns_without_a_header_can_be_attributes():
         ("id,price\na,1\n", "price:float", "a type is one of"),
         ("id,title\na,1\n", "title", "`title` is a field of items"),
         ("id,Unit Price,unit_price\na,1,2\n", "*", "Both 'Unit Price' and 'unit_price'"),
+        ("id,price\na,1e30\n", "*", "`price` = '1e30', which is not between"),
         ("id,notes\na," + "x" * 20_000, "*", "Line 2 has wrong attributes.*16,384 bytes"),
     ],
     ids=lambda value: value[:20],

@@ -48,6 +48,10 @@ def test_null_for_an_optional_id_is_none_but_a_tag_is_a_word():
     assert column("tag", "a,b,2.0\na,b,null\n", "tags") == ["2.0", "null"]
 
 
+def test_a_spreadsheet_with_kiths_names_is_not_taken_for_an_export():
+    assert column("user", '\ufeffuser,item,value\r\n"=""007""",1.0,5\r\n') == ["007"]
+
+
 def test_ids_in_json_are_never_tidied():
     assert column("id", '{"id":"1.0"}\n{"id":"#N/A"}\n{"id":" =\\"7\\""}', "users") == ["1.0", "#N/A", ' ="7"']
 

@@ -111,5 +111,14 @@ def test_json_keeps_what_a_record_leaves_out_and_clears_what_it_makes_null():
     ]
 
 
+@pytest.mark.usefixtures("small_blocks")
+def test_a_json_key_may_first_appear_far_down_the_file():
+    play = '{"user":"a","item":"x","kind":"play"%s}\n'
+    decision = '{"user":"a","verdict":"ok"%s}\n'
+
+    assert column("weight", play % "" * 9 + play % ',"at":null,"weight":3', "events") == [12]
+    assert column("note", decision % "" * 9 + decision % ',"note":"x"', "decisions") == [""] * 9 + ["x"]
+
+
 def test_a_decision_inherits_nothing_from_an_earlier_row():
     assert column("note", "user,verdict,note\na,spam,adverts\na,ok,\n", "decisions") == ["adverts", ""]
