@@ -47,5 +47,9 @@ class Unavailable(KithError):
     code = "unavailable"
 
 
+class GenerationRetired(Unavailable):
+    """The generation that a request began on is gone."""
+
+
 class FitError(KithError):
     code = "fit_failed"

@@ -1,14 +1,18 @@
 """What Kith's processes do when they start."""
 
 import ctypes
+import math
 import os
 import sys
 import threading
 import time
+from contextlib import suppress
+from pathlib import Path
 
 PARENT_VARIABLE = "_KITH_PARENT"
 """Set by `kith serve` for the processes that it starts."""
 BACKGROUND_NICENESS = 12
+CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
 def end_with_parent(parent: int | None = None) -> None:
@@ -33,6 +37,20 @@ def work_in_background(parent: int | None = None) -> None:
 def use_one_blas_thread() -> None:
     """Kith spreads work over its own threads. This must run before numpy is imported; children inherit it."""
     os.environ.update(dict.fromkeys(("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"))
+
+
+def limit_threads(count: int) -> None:
+    """OpenMP and polars would each start a thread for every core of the host. Children inherit this."""
+    os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "POLARS_MAX_THREADS"), str(count)))
+
+
+def usable_cores() -> int:
+    """Those that this process may run on, or fewer under a container's CPU quota."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    with suppress(OSError, ValueError):  # There is no such file, or the quota is "max".
+        quota, period = map(int, CPU_QUOTA.read_text().split())
+        cores = min(cores, math.ceil(quota / period))
+    return cores
 
 
 def require_system_libraries() -> None:

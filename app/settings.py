@@ -8,7 +8,9 @@ import platformdirs
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from app.data.kinds import KINDS
 from app.errors import InvalidInput
+from app.processes import usable_cores
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 
@@ -16,6 +18,9 @@ DEFAULT_URL = "http://127.0.0.1:8000"
 def _default_data_dir() -> Path:
     """Under root, Postgres runs as another user, who cannot enter root's home."""
     return Path("/var/lib/kith") if os.geteuid() == 0 else platformdirs.user_data_path("kith")
+
+
+Days = Annotated[float, Field(gt=0, le=100_000)]
 
 
 class Settings(BaseSettings):
@@ -28,8 +33,9 @@ class Settings(BaseSettings):
     erasure_secret: SecretStr = SecretStr("")
     refresh_seconds: float = Field(300, ge=0, allow_inf_nan=False)
     rating_scale: Annotated[tuple[float, float] | None, NoDecode] = None
+    retention_days: Annotated[dict[str, Days], NoDecode] = {}
     ready_users: int = Field(1_000_000, ge=0)
-    threads: int = Field(default_factory=lambda: min(os.cpu_count() or 1, 8), ge=1)
+    threads: int = Field(default_factory=lambda: min(usable_cores(), 8), ge=1)
     dask_scheduler: str | None = None
     postgres_bin: Path | None = None
     log_format: Literal["auto", "text", "json"] = "auto"
@@ -48,6 +54,16 @@ class Settings(BaseSettings):
         if len(ends) != 2 or not float(ends[0]) < float(ends[1]):
             raise ValueError("give the lowest and the highest rating, as in 1,5")
         return ends
+
+    @field_validator("retention_days", mode="before")
+    @classmethod
+    def _read_retention(cls, given: Any) -> Any:
+        if isinstance(given, str):
+            given = {kind.strip(): days for kind, _, days in (part.partition("=") for part in given.split(","))}
+        dated = [name for name, kind in KINDS.items() if kind.dated]
+        if given.keys() - dated:
+            raise ValueError(f"give kinds and days, as in events=90,messages=365. The kinds are {', '.join(dated)}")
+        return given
 
     @property
     def key_file(self) -> Path:

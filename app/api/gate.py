@@ -10,7 +10,7 @@ from app import limits
 from app.api import metrics
 from app.api.problems import problem_response
 from app.api.routing import DirectCall, ScopedRoute
-from app.errors import TooLarge, Unauthorized, Unavailable
+from app.errors import GenerationRetired, TooLarge, Unauthorized, Unavailable
 from app.serving.runtime import Runtime
 
 KEYED = ("/v1/", "/metrics")
@@ -63,23 +63,30 @@ class Gate:
             scope["key"] = runtime.identify(secret.strip()) if scheme.lower() == b"bearer" else None
             if scope["key"] is None:
                 raise Unauthorized("Send a valid key, in the header `Authorization: Bearer KEY`.")
+        if path.startswith(UPLOADS):
+            await self._route(scope, receive, send)
+        elif b"content-length" in headers or b"transfer-encoding" in headers:
+            _check_size(int(headers.get(b"content-length", 0)), 0)
+            await self._route_with_body(scope, receive, send)
+        else:
+            try:
+                await self._route(scope, receive, send)
+            except GenerationRetired:  # With no body to read again, the request can start over.
+                await self._route(scope, receive, send)
+
+    async def _route_with_body(self, scope: Scope, receive: Receive, send: Send) -> None:
         held = 0
 
-        def hold(size: int) -> None:
+        async def receive_and_hold() -> Message:
             nonlocal held
+            message = await receive()
+            size = len(message.get("body", b""))
             held, self._held_bytes = held + size, self._held_bytes + size
             _check_size(held, self._held_bytes)
-
-        async def receive_and_hold() -> Message:
-            message = await receive()
-            hold(len(message.get("body", b"")))
             return message
 
-        if path.startswith(UPLOADS) or not (b"content-length" in headers or b"transfer-encoding" in headers):
-            return await self._route(scope, receive, send)
         try:
-            _check_size(int(headers.get(b"content-length", 0)), 0)
-            return await self._route(scope, receive_and_hold, send)
+            await self._route(scope, receive_and_hold, send)
         finally:
             self._held_bytes -= held
 

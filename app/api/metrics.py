@@ -9,7 +9,10 @@ from typing import Any
 from prometheus_client import CollectorRegistry, Histogram, Metric, disable_created_metrics, multiprocess
 from prometheus_client.core import GaugeMetricFamily
 
+from app.errors import Unavailable
 from app.serving.runtime import Runtime
+from app.store import jobs
+from app.store.database import Connection
 
 BUCKET_SECONDS = (0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
 METHODS = {"GET", "POST", "DELETE"}
@@ -35,6 +38,23 @@ def request_metrics() -> list[Metric]:
     return list((multiprocess.MultiProcessCollector(CollectorRegistry()) if several else REQUESTS).collect())
 
 
+async def job_metrics(runtime: Runtime) -> list[Metric]:
+    """Empty while Postgres is down."""
+    gauges = (
+        ("kith_failed_refreshes", "Refreshes that have failed since the last that did not.", jobs.count_failures),
+        ("kith_waiting_jobs", "Refreshes and evaluations that wait for the worker.", jobs.count_waiting),
+        ("kith_worker_up", "Whether a worker is running.", jobs.worker_is_running),
+    )
+
+    def read(db: Connection) -> list[Metric]:
+        return [GaugeMetricFamily(name, description, measure(db)) for name, description, measure in gauges]
+
+    try:
+        return await runtime.query(read) if runtime.connected else []
+    except Unavailable:
+        return []
+
+
 class Metrics:
     def __init__(self, runtime: Runtime, stored: list[Metric]) -> None:
         """`stored` are those that were read from Postgres."""
@@ -47,6 +67,10 @@ class Metrics:
         yield GaugeMetricFamily("kith_database_up", "Whether Postgres answers.", self._runtime.connected)
         yield GaugeMetricFamily("kith_generation", "The serving generation.", state.generation)
         yield GaugeMetricFamily("kith_last_write", "The number of the last write applied.", state.clock)
+        queued = GaugeMetricFamily("kith_queued", "Records or tasks that wait in this process.", labels=["queue"])
+        for name, depth in self._runtime.queued.items():
+            queued.add_metric([name], depth)
+        yield queued
         if state.manifest:
             age = time.time() - state.manifest.now
             yield GaugeMetricFamily("kith_generation_age_seconds", "Time since its snapshot.", age)

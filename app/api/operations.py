@@ -8,10 +8,11 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import BaseModel, Field
 
-from app.api.metrics import Metrics
+from app.api.metrics import Metrics, job_metrics
 from app.api.routing import RuntimeDep, json_response, scoped_router
 from app.api.schemas import example
 from app.api.webhooks import Webhook, webhook_metrics
+from app.errors import Unavailable
 from app.models.base import Score
 from app.serving.operations import await_job, describe_models, find_job
 from app.serving.runtime import Runtime
@@ -90,7 +91,7 @@ class Models(BaseModel):
 
 class Health(BaseModel):
     model_config = example({"status": "ok"})
-    status: Literal["ok"] = "ok"
+    status: Literal["ok", "degraded"] = Field("ok", description="`degraded`: the models are being trained anew.")
 
 
 async def _request(runtime: Runtime, kind: str, *, wait: bool) -> Response:
@@ -132,8 +133,8 @@ async def get_job(job: Annotated[int, Path(ge=0, lt=2**63)], runtime: RuntimeDep
     responses={200: {"content": {"text/plain": {"example": "kith_generation 7.0"}}}},
 )
 async def get_metrics(runtime: RuntimeDep) -> Response:
-    """Request times by route, the generation's number and age, and the webhooks' backlog, for Prometheus."""
-    metrics = Metrics(runtime, await webhook_metrics(runtime))
+    """Request times by route, queues, the generation's age, failed refreshes and webhooks' backlog, for Prometheus."""
+    metrics = Metrics(runtime, await job_metrics(runtime) + await webhook_metrics(runtime))
     return Response(await runtime.compute(generate_latest, metrics), media_type=CONTENT_TYPE_LATEST)
 
 
@@ -144,6 +145,10 @@ async def check_live() -> Health:
 
 
 @health.get("/ready")
-async def check_ready() -> Health:
+async def check_ready(
+    runtime: RuntimeDep, models: Annotated[bool, Query(description="Reply 503 in place of `degraded`.")] = False
+) -> Health:
     """Requests are served: also before the first refresh, and while Postgres is down. Needs no key."""
-    return Health()
+    if runtime.awaits_generation and models:
+        raise Unavailable("The models are being trained anew, after an upgrade or a restore.")
+    return Health(status="degraded" if runtime.awaits_generation else "ok")

@@ -29,7 +29,7 @@ from app.api import (
 from app.api.delivery import delivering
 from app.api.gate import KEYED
 from app.api.problems import Problem, problem_response
-from app.errors import KithError
+from app.errors import GenerationRetired, KithError
 from app.generations.manifest import RELEASE
 from app.serving.runtime import Runtime
 
@@ -64,6 +64,8 @@ def create_api(runtime: Runtime) -> FastAPI:
         await runtime.stop()
 
     async def handle(_: Request, error: Exception) -> Response:
+        if isinstance(error, GenerationRetired):  # The gate starts the request over.
+            raise error
         return problem_response(error)
 
     app = FastAPIOffline(

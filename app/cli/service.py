@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.processes import require_system_libraries, use_one_blas_thread, work_in_background
+from app.processes import limit_threads, require_system_libraries, use_one_blas_thread, work_in_background
 
 DataDir = Annotated[Path | None, typer.Option(help="The data folder. Default: KITH_DATA_DIR.", show_default=False)]
 
@@ -25,6 +25,7 @@ def serve(
     from app.settings import load_settings
 
     settings = load_settings(data_dir=data_dir)
+    limit_threads(settings.threads)
     if demo:
         settings = settings.model_copy(update={"data_dir": settings.data_dir / "demo", "database_url": None})
     launch(settings, host, port, processes=processes, worker=not no_worker, demo=demo)
@@ -42,6 +43,7 @@ def worker(data_dir: DataDir = None) -> None:
     from app.training.worker import Worker
 
     settings = load_settings(data_dir=data_dir)
+    limit_threads(settings.threads)
     configure_logging(settings.log_format)
     make_data_dir(settings.data_dir)
     database = open_database(settings)

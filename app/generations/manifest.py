@@ -15,6 +15,8 @@ from app.store.database import Connection
 from app.store.generations import read_manifests
 
 RELEASE = version("kith-server")
+FORMAT = 2
+"""Raise it when a frame or a model changes its fields or their meaning. Releases of one format share generations."""
 
 
 class Fitted(BaseModel):
@@ -24,6 +26,8 @@ class Fitted(BaseModel):
     scores: list[Score] = []
     drift: int = 0
     """How many of the records that it reads have changed since it was fitted."""
+    outdated: bool = False
+    """Its last fit failed, and this is the one from before."""
     ready: str | None = None
     """The digest of its ready lists."""
 
@@ -31,7 +35,7 @@ class Fitted(BaseModel):
 class Manifest(BaseModel):
     """Files are named by their digests, so generations share what has not changed."""
 
-    release: str = RELEASE
+    format: int = FORMAT
     number: int
     clock: int
     """The last write that it holds."""
@@ -42,7 +46,7 @@ class Manifest(BaseModel):
     counts: dict[str, int]
     accused: list[int]
     closed: str
-    """A digest of whose ties the models were kept from."""
+    """A digest of the users and communities that the models were kept from."""
     models: dict[str, Fitted]
 
     def digests(self) -> set[str]:
@@ -57,7 +61,7 @@ class Manifest(BaseModel):
 def published(db: Connection) -> list[Manifest]:
     """The generations that this release can read, newest first. Any other is simply trained again."""
     try:
-        return [Manifest(**found) for found in read_manifests(db) if found.get("release") == RELEASE]
+        return [Manifest(**found) for found in read_manifests(db) if found.get("format") == FORMAT]
     except ValidationError:
         return []
 

@@ -2,10 +2,12 @@
 
 import threading
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 
 import structlog
 
+from app.data.tables import Change
 from app.data.world import World
 from app.errors import Unavailable
 from app.generations.artifacts import ArtifactCache
@@ -36,6 +38,8 @@ class Follower:
         self._keyed = -1
         self._reported: set[int] = set()
         self._applying, self._loading = threading.RLock(), threading.Lock()
+        self._changing = threading.Lock()
+        """Held to change a state. Unlike `_applying`, it is never held while the database is read."""
         self._published, self._stopping = threading.Event(), threading.Event()
 
     def start(self) -> None:
@@ -55,8 +59,7 @@ class Follower:
             if (clock.n, clock.keyed, clock.incarnation) != (state.clock + 1, self._keyed, state.incarnation):
                 self.catch_up()
                 return
-            for change in write.changes or ():
-                state.apply(change, time.time())
+            self._apply(state, write.changes or ())
             state.clock = clock.n
 
     def recall(self, clock: log.Clock) -> World | None:
@@ -75,7 +78,7 @@ class Follower:
                 self.state = state
 
     def lapse_decisions(self) -> None:
-        with self._applying:
+        with self._changing:
             if (now := time.time()) >= self.state.world.next_expiry:
                 self.state.lapse_decisions(now)
 
@@ -99,6 +102,11 @@ class Follower:
                 self._artifacts.keep_only(*needed(published(db)))
             self.considered = newest
 
+    def _apply(self, state: State, changes: Iterable[Change]) -> None:
+        for change in changes:
+            with self._changing:
+                state.apply(change, time.time())
+
     def _replay(self, state: State) -> bool:
         """False if the log no longer reaches back to this state, or the database may have gone back in time."""
         with self._database.frozen() as db:
@@ -107,8 +115,7 @@ class Follower:
             if not clock.pruned <= state.clock <= clock.n or clock.incarnation != state.incarnation:
                 return False
             if clock.n > state.clock:
-                for change in log.read_changes(db, state.clock, clock.n):
-                    state.apply(change, time.time())
+                self._apply(state, log.read_changes(db, state.clock, clock.n))
             with self._applying:
                 if clock.keyed > self._keyed:
                     self.keys, self._keyed, self.secret = list_keys(db), clock.keyed, clock.secret.encode()

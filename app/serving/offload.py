@@ -20,19 +20,19 @@ class Offload:
     """An executor with a bounded queue."""
 
     def __init__(self) -> None:
-        self._pending = 0
+        self.pending = 0
 
     def _executor(self) -> Executor:
         raise NotImplementedError
 
     async def __call__(self, function: Callable[..., Result], *arguments: Any) -> Result:
-        if self._pending >= limits.QUEUED_COMPUTATIONS:
+        if self.pending >= limits.QUEUED_COMPUTATIONS:
             raise Unavailable("The server has more work waiting than it can take. Try again shortly.")
-        self._pending += 1
+        self.pending += 1
         try:
             return await asyncio.get_running_loop().run_in_executor(self._executor(), function, *arguments)
         finally:
-            self._pending -= 1
+            self.pending -= 1
 
 
 class OnThreads(Offload):
@@ -73,7 +73,7 @@ class InSubprocesses(Offload):
                 self.close()
             raise Unavailable("The process that did this work died, perhaps for lack of memory.") from None
         finally:
-            if not self._pending:
+            if not self.pending:
                 self._idle = asyncio.get_running_loop().call_later(IDLE_SECONDS, self.close)
 
     def close(self) -> None:

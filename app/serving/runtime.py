@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 import structlog
 
 from app.data.tombstones import Tombstones
-from app.errors import Unavailable
+from app.errors import GenerationRetired, KithError, Unavailable
 from app.generations.artifacts import ArtifactCache
 from app.models.base import ModelSpec, Training
 from app.models.registry import NAMES, warm_up
@@ -20,6 +20,7 @@ from app.serving.derived import Derived, fit_named
 from app.serving.follower import Follower
 from app.serving.offload import InSubprocesses, OnThreads
 from app.serving.state import State
+from app.serving.watchdog import PING_SECONDS, READ_PATIENCE_SECONDS, Watchdog
 from app.serving.writer import NO_CALLER, Action, Caller, Writer
 from app.settings import Settings
 from app.store import generations
@@ -49,6 +50,7 @@ class Runtime:
         self._wait = OnThreads(DATABASE_THREADS, "database")
         self._follower = Follower(source, artifacts)
         self._writer = Writer(database, self._follower)
+        self._watchdog = Watchdog(database)
         self._acknowledged = Acknowledged()
         self._noted: WeakKeyDictionary[State, set[str]] = WeakKeyDictionary()
         self._periodic: list[asyncio.Task[None]] = []
@@ -59,13 +61,16 @@ class Runtime:
     async def start(self) -> None:
         await self._wait(self._follower.start)
         self._writer.start()
+        self._watchdog.start()
+        self.every(PING_SECONDS, self._watchdog.expire)
 
     async def stop(self) -> None:
         for task in self._periodic:
             task.cancel()
         await asyncio.gather(*self._periodic, return_exceptions=True)
         self._follower.stop()
-        await self._wait(self._writer.stop)
+        self._watchdog.stop()
+        await self.compute(self._writer.stop)
         for pool in (self.compute, self.score, self.isolate, self._wait):
             pool.close()
 
@@ -84,7 +89,18 @@ class Runtime:
 
     @property
     def connected(self) -> bool:
-        return self._follower.connected
+        return self._follower.connected and self._watchdog.silence < READ_PATIENCE_SECONDS
+
+    @property
+    def awaits_generation(self) -> bool:
+        """Whether models had been trained, and none can be served until the next refresh, as after an upgrade."""
+        return self.state.manifest is None and self._follower.secrets.generation > 0
+
+    @property
+    def queued(self) -> dict[str, int]:
+        """How much is waiting or under way in each of this process's queues."""
+        pools = {"compute": self.compute, "score": self.score, "subprocess": self.isolate, "query": self._wait}
+        return {"write": self._writer.queued_records} | {name: pool.pending for name, pool in pools.items()}
 
     @property
     def keys(self) -> list[Key]:
@@ -98,26 +114,31 @@ class Runtime:
         """Whether `settle` must be awaited before a request is answered."""
         follower, acknowledged = self._follower, self._acknowledged.numbers
         lagging = acknowledged[WRITE] > follower.state.clock or acknowledged[GENERATION] > max(follower.considered, 0)
-        return (lagging and follower.connected) or time.time() >= follower.state.world.next_expiry
+        return (lagging and self.connected) or time.time() >= follower.state.world.next_expiry
 
     async def settle(self) -> None:
-        await self._wait(self._settle, *self._acknowledged.numbers)
+        if time.time() >= self.state.world.next_expiry:
+            await self.compute(self._follower.lapse_decisions)
+        if self.connected:
+            with suppress(Unavailable):  # Without the database, the state is served as it is.
+                await self._watchdog.guard(self._wait(self._settle, *self._acknowledged.numbers), READ_PATIENCE_SECONDS)
 
     def _settle(self, write: int, generation: int) -> None:
-        self._follower.lapse_decisions()
-        with suppress(Unavailable):  # Without the database, the state is served as it is.
+        if write > self.state.clock:
             self._follower.catch_up(write)
-            if generation > max(self._follower.considered, 0):
-                self._follower.swap(generation)
+        if generation > max(self._follower.considered, 0):
+            self._follower.swap(generation)
 
     async def save(
         self, batches: Sequence[Batch], caller: Caller = NO_CALLER, check: Action | None = None
     ) -> dict[str, int]:
         """Store all of these or none. `check` runs first, in the same write, and may refuse."""
-        return self._acknowledge(await self._writer.save(batches, caller, check))
+        self._watchdog.require_answers()
+        return self._acknowledge(await self._watchdog.guard(self._writer.save(batches, caller, check)))
 
     async def write(self, action: Action, caller: Caller = NO_CALLER, size: int = 1) -> Any:
-        return self._acknowledge(await self._writer.act(action, caller, size))
+        self._watchdog.require_answers()
+        return self._acknowledge(await self._watchdog.guard(self._writer.act(action, caller, size)))
 
     def every(self, seconds: float, task: Callable[[], Awaitable[object]]) -> None:
         """Run a task again and again, with this pause, until the process stops. Each API process runs its own."""
@@ -136,11 +157,11 @@ class Runtime:
 
     async def catch_up(self) -> None:
         """Apply what another process has committed on this one's behalf, before that is acknowledged."""
-        await self._wait(self._follower.catch_up)
+        await self._on_database(self._follower.catch_up)
         self._acknowledge(None)
 
     async def swap_to(self, generation: int) -> None:
-        await self._wait(self._follower.swap, generation)
+        await self._on_database(self._follower.swap, generation)
         self._acknowledged.advance(GENERATION, generation)
 
     async def query(self, function: Callable[..., Result], *arguments: Any) -> Result:
@@ -150,31 +171,41 @@ class Runtime:
             with self.database.begin() as db:
                 return function(db, *arguments)
 
-        return await self._wait(run)
+        return await self._on_database(run)
 
     async def derive(self, state: State, function: Callable[..., Result], *arguments: Any) -> Result:
         """`function(world, *arguments)` in a subprocess, on the generation's snapshot, kept for that generation."""
-        result = await self._derived(state, function, *arguments)
+        try:
+            result = await self._derived(state, function, *arguments)
+        except KithError:
+            await self._on_database(self._follower.swap)
+            if self.state.generation > state.generation:  # Its files may have been deleted, as after an erasure.
+                raise GenerationRetired("A newer generation has just taken over. Try again.") from None
+            raise
         if state.manifest is None:  # It ran on the stored records, which may be ahead of the state.
             await self.catch_up()
         return result
 
     async def model(self, state: State, spec: ModelSpec) -> Any:
-        """The fitted model, or None before the first refresh. Once a named model is used, refreshes fit it too."""
+        """The fitted model, or None if no refresh has made it. Once a named model is used, refreshes fit it too."""
         if not spec.reads:  # It learns nothing, and reads the live counts.
             return spec.fit(state.world, Training())
         name = NAMES[spec]
-        if state.manifest is None:
+        if state.manifest is None or (spec.eager and name not in state.models):
             return None
         if not spec.eager and name not in (noted := self._noted.setdefault(state, set())) and self.connected:
             noted.add(name)
             with suppress(Unavailable):
-                await self.query(generations.note_use, name)
+                await self._watchdog.guard(self.query(generations.note_use, name), READ_PATIENCE_SECONDS)
         if name not in state.models:
             model = await self.derive(state, fit_named, name)
             await self.compute(warm_up, state.world, model)
             state.models[name] = model
         return state.models[name]
+
+    async def _on_database(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        self._watchdog.require_answers()
+        return await self._watchdog.guard(self._wait(function, *arguments))
 
     def _acknowledge(self, reply: Result) -> Result:
         self._acknowledged.advance(WRITE, self.state.clock)

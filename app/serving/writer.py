@@ -25,6 +25,7 @@ Action = Callable[[log.Write], Any]
 RECORDS_A_COMMIT = 20_000
 REMEMBERED_IDS = 300_000
 HELD_SECONDS = 0.02
+STOP_SECONDS = 10
 
 
 class Caller(NamedTuple):
@@ -51,7 +52,7 @@ class Writer:
         """The follower absorbs each write before any of its requests is answered."""
         self._database, self._follower = database, follower
         self._waiting: queue.SimpleQueue[Request | None] = queue.SimpleQueue()
-        self._queued_records = 0
+        self.queued_records = 0
         self._numbering = Numbering(REMEMBERED_IDS, self._follower.recall)
         self._thread = threading.Thread(target=self._run, name="writer", daemon=True)
 
@@ -61,27 +62,27 @@ class Writer:
 
     def stop(self) -> None:
         self._waiting.put(None)
-        self._thread.join()
+        self._thread.join(STOP_SECONDS)
 
-    async def save(self, batches: Sequence[Batch], caller: Caller, check: Action | None) -> dict[str, int]:
+    def save(self, batches: Sequence[Batch], caller: Caller, check: Action | None) -> asyncio.Future[dict[str, int]]:
         """Store all of these or none, unless `check` raises. Counts the records of each outcome."""
         work = partial(self._save_each, batches=batches, check=check)
         joinable = len(batches) == 1 and not (caller.retry or check or batches[0].kind in AUDITED_KINDS)
-        return await self._submit(batches[0] if joinable else work, sum(map(len, batches)), caller)
+        return self._submit(batches[0] if joinable else work, sum(map(len, batches)), caller)
 
-    async def act(self, action: Action, caller: Caller, size: int) -> Any:
+    def act(self, action: Action, caller: Caller, size: int) -> asyncio.Future[Any]:
         """Run an action within a write. It may be run a second time, after a rollback."""
-        return await self._submit(action, size, caller)
+        return self._submit(action, size, caller)
 
-    async def _submit(self, work: Batch | Action, size: int, caller: Caller) -> Any:
-        if self._queued_records + size > limits.QUEUED_RECORDS:
+    def _submit(self, work: Batch | Action, size: int, caller: Caller) -> asyncio.Future[Any]:
+        if self.queued_records + size > limits.QUEUED_RECORDS:
             raise Unavailable(
                 f"More than {limits.QUEUED_RECORDS:,} records are waiting to be written. Try again shortly."
             )
         request = Request(work, size, caller, self._loop.create_future())
-        self._queued_records += size
+        self.queued_records += size
         self._waiting.put(request)
-        return await request.done
+        return request.done
 
     def _run(self) -> None:
         while group := self._gather():
@@ -124,6 +125,8 @@ class Writer:
     def _perform(self, write: log.Write, group: list[Request]) -> None:
         alike: dict[Any, list[tuple[Request, Batch]]] = defaultdict(list)
         for request in group:
+            if request.done.cancelled():  # It has been refused, since the database did not answer.
+                continue
             work, (write.by, retry) = request.work, request.caller
             if isinstance(work, Batch):
                 alike[work.kind, frozenset(work.columns)].append((request, work))
@@ -145,7 +148,7 @@ class Writer:
 
     def _answer(self, group: list[Request]) -> None:
         for request in group:
-            self._queued_records -= request.size
+            self.queued_records -= request.size
             if request.done.cancelled():
                 continue
             if isinstance(request.outcome, Exception):

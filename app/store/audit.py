@@ -83,6 +83,17 @@ def read_accused(db: Connection) -> list[int]:
     return list(db.exec_driver_sql(latest).scalars())
 
 
+def has_lifted_ban(db: Connection, since: float) -> bool:
+    """Whether one of the latest entries, made after this time, ended a `spam` verdict by a decision or its end."""
+    return db.exec_driver_sql(
+        "SELECT EXISTS (SELECT FROM (SELECT * FROM audit ORDER BY id DESC LIMIT 1000) AS entry "
+        "WHERE at > to_timestamp(%s) AND action IN ('decided', 'withdrawn', 'lapsed') AND verdict <> 'spam' AND "
+        f"""'spam' = (SELECT verdict FROM audit WHERE "user" = entry."user" AND id < entry.id AND {_ON_ACCOUNT} """
+        "ORDER BY id DESC LIMIT 1))",
+        (since,),
+    ).scalar_one()
+
+
 def has_unrecorded_lapses(db: Connection) -> bool:
     return db.exec_driver_sql(f"SELECT EXISTS (SELECT {_LAPSED})").scalar_one()
 

@@ -33,10 +33,11 @@ SESSION_SETTINGS = {
     "default_transaction_isolation": "read committed",
     # A snapshot or a backup takes minutes, and the worker's lock and the listeners sit on idle connections.
     "statement_timeout": "0",
-    "lock_timeout": "0",
     "transaction_timeout": "0",
     "idle_session_timeout": "0",
     "idle_in_transaction_session_timeout": "0",
+    # A write gives up on a clock or a table that somebody keeps locked.
+    "lock_timeout": "90s",
     # A host that vanishes in the middle of a write gives up the clock within half a minute.
     "tcp_keepalives_idle": "10",
     "tcp_keepalives_interval": "5",
@@ -117,9 +118,15 @@ class Database:
             yield db
 
     @contextmanager
+    def session(self) -> Iterator[psycopg.Connection]:
+        """A connection outside the pool, with no transaction."""
+        with translated_errors(), self._open() as connection:
+            connection.autocommit = True
+            yield connection
+
+    @contextmanager
     def listen(self, channel: str) -> Iterator[psycopg.Connection]:
-        with translated_errors(), self._open() as listener:
-            listener.autocommit = True
+        with self.session() as listener:
             listener.execute(f"LISTEN {channel}")
             yield listener
 

@@ -14,6 +14,8 @@ from app.store.log import Write
 from app.store.numbering import find_numbers
 from app.store.writes import NUMBER
 
+OLDER = "at > '-infinity' AND at < to_timestamp(%s)"
+
 
 def delete_keys(write: Write, keys: Batch) -> int:
     """Delete the records with these keys. Keys without `at` stand for every time."""
@@ -27,14 +29,14 @@ def delete_keys(write: Write, keys: Batch) -> int:
             columns[field.name] = [numbers.get(name, NOBODY) for name in columns[field.name]]
     names = ", ".join(f'"{field.name}"' for field in fields)
     parameters = [as_parameter(field, columns[field.name]) for field in fields]
-    return _delete(write, kind, f"({names}) IN (SELECT {names} FROM {given_sql(fields)})", parameters)
+    return delete_where(write, kind, f"({names}) IN (SELECT {names} FROM {given_sql(fields)})", parameters)
 
 
 def delete_before(write: Write, kind: Kind, seconds: float) -> int:
     """Delete the records that are known to be older than this."""
     if not kind.dated:
         raise InvalidInput(f"before: {kind.name} have no time. Send their ids instead.")
-    return _delete(write, kind, "at > '-infinity' AND at < to_timestamp(%s)", [seconds])
+    return delete_where(write, kind, OLDER, [seconds])
 
 
 def tombstone(write: Write, kind: Kind, ids: dict[int, str]) -> None:
@@ -52,7 +54,7 @@ def tombstone(write: Write, kind: Kind, ids: dict[int, str]) -> None:
     write.tombstonings += 1
 
 
-def _delete(write: Write, kind: Kind, condition: str, parameters: list[Any]) -> int:
+def delete_where(write: Write, kind: Kind, condition: str, parameters: list[Any]) -> int:
     if not kind.numbered:
         statement = f"DELETE FROM {kind.name} WHERE {condition}"
         return write.logged(kind, statement, parameters, also=audit.entries_on_delete(write, kind))
@@ -69,7 +71,7 @@ def _delete_dependents(write: Write, kind: Kind, ids: dict[int, str]) -> None:
     for other in KINDS.values():
         for field in other.references:
             if field.refers == kind.name and kind is not QUESTIONS:
-                _delete(write, other, f'"{field.name}" = ANY(%b::int4[])', [numbers])
+                delete_where(write, other, f'"{field.name}" = ANY(%b::int4[])', [numbers])
     if kind in POSTS.values() and (terms := find_numbers(write.db, TERMS, list(ids.values()))):
         post = [list(POSTS.values()).index(kind), np.array(list(terms.values()), np.int32)]
         for other in (POST_REPORTS, POST_DECISIONS):
@@ -85,7 +87,7 @@ def _erase(write: Write, users: Array) -> None:
         {"users": users},
     )
     if sources := merged.scalars().all():
-        _delete(write, USERS, "n = ANY(%b::int4[])", [np.array(sources, np.int32)])
+        delete_where(write, USERS, "n = ANY(%b::int4[])", [np.array(sources, np.int32)])
     audit.forget(write, users)
     _forget_unused_terms(write)
     write.mark(erased=write.clock.n)

@@ -88,3 +88,7 @@ def count_failures(db: Connection) -> int:
     last = latest(db, REFRESHES, [DONE])
     failed = jobs.c.kind.in_(REFRESHES), jobs.c.state == FAILED, jobs.c.id > (last.id if last else 0)
     return db.execute(sa.select(sa.func.count()).where(*failed)).scalar_one()
+
+
+def count_waiting(db: Connection) -> int:
+    return db.execute(sa.select(sa.func.count()).where(jobs.c.state == WAITING)).scalar_one()

@@ -33,6 +33,7 @@ def migrate(database: Database) -> None:
 
 def upgrade(db: Connection, revision: str = "head") -> None:
     """Run the missing migrations in the caller's transaction, one process at a time."""
+    db.exec_driver_sql("SET LOCAL lock_timeout = 0")
     db.exec_driver_sql(f"SELECT pg_advisory_xact_lock({MIGRATION_LOCK})")
     encoding = db.exec_driver_sql("SHOW server_encoding").scalar()
     if encoding != "UTF8":

@@ -7,10 +7,11 @@ import numpy as np
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
+from app.data.event_kinds import IMPRESSION, Semantics
 from app.data.fields import Kind
-from app.data.kinds import RATINGS, STORED_KINDS
+from app.data.kinds import EVENT_KINDS, EVENTS, RATINGS, STORED_KINDS, TERMS
 from app.data.scale import Scale, infer_scale
-from app.data.tables import Frame
+from app.data.tables import EntityTable, Frame
 from app.data.world import Snapshot
 from app.store.audit import read_accused
 from app.store.database import Database, driver
@@ -19,6 +20,8 @@ from app.store.packing import Packed, pack_sql, unpack
 
 # A part must stay under Postgres's 1 GB for one value, and long texts are stored outside the table's own pages.
 PAGES_A_PART, PAGES_A_PART_WITH_TEXTS = 2048, 24
+IMPRESSION_DAYS = 30
+"""Older impressions stay in Postgres, and leave memory and the generations."""
 
 
 @dataclass(frozen=True)
@@ -34,23 +37,39 @@ class Source:
             return replace(self.read(db, {}), accused=np.array(read_accused(db), np.int32)), read_clock(db)
 
     def read(self, db: Connection, unchanged: Mapping[str, Frame]) -> Snapshot:
-        """Every record that a frozen transaction sees. The `unchanged` kinds are not read again."""
+        """What a frozen transaction sees, less old impressions. The `unchanged` kinds are not read again."""
         now = db.scalar(sa.select(sa.func.date_part("epoch", sa.func.now())))
-        frames = {name: unchanged.get(name) or _read_frame(db, kind) for name, kind in STORED_KINDS.items()}
+        frames: dict[str, Frame] = {}
+        for name, kind in STORED_KINDS.items():
+            frames[name] = unchanged.get(name) or _read_frame(
+                db, kind, _recent_events(frames, now) if kind is EVENTS else "true"
+            )
         ratings = frames[RATINGS.name].rows
         scale = Scale(*self.rating_scale) if self.rating_scale else infer_scale(ratings.value, ratings.user)
         return Snapshot(frames, now, scale)
 
 
-def _read_frame(db: Connection, kind: Kind) -> Frame:
-    everything = unpack(kind, _read_parts(db, kind))
+def _recent_events(frames: Mapping[str, Frame], now: float) -> str:
+    """A condition that leaves out the impressions, most of an app's events, once nothing reads them any more."""
+    terms, declared = (EntityTable(kind, frames[kind.name]) for kind in (TERMS, EVENT_KINDS))
+    semantics = Semantics(terms, declared)
+    kinds = np.flatnonzero((semantics.meaning == IMPRESSION) & ~semantics.consumes).tolist()
+    cutoff = now - IMPRESSION_DAYS * 86_400
+    return f"NOT (kind = ANY(ARRAY{kinds}::int4[]) AND at > '-infinity' AND at < to_timestamp({cutoff}))"
+
+
+def _read_frame(db: Connection, kind: Kind, condition: str) -> Frame:
+    everything = unpack(kind, _read_parts(db, kind, condition))
     return Frame.build(kind, everything.rows, everything.texts)
 
 
-def _read_parts(db: Connection, kind: Kind) -> Iterator[Packed]:
+def _read_parts(db: Connection, kind: Kind, condition: str) -> Iterator[Packed]:
     size = f"SELECT pg_relation_size('{kind.name}') / current_setting('block_size')::int"
     step = PAGES_A_PART_WITH_TEXTS if kind.texts else PAGES_A_PART
-    query = f"SELECT {pack_sql(kind)} FROM {kind.name} WHERE ctid >= %s::tid AND ctid < %s::tid HAVING count(*) > 0"
+    query = (
+        f"SELECT {pack_sql(kind)} FROM {kind.name} WHERE ctid >= %s::tid AND ctid < %s::tid AND {condition} "
+        "HAVING count(*) > 0"
+    )
     for page in range(0, db.exec_driver_sql(size).scalar_one(), step):
         for part in driver(db).execute(query, (f"({page},0)", f"({page + step},0)"), binary=True):
             yield Packed(*part)

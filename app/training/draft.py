@@ -36,13 +36,16 @@ class Draft:
         path = self._folder / digest
         return codec.load(path) if path.exists() else self._artifacts.load(digest)
 
-    def publish(self, manifest: Manifest, previous: Manifest | None, flagged: Mapping[int, tuple[str, str]]) -> None:
+    def publish(
+        self, manifest: Manifest, previous: Manifest | None, flagged: Mapping[int, tuple[str, str]] | None
+    ) -> None:
         """Make this the newest generation. `previous` stays as a fallback, with the log since it."""
         for digest in manifest.digests():
             self._upload(digest).replace(self._artifacts.folder / digest)
         with self._db.begin():
             write = log.tick(self._db)
-            audit.record_verdicts(write, flagged)
+            if flagged is not None:
+                audit.record_verdicts(write, flagged)
             kept = [previous.number] if previous else []
             generations.publish(write, manifest.number, manifest.model_dump(mode="json"), keep=kept)
             write.mark(pruned=max(write.clock.pruned, (previous or manifest).clock))

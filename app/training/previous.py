@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from app.data.fields import NOBODY
+from app.data.kinds import EVENT_KINDS, EVENTS, POST_DECISIONS
 from app.data.rows import Array
 from app.data.tables import Frame
 from app.data.world import CLOSED, World, people_in
@@ -40,6 +41,8 @@ class PreviousGeneration:
         outdated = {digest for kind, digest in manifest.records.items() if kind in changes}
         artifacts.load_all(manifest.digests() - outdated)  # Nothing damaged may be handed on.
         frames = {kind: artifacts.load(digest) for kind, digest in manifest.records.items() if kind not in changes}
+        if EVENT_KINDS.name in changes:  # They say which events are impressions, and so which a frame holds.
+            frames.pop(EVENTS.name, None)
         if sum(changes.values()) > max(LARGE_RECORDS, FEW_CHANGES * sum(manifest.counts.values())):
             return cls(manifest, changes, frames)
         logged = log.read_changes(db, manifest.clock, clock.n)
@@ -51,9 +54,11 @@ class PreviousGeneration:
         old = self.manifest
         if not old or name not in old.models or task_of(name) == "spam":  # Evidence against a sender grows with time.
             return None
-        if old.scale != world.scale or old.closed != closed_digest(world):
+        if old.scale != world.scale or old.closed != closed_digest(world) or EVENT_KINDS.name in self.changes:
             return None
-        fitted, reads = old.models[name], SPECS[name].reads
+        if old.models[name].outdated:
+            return None
+        fitted, reads = old.models[name], (*SPECS[name].reads, POST_DECISIONS.name)
         drift = fitted.drift + sum(self.changes.get(kind, 0) for kind in reads)
         size = sum(old.counts[kind] for kind in reads)
         tolerable = (
@@ -74,4 +79,7 @@ class PreviousGeneration:
 
 def closed_digest(world: World) -> str:
     closed = np.flatnonzero(world.flags & CLOSED)
-    return hashlib.sha256(closed.tobytes() + (world.flags[closed] & CLOSED).tobytes()).hexdigest()
+    hidden = np.flatnonzero(world.communities.rows.hidden)
+    return hashlib.sha256(
+        b"/".join(part.tobytes() for part in (closed, world.flags[closed] & CLOSED, hidden))
+    ).hexdigest()

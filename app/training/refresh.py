@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 import structlog
 
 from app.data.world import World
@@ -15,6 +16,7 @@ from app.models.base import Score, Training
 from app.models.registry import LIST_TASKS, NAMES, SPECS, TASKS, task_of, warm_up
 from app.settings import Settings
 from app.store import generations, jobs, log
+from app.store.audit import read_accused
 from app.store.snapshot import Source
 from app.training.draft import Draft
 from app.training.pools import Pool, pool_for
@@ -36,15 +38,22 @@ class Refresh:
     progress: Progress
     models: dict[str, Fitted] = field(default_factory=dict)
     reusable: PreviousGeneration = field(default_factory=PreviousGeneration)
+    fallbacks: dict[str, Fitted] = field(default_factory=dict)
+    """The models that go on serving if their fit fails."""
+    failures: list[str] = field(default_factory=list)
 
     def run(self, *, full: bool) -> int:
-        """Publish a generation that holds every write so far, and return its number."""
+        """Publish a generation that holds every write so far, and return its number.
+
+        A model that fails holds back no other. The error is raised once the rest are published.
+        """
         started = time.monotonic()
         self.progress("reading the records", 0)
         with self.artifacts.database.frozen() as db:
             clock, used = log.read_clock(db), generations.recently_used(db)
             # After an erasure, nothing of an older generation may live on.
             previous = next((old for old in published(db) if old.clock >= clock.erased), None)
+            self.fallbacks, accused = previous.models if previous else {}, np.array(read_accused(db), np.int32)
             if previous and not full:
                 try:
                     self.reusable = PreviousGeneration.read(db, self.artifacts, previous, clock)
@@ -58,8 +67,9 @@ class Refresh:
         wanted = [name for name, spec in SPECS.items() if spec.eager or name in used]
 
         self._fit(World(snapshot), [name for name in wanted if task_of(name) == "spam"], 0.1, 0.15)
-        judge = self.draft.load(self.models["spam/auto"].digest)
-        world = World(replace(snapshot, accused=judge.accused))
+        fitted = self.models.get("spam/auto")
+        judge = self.draft.load(fitted.digest) if fitted and not fitted.outdated else None
+        world = World(replace(snapshot, accused=judge.accused if judge else accused))
         self._fit(world.for_training(), [name for name in wanted if name not in self.models], 0.15, 0.6)
         self._score_lists(world, 0.6, 0.95)
 
@@ -72,11 +82,13 @@ class Refresh:
             scale=world.scale,
             records=records,
             counts={kind: len(frame.rows) for kind, frame in snapshot.frames.items()},
-            accused=judge.accused.tolist(),
+            accused=world.snapshot.accused.tolist(),
             closed=closed_digest(world),
             models=self.models,
         )
-        self.draft.publish(manifest, previous, judge.flagged(world))
+        self.draft.publish(manifest, previous, judge and judge.flagged(world))
+        if self.failures:
+            raise KithError(f"{' '.join(self.failures)} Generation {manifest.number} holds the other models.")
         return manifest.number
 
     def _fit(self, world: World, names: list[str], start: float, end: float) -> None:
@@ -91,12 +103,20 @@ class Refresh:
                 self.models[name] = self._accept(world, *next(fits))
             except FitError as error:
                 if SPECS[name].eager:
-                    raise KithError(f"{name}: {error}") from error
+                    self._fall_back(name, error)
+                    continue
                 with (
                     self.artifacts.database.begin() as db
                 ):  # A model that somebody once tried must not hold up the rest.
                     generations.forget_use(db, name)
                     jobs.record_failure(db, f"{name} was left out: {error}", retrain=False)
+
+    def _fall_back(self, name: str, error: FitError) -> None:
+        """To the last fit, with its lists scored anew. After an erasure there is none, and what is popular serves."""
+        self.failures.append(f"{name}: {error}.")
+        if old := self.fallbacks.get(name):
+            self.draft.load(old.digest)  # Publishing needs a local copy.
+            self.models[name] = old.model_copy(update={"outdated": True, "ready": None})
 
     def _accept(self, world: World, model: Any, seconds: float) -> Fitted:
         if isinstance(model, FitError):
@@ -104,16 +124,18 @@ class Refresh:
         scores = list(getattr(model, "scores", ()))
         _refuse_collapse(scores)
         digest = self.draft.save(model, finite=True)
-        warm_up(world, self.draft.load(digest))
+        try:
+            warm_up(world, self.draft.load(digest))
+        except Exception as error:  # A model that cannot answer is a failed fit.
+            raise FitError(f"{type(error).__name__}: {error}") from error
         return Fitted(digest=digest, fitted_at=world.now, seconds=seconds, scores=scores)
 
     def _score_lists(self, world: World, start: float, end: float) -> None:
         share = (end - start) / len(LIST_TASKS)
         for done, task in enumerate(LIST_TASKS):
             spec = TASKS[task]["auto"]
-            fitted = self.models[NAMES[spec]]
-            model = self.draft.load(fitted.digest)
-            if not hasattr(model, "recommend_many"):
+            fitted = self.models.get(NAMES[spec])
+            if fitted is None or not hasattr(model := self.draft.load(fitted.digest), "recommend_many"):
                 continue
             offered = {"items": world.items, "friends": world.edges, "communities": world.communities}[task]
             users = last_active(world, spec.reads, self.settings.ready_users if len(offered) else 0)
@@ -123,7 +145,11 @@ class Refresh:
                 self.progress(f"scoring lists of {task}", start + share * (done + part))
                 self.draft.send_ahead()  # The pool scores on meanwhile.
 
-            fitted.ready = self.draft.save(score_lists(world, model, users, kept, pool_for(self.settings), report))
+            try:
+                fitted.ready = self.draft.save(score_lists(world, model, users, kept, pool_for(self.settings), report))
+            except FitError as error:
+                self.failures.append(f"{NAMES[spec]}: {error}.")
+                del self.models[NAMES[spec]]
 
 
 def _fit(shared: tuple[World, Pool], name: str) -> tuple[Any, float]:

@@ -7,18 +7,21 @@ from typing import Any, NoReturn
 
 import structlog
 
+from app.data.kinds import EVENT_KINDS
 from app.errors import KithError, Unavailable
 from app.generations.artifacts import ArtifactCache
 from app.generations.manifest import needed, published
 from app.settings import Settings
 from app.store import audit, jobs, log, replies
 from app.store.database import Connection, Database, translated_errors
+from app.store.retention import apply_retention
 from app.training.draft import Draft
 from app.training.evaluation import evaluate_all
 from app.training.refresh import Refresh
 from app.training.schedule import Schedule
 
 POLL_SECONDS = 1.0
+RETENTION_SECONDS = 3600
 INTERRUPTED = "The worker stopped in the middle: it was killed, ran out of memory or lost the database."
 
 logger = structlog.get_logger(__name__)
@@ -29,13 +32,15 @@ class Worker:
         self._settings, self._database = settings, database
         self._artifacts = ArtifactCache(settings.generations_dir, database)
         self._schedule = Schedule(settings.refresh_seconds)
+        self._evaluations_turn = False
+        self._retention_due = 0.0
 
     def run_forever(self) -> NoReturn:
         while True:
             try:
                 with self._database.connect() as db:
                     self._lead(db)
-            except Unavailable as error:
+            except KithError as error:  # Postgres is down, or has become a standby.
                 logger.warning("worker_waiting", cause=str(error))
             time.sleep(POLL_SECONDS)
 
@@ -57,19 +62,25 @@ class Worker:
 
     def step(self, db: Connection) -> None:
         """Do what is asked for or due."""
+        if time.monotonic() >= self._retention_due:
+            apply_retention(self._database, self._settings.retention_days)
+            self._retention_due = time.monotonic() + RETENTION_SECONDS
         with db.begin():
             if audit.has_unrecorded_lapses(db):
                 audit.record_lapses(log.tick(db))
         with db.begin():
             if self._refresh_is_due(db):
                 jobs.request(db, jobs.REFRESH)
-            asked = jobs.claim(db, jobs.REFRESHES) or jobs.claim(db, [jobs.EVALUATION])
+            # The two take turns, so that constant refreshes do not keep an evaluation waiting.
+            first, second = (jobs.REFRESHES, [jobs.EVALUATION])[:: -1 if self._evaluations_turn else 1]
+            asked = jobs.claim(db, first) or jobs.claim(db, second)
+            self._evaluations_turn = bool(asked) and jobs.EVALUATION not in asked
         if jobs.EVALUATION in asked:
             self._run(db, "evaluation", self._evaluate)
         elif asked:
             started = time.monotonic()
             if self._run(db, "refresh", lambda: self._refresh(db, full=jobs.FULL_REFRESH in asked)):
-                self._schedule.succeeded(started)
+                self._schedule.succeeded(started, time.monotonic())
             else:
                 with db.begin():
                     self._schedule.failed(time.monotonic(), jobs.count_failures(db))
@@ -77,10 +88,13 @@ class Worker:
     def _refresh_is_due(self, db: Connection) -> bool:
         clock, newest = log.read_clock(db), next(iter(published(db)), None)
         served, records = (newest.clock, sum(newest.counts.values())) if newest else (0, 0)
-        changes = sum(log.count_changes(db, served).values())
+        changes = log.count_changes(db, served)
         # A generation that is missing was another release's, or was left out of a backup.
         urgent = clock.erased > served or (newest is None and clock.generation > 0)
-        return self._schedule.due(time.monotonic(), clock.n, changes, records, urgent=urgent)
+        if newest and self._settings.refresh_seconds and not urgent:
+            # An act may have turned private, or a user whom the fits left out may belong in them again.
+            urgent = EVENT_KINDS.name in changes or ("decisions" in changes and audit.has_lifted_ban(db, newest.now))
+        return self._schedule.due(time.monotonic(), clock.n, sum(changes.values()), records, urgent=urgent)
 
     def _run(self, db: Connection, name: str, job: Callable[[], dict[str, Any]]) -> bool:
         started = time.monotonic()

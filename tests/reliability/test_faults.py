@@ -103,6 +103,29 @@ def test_without_postgres_lists_are_served_and_writes_are_refused(folder):
         assert KEY not in server.log.read_text()
 
 
+def test_a_frozen_postgres_holds_up_no_list_and_fails_writes_in_time(folder):
+    with serve(data_dir=folder) as server:
+        settle(server).write("decisions", {"user": "jazz-fan-1", "verdict": "spam", "expires": time.time() + 2})
+        postgres = psutil.Process(int((folder / "postgres/data/postmaster.pid").read_text().split()[0]))
+        frozen = [postgres, *postgres.children()]
+        for process in frozen:
+            process.suspend()
+        try:
+            with ThreadPoolExecutor() as threads:
+                write = threads.submit(server.http.post, "/v1/ratings", json=[rating(ANA, "punk-1")], timeout=60)
+                while not write.done():
+                    assert server.http.get(f"/v1/{ITEMS}?user={ANA}", timeout=8).status_code == 200
+                    time.sleep(0.5)
+            assert write.result().status_code == 503
+            assert server.get("spam/verdicts/jazz-fan-1")["decision"] is None
+            assert server.get("models")["database"] is False
+        finally:
+            for process in frozen:
+                process.resume()
+
+        assert eventually(lambda: server.write("ratings", rating(ANA, "punk-2")))
+
+
 def test_a_second_server_is_refused_and_a_second_worker_takes_over(folder):
     with serve(data_dir=folder) as server, closing(Database(EmbeddedPostgres(folder).url)) as database:
         second = server.command("serve", "--port", free_port())

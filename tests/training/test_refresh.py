@@ -1,7 +1,9 @@
 import errno
+import time
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
 from app.generations import codec
 from app.models import registry
@@ -53,8 +55,8 @@ def test_on_large_data_a_few_changes_only_rescore_their_users(town, monkeypatch)
     assert digests(town)["items/auto"] != before["items/auto"]
 
 
-def test_a_failed_refresh_leaves_the_last_generation_serving(town, monkeypatch):
-    spec, shown = registry.SPECS["items/als"], town.get(ITEMS, user=ANA)
+def test_a_failed_refresh_leaves_the_last_models_serving(town, monkeypatch):
+    spec, shown = registry.SPECS["items/als"], town.ids(ITEMS, user=ANA, model="als")
 
     def fit_with(fit):
         return lambda patch: patch.setitem(registry.SPECS, "items/als", replace(spec, fit=fit))
@@ -79,8 +81,72 @@ def test_a_failed_refresh_leaves_the_last_generation_serving(town, monkeypatch):
             inject(patch)
             assert town.run_job("refresh", full=True)["state"] == "failed"
         assert cause in town.get("models")["last_failure"]["cause"]
-        assert town.get(ITEMS, user=ANA) == shown
-    assert town.refresh() == 2
+        town.runtime._follower.swap()
+        assert town.ids(ITEMS, user=ANA, model="als") == shown
+    assert town.refresh() == 5
+    assert not any(model.outdated for model in town.runtime.state.manifest.models.values())
+
+
+@pytest.mark.parametrize("name", ["items/auto", "spam/auto"])
+def test_a_model_that_fails_holds_back_neither_the_others_nor_an_erasure(town, monkeypatch, name):
+    monkeypatch.setitem(registry.SPECS, name, replace(registry.SPECS[name], fit=lambda *_: 1 / 0))
+    town.call("DELETE", "users/jazz-fan-1")
+
+    job = town.run_job("refresh")
+
+    town.runtime._follower.swap()
+    assert (job["state"], name in job["outcome"]["cause"]) == ("failed", True)
+    assert town.runtime.state.generation == 2
+    assert {name, "items/als", "friends/auto"} - town.runtime.state.models.keys() == {name}
+    assert len(town.ids(ITEMS, user=ANA)) == 10
+    assert town.get(f"spam/verdicts/{ANA}")["verdict"] != "spam"
+    assert "kith_failed_refreshes 2.0" in town.http.get("/metrics").text  # The erasure's, and the one asked for.
+
+
+def test_lifting_a_ban_starts_a_refresh_and_another_decision_does_not(new_kith):
+    with new_kith(refresh_seconds=3600) as kith:
+        kith.write("decisions", {"user": "banned", "verdict": "spam"})
+        kith.refresh()
+        for user, generation in (("other", 1), ("banned", 2)):
+            kith.write("decisions", {"user": user, "verdict": "ok"})
+            kith.work()
+            kith.runtime._follower.swap()
+            assert kith.runtime.state.generation == generation
+
+
+def test_an_evaluation_gets_its_turn_between_refreshes(kith):
+    evaluation = kith.call("POST", "models/evaluate")["job"]
+    for _ in range(2):
+        kith.call("POST", "models/refresh")
+        kith.work()
+
+    assert kith.get(f"models/jobs/{evaluation}")["state"] == "done"
+
+
+def test_a_request_on_a_generation_that_an_erasure_has_just_removed_starts_over(town, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(town.runtime._follower._published, "set", lambda: None)  # This process is slow to swap.
+        town.call("DELETE", "users/jazz-fan-1")
+        town.work()
+
+        exported = town.http.get("/v1/network/export")
+
+    assert (exported.status_code, '"jazz-fan-1"' in exported.text, ANA in exported.text) == (200, False, True)
+
+
+def test_old_records_go_by_their_retention_and_old_impressions_leave_memory(new_kith):
+    times = [time.time() - days * 86_400 for days in (100, 40, 1)] + [None]
+    with new_kith(retention_days="events=90, comments=7") as kith:
+        kith.write(
+            "events", *({"user": "u", "item": "i", "kind": k, "at": at} for k in ("skip", "play") for at in times)
+        )
+        kith.write("comments", *({"id": f"c{k}", "at": at} for k, at in enumerate(times)))
+        kith.write("ratings", rating("u", "i", at=times[0]))
+
+        kith.refresh()
+
+        assert [len(kith.everything(kind)) for kind in ("events", "comments", "ratings")] == [6, 2, 1]
+        assert len(kith.runtime.state.world.events) == 5
 
 
 def test_a_named_model_that_fails_does_not_hold_up_the_refresh(town, monkeypatch):
@@ -119,12 +185,14 @@ def test_a_damaged_local_copy_is_fetched_again(town):
         assert restarted.get(ITEMS, user=ANA) == town.get(ITEMS, user=ANA)
 
 
-def test_another_releases_generation_is_trained_again(town, folder):
+def test_another_formats_generation_is_trained_again(town, folder):
     with town.runtime.database.begin() as db:
-        db.exec_driver_sql("""UPDATE generations SET manifest = manifest || '{"release": "0.0.0"}'""")
+        db.exec_driver_sql("""UPDATE generations SET manifest = manifest || '{"format": 1}'""")
 
     with in_process(town.runtime.database, folder) as upgraded:
         assert set(upgraded.ids(ITEMS, user=ANA, n=1000)) == set(town.ids(ITEMS, user=ANA, n=1000))
+        assert upgraded.http.get("/health/ready").json() == {"status": "degraded"}
+        assert upgraded.http.get("/health/ready?models=true").status_code == 503
         assert upgraded.refresh() == upgraded.get(ITEMS, user=ANA)["generation"] == 2
 
 

@@ -27,3 +27,12 @@ def test_failures_are_retried_ever_more_slowly():
     for in_a_row, seconds in ((1, 10), (2, 20), (99, 900)):
         schedule.failed(0, in_a_row)
         assert [schedule.due(now, 7, 1, 9, urgent=True) for now in (seconds - 1, seconds)] == [False, True]
+
+
+def test_a_stream_of_erasures_keeps_the_worker_busy_half_the_time_at_most():
+    for took, pause in ((2, 30), (600, 600)):
+        schedule = Schedule(0)
+        assert schedule.due(0, 1, 1, 9, urgent=True)
+        schedule.succeeded(0, took)
+
+        assert [schedule.due(took + wait, 2, 1, 9, urgent=True) for wait in (pause - 1, pause)] == [False, True]
