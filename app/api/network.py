@@ -17,6 +17,7 @@ from app.data.values import format_time
 from app.data.world import CLOSED
 from app.models.network import analysis
 from app.serving.runtime import Runtime
+from app.serving.state import State
 
 router = scoped_router("admin", "Network", "/v1/network")
 GRAPHML = "application/graphml+xml"
@@ -34,11 +35,17 @@ def cursors_for(runtime: Runtime, query: Paging) -> Cursors:
     return Cursors(runtime.secret, type(query).__name__, query.model_dump(exclude={"n", "cursor"}, warnings=False))
 
 
+async def _derive(
+    runtime: Runtime, state: State, function: Callable[..., Any], query: schemas.GraphQuery, *arguments: Any
+) -> Any:
+    return await runtime.derive(state, function, await runtime.compute(query.selection, state), *arguments)
+
+
 @router.get("/summary", response_model=schemas.NetworkSummary)
 async def summarise_network(query: Annotated[schemas.GraphQuery, Query()], runtime: RuntimeDep) -> Response:
     """Size, density, components, clustering and distances. On a large graph the distances are `sampled`."""
     state = runtime.state
-    found = await runtime.derive(state, analysis.overview, query.selection(state))
+    found = await _derive(runtime, state, analysis.overview, query)
     return json_response({**asdict(found.summary), "isolated": found.isolated, "generation": state.generation})
 
 
@@ -47,9 +54,7 @@ async def trace_evolution(query: Annotated[schemas.EvolutionQuery, Query()], run
     """The summary for each period in which a link was made, oldest first. On a large graph, pages are shorter."""
     state, cursors = runtime.state, cursors_for(runtime, query)
     first = cursors.open(query.cursor) if query.cursor else 0
-    found = await runtime.derive(
-        state, analysis.evolve, query.selection(state), query.period, query.cumulative, first, query.n
-    )
+    found = await _derive(runtime, state, analysis.evolve, query, query.period, query.cumulative, first, query.n)
     results = [
         {"start": format_time(start), "end": format_time(end), **vars(then)} for start, end, then in found.summaries
     ]
@@ -61,7 +66,7 @@ async def trace_evolution(query: Annotated[schemas.EvolutionQuery, Query()], run
 async def rank_by_centrality(query: Annotated[schemas.CentralityQuery, Query()], runtime: RuntimeDep) -> Response:
     """Every linked user, most central first. On a large graph, the measures of paths are `sampled`."""
     state, measure = runtime.state, analysis.COMPUTED_WITH.get(query.measure, query.measure)
-    found = await runtime.derive(state, analysis.rank_users, query.selection(state), measure, query.weighted)
+    found = await _derive(runtime, state, analysis.rank_users, query, measure, query.weighted)
     ranking = found.rankings[query.measure]
     positions, cursor = cursors_for(runtime, query).page(range(len(ranking)), query)
     rows = ranking[np.array(positions, np.intp)]
@@ -78,7 +83,7 @@ async def rank_by_centrality(query: Annotated[schemas.CentralityQuery, Query()],
 async def list_bridges(query: Annotated[schemas.WeightedQuery, Query()], runtime: RuntimeDep) -> Response:
     """Every link by its edge betweenness, so those that join groups come first. On a large graph it is `sampled`."""
     state = runtime.state
-    found = await runtime.derive(state, analysis.rank_links, query.selection(state), query.weighted)
+    found = await _derive(runtime, state, analysis.rank_links, query, query.weighted)
     positions, cursor = cursors_for(runtime, query).page(range(len(found.links)), query)
     links, names = found.links[np.array(positions, np.intp)], state.world.users.names
     columns = zip(names(links.source), names(links.target), links.score.tolist(), strict=True)
@@ -93,7 +98,7 @@ async def list_bridges(query: Annotated[schemas.WeightedQuery, Query()], runtime
 async def list_clusters(query: Annotated[schemas.ClusterQuery, Query()], runtime: RuntimeDep) -> Response:
     """Groups of users, largest first: by Leiden (`auto`), by shared neighbours (`dice`), or `spectral`."""
     state, setting = runtime.state, query.resolution or query.count
-    found = await runtime.derive(state, CLUSTERINGS[query.model], query.selection(state), setting)
+    found = await _derive(runtime, state, CLUSTERINGS[query.model], query, setting)
     count = len(found.starts) - 1
     positions, cursor = cursors_for(runtime, query).page(range(count), query)
 
@@ -118,7 +123,7 @@ async def find_path(query: Annotated[schemas.PathQuery, Query()], runtime: Runti
         return json_response({"path": None})
     if source == target:
         return json_response({"path": [query.source]})
-    index = await runtime.derive(state, analysis.index_paths, query.selection(state), query.weighted)
+    index = await _derive(runtime, state, analysis.index_paths, query, query.weighted)
     path = await runtime.compute(index.path, source, target)
     return json_response({"path": None if path is None else users.names(path)})
 
@@ -127,7 +132,7 @@ async def find_path(query: Annotated[schemas.PathQuery, Query()], runtime: Runti
 async def export_network(query: Annotated[schemas.ExportQuery, Query()], runtime: RuntimeDep) -> Response:
     """The graph as GraphML, for Gephi or networkx."""
     state = runtime.state
-    document = await runtime.derive(state, analysis.export, query.selection(state), query.sample)
+    document = await _derive(runtime, state, analysis.export, query, query.sample)
     chunks = (document[first : first + CHUNK_BYTES].tobytes() for first in range(0, len(document), CHUNK_BYTES))
     headers = {"Content-Disposition": f'attachment; filename="{query.graph}.graphml"'}
     return StreamingResponse(chunks, media_type=GRAPHML, headers=headers)

@@ -12,6 +12,7 @@ from app.models.network.extraction import GraphName
 from app.models.network.periods import Period
 from app.models.network.spectral import MAX_CLUSTERS
 from app.models.network.summary import Summary
+from app.models.public import TEXT_KINDS, withheld_posts
 from app.serving.state import State
 
 
@@ -34,7 +35,8 @@ class GraphQuery(Window):
     graph: GraphName = Field("ties", description="What links two users.")
 
     def selection(self, state: State) -> Selection:
-        return Selection(self.graph, *self.span, tuple(state.closed_since.tolist()))
+        withheld = withheld_posts(state.world, () if self.graph in ("ties", "messages") else TEXT_KINDS)
+        return Selection(self.graph, *self.span, tuple(state.closed_since.tolist()), withheld)
 
 
 class EvolutionQuery(GraphQuery, Paging):

@@ -31,11 +31,22 @@ def test_too_much_and_what_is_not_text_are_refused(shop, body, status):
     assert shop.http.post("/v1/opinions/sentiment", json=body).status_code == status
 
 
-def test_a_read_key_may_ask_for_sentiment_but_not_for_comments(shop):
-    key = shop.key("read")
+def test_a_read_key_gets_a_group_for_each_typed_subject_and_an_overall_figure(shop):
+    params = {"item": "phone", "keyword": "battery, price"}
 
-    assert shop.http.post("/v1/opinions/sentiment", json=["good"], headers=key).status_code == 200
-    assert shop.http.get("/v1/opinions", headers=key).status_code == 403
+    reply = shop.http.get("/v1/opinions", params=params, headers=shop.key("read")).json()
+
+    battery, price, _ = reply["results"]
+    assert (battery["size"], price["id"], price["size"], price["label"]) == (2, "price", 0, None)
+    assert [reply["overall"][field] for field in ("size", "positive", "negative", "unrecognised")] == [5, 2, 2, 1]
+
+
+def test_related_subjects_say_when_where_and_how(shop):
+    (subject,) = shop.everything("opinions/related", keyword="lovely", period="year")
+
+    assert (subject["id"], subject["size"], subject["label"]) == ("soup", 2, "positive")
+    assert (subject["first"], subject["periods"][0]["start"]) == ("2024-03-05T00:00:00Z", "2024-01-01T00:00:00Z")
+    assert subject["items"] == [{"id": "cafe", "size": 1}, {"id": "phone", "size": 1}]
 
 
 def test_comments_are_grouped_by_subject_or_by_keyword(shop):
@@ -57,3 +68,11 @@ def test_deleted_comments_and_those_of_an_erased_user_vanish_at_once(shop):
 
     reply = shop.get("opinions", item="cafe")
     assert (reply["comments"], "battery" in str(reply)) == (3, False)
+
+
+def test_the_words_of_a_community_vanish_when_it_is_hidden(shop):
+    shop.write("items", {"id": "phone", "community": "club"})
+    shop.write("communities", {"id": "club", "hidden": True})
+
+    assert shop.get("opinions", item="phone")["comments"] == 0
+    assert shop.ids("opinions/related", keyword="great") == []

@@ -23,6 +23,7 @@ from app.models.network.periods import Period, period_starts
 from app.models.network.sampling import sample_graph
 from app.models.network.spectral import spectral_clusters
 from app.models.network.summary import ARC_VISITS, Summary, summarise
+from app.models.public import Withheld, with_public_posts
 
 Measure = Literal["degree", "pagerank", "authority", "hub", "betweenness", "stress", "closeness"]
 COMPUTED_WITH: dict[Measure, Measure] = {"hub": "authority", "stress": "betweenness", "closeness": "betweenness"}
@@ -33,15 +34,16 @@ EVOLUTION_ARCS = 6e7
 
 @dataclass(frozen=True)
 class Selection:
-    """Which graph, over which time, and without whom."""
+    """Which graph, over which time, and without which users and posts."""
 
     name: GraphName = "ties"
     since: float = -math.inf
     until: float = math.inf
     left_out: tuple[int, ...] = ()
+    withheld: Withheld = ()
 
     def links(self, world: World) -> Links:
-        return extract_links(world, self.name, self.left_out)
+        return extract_links(with_public_posts(world, self.withheld), self.name, self.left_out)
 
     def graph(self, world: World, *, weighted: bool = True) -> Graph:
         graph = self.links(world).graph(self.since, self.until)

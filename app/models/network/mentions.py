@@ -61,7 +61,7 @@ def find_mentions(world: World, authors: Array) -> Rows:
     names = Names(world)
     contexts, users, times = [], [], []
     for table_number, table in enumerate((world.comments, world.questions, world.answers) if names else ()):
-        rows = table.rows[authors[table.rows.author]]
+        rows = table.rows[table.rows.present & authors[table.rows.author]]
         for number, text, at in zip(rows.n.tolist(), table.texts("text", rows), rows.at.tolist(), strict=True):
             named = [user for user in names.find(text) if user != NOBODY]
             users += named

@@ -1,188 +1,99 @@
-"""Comments grouped by subject, each group with its words, sentiment and examples."""
+"""Comments grouped by keyword or by k-means, each group with its words, sentiment and examples."""
 
 import math
-import re
-from collections import Counter, defaultdict
 from dataclasses import dataclass
-from statistics import fmean
-from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from app.data.rows import Array, Rows
-from app.data.world import ERASED, SPAMMER, World
-from app.models.network.periods import Period, period_starts
-from app.models.opinions.kmeans import kmeans
-from app.models.opinions.sentiment import Label, analyser, label, polarity
-from app.models.text.tfidf import Vocabulary
+from app.data.world import World
+from app.models.imports import importing
+from app.models.kmeans import kmeans
+from app.models.network.periods import Period
+from app.models.opinions.corpus import CommentFilter, Corpus, Polarities
+from app.models.opinions.sentiment import Label, SentimentSummary, label, polarity, summarise
 
-MOST_COMMENTS = 20_000
-MOST_CHARACTERS = 4_000_000
-MOST_WORDS = 10_000
-USUAL_GROUPS = 10
+DEFAULT_GROUPS = 10
+DIMENSIONS_PER_GROUP = 2
+"""k-means runs on a truncated SVD of the vectors. On the sparse vectors, it puts most short texts in one group."""
 NAMING_WORDS = 3
 EXAMPLES = 3
 OTHER = "other"
-CLAUSE_END = re.compile(r"[,;:.!?](?=\s)|\n|\bbut\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Inquiry:
-    """Which comments to group, and how. Users and comments are left out by number."""
-
-    item: int | None = None
-    since: float = -math.inf
-    until: float = math.inf
-    label: Label | None = None
+class Grouping:
     keywords: tuple[str, ...] = ()
-    groups: int | None = None
+    groups: int | None = None  # for k-means
+    label: Label | None = None  # of the only comments that count
     period: Period | None = None
-    left_out_users: tuple[int, ...] = ()
-    left_out_comments: tuple[int, ...] = ()
-
-
-@dataclass(frozen=True)
-class Mood:
-    """Texts without a known word are `unrecognised`, not neutral, and stay out of the mean `polarity`."""
-
-    size: int
-    polarity: float | None
-    positive: int
-    negative: int
-    neutral: int
-    unrecognised: int
 
 
 @dataclass(frozen=True)
 class Group:
     name: str
     words: list[str]
-    mood: Mood
+    sentiment: SentimentSummary
     examples: list[tuple[int, float | None]]  # a comment's number and polarity
-    periods: list[tuple[float, Mood]]  # by their starts
+    periods: list[tuple[float, SentimentSummary]]  # by their starts
 
 
 @dataclass(frozen=True)
 class Opinions:
     groups: list[Group]
+    overall: SentimentSummary  # of all the comments that were read, each as a whole
     comments: int
-    analysed: int
 
 
-class Subject(NamedTuple):
-    name: str | None  # None: named by its words
-    polarities: dict[int, float | None]  # by the members' places among the comments
-
-
-def group_comments(world: World, inquiry: Inquiry) -> Opinions:
-    """Largest group first, and last the comments that fit none. Past a limit, a sample of the comments is read."""
-    comments = _select(world, inquiry)
-    total, texts = len(comments), world.comments.texts("text", comments)
-    read = _sample(texts, inquiry.keywords)
-    comments, texts = comments[read], [texts[place] for place in read]
-    vocabulary, counts = Vocabulary.fit(texts, max_words=MOST_WORDS, skip=analyser().lexicon.keys())
-    vectors = vocabulary.weigh(counts)
-
-    def judge(name: str | None, passages: dict[int, str]) -> Subject:
-        polarities = {place: polarity(passage) for place, passage in passages.items()}
-        return Subject(name, {place: value for place, value in polarities.items() if _has_label(value, inquiry.label)})
-
-    if inquiry.keywords:
-        passages = {keyword: _clauses_with(keyword, texts) for keyword in inquiry.keywords}
-        subjects = [judge(keyword, found) for keyword, found in passages.items()]
-        unmatched = set(range(len(texts))).difference(*passages.values())
-        other = judge(OTHER, {place: texts[place] for place in sorted(unmatched)})
+def group_comments(world: World, chosen: CommentFilter, grouping: Grouping) -> Opinions:
+    """Largest group first, and last the comments that fit none."""
+    corpus = Corpus.read(world, chosen, grouping.keywords)
+    whole = dict(enumerate(map(polarity, corpus.texts)))
+    wanted = _with_label(whole, grouping.label)
+    named: list[tuple[str | None, Polarities]]
+    if grouping.keywords:
+        mentions = {keyword: corpus.about(keyword) for keyword in grouping.keywords}
+        named = [(keyword, _with_label(found, grouping.label)) for keyword, found in mentions.items()]
+        grouped = set[int]().union(*mentions.values())
     else:
-        *subjects, other = _by_kmeans(vectors, judge(None, dict(enumerate(texts))).polarities, inquiry.groups)
-    subjects.sort(key=lambda subject: -len(subject.polarities))
-    subjects += [other] if other.polarities else []
-    groups = [_describe(subject, comments, texts, vectors, vocabulary, inquiry.period) for subject in subjects]
-    return Opinions(groups, total, len(texts))
+        named = [(None, members) for members in _by_kmeans(corpus, wanted, grouping.groups)]
+        grouped = {position for _, members in named for position in members}
+    named.sort(key=lambda group: -len(group[1]))
+    if others := {position: value for position, value in wanted.items() if position not in grouped}:
+        named.append((OTHER, others))
+    groups = [_describe(corpus, name, members, grouping.period) for name, members in named]
+    return Opinions(groups, summarise(list(whole.values())), corpus.total)
 
 
-def _select(world: World, inquiry: Inquiry) -> Rows:
-    """The comments asked for, in the order of their ids."""
-    rows = world.comments.rows if inquiry.item is None else world.comments.of("item", inquiry.item)
-    rows = rows.replace(at=np.minimum(rows.at, world.now))
-    silenced = np.append(world.flags & (ERASED | SPAMMER) > 0, False)  # The last place serves NOBODY.
-    gone = silenced[rows.author] | np.isin(rows.author, inquiry.left_out_users)
-    gone |= ~rows.present | np.isin(rows.n, inquiry.left_out_comments)
-    rows = rows[~gone & (rows.at >= inquiry.since) & (rows.at < inquiry.until)]
-    ids = world.comments.names(rows.n)
-    return rows[np.array(sorted(range(len(ids)), key=ids.__getitem__), np.int64)]
+def _with_label(polarities: Polarities, wanted: Label | None) -> Polarities:
+    if wanted is None:
+        return polarities
+    return {position: value for position, value in polarities.items() if value is not None and label(value) == wanted}
 
 
-def _sample(texts: list[str], keywords: tuple[str, ...]) -> Array:
-    """The places of as many texts as can be read in a few seconds. Those that may hold a keyword are taken first."""
-    order = np.random.default_rng(0).permutation(len(texts))
-    if keywords:
-        wanted = [keyword.lower().split()[0] for keyword in keywords]
-        lacking = np.array([not any(map(text.lower().__contains__, wanted)) for text in texts], bool)
-        order = order[np.argsort(lacking[order], kind="stable")]
-    order = order[:MOST_COMMENTS]
-    return np.sort(order[np.cumsum([len(texts[place]) for place in order]) <= MOST_CHARACTERS])
+def _by_kmeans(corpus: Corpus, polarities: Polarities, count: int | None) -> list[Polarities]:
+    """The groups of those comments that have a word to go by."""
+    with importing:
+        from sklearn.utils.extmath import randomized_svd
+
+    positions = np.array(list(polarities), np.int64)
+    positions = positions[np.diff(corpus.vectors.indptr)[positions] > 0]
+    if not len(positions):
+        return []
+    count = count or min(math.ceil(math.sqrt(len(positions) / 2)), DEFAULT_GROUPS)  # √(n/2) is the rule of thumb.
+    vectors = corpus.vectors[positions]
+    axes = randomized_svd(vectors, min(DIMENSIONS_PER_GROUP * count, *vectors.shape), random_state=0)[2]
+    labels = kmeans(vectors @ axes.T, count)
+    return [{k: polarities[k] for k in positions[labels == group].tolist()} for group in np.unique(labels)]
 
 
-def _has_label(value: float | None, wanted: Label | None) -> bool:
-    return wanted is None or (value is not None and label(value) == wanted)
-
-
-def _clauses_with(keyword: str, texts: list[str]) -> dict[int, str]:
-    """For each text that has the keyword as whole words, the clauses that are about it."""
-    pattern = re.compile(r"(?<!\w)" + r"\s+".join(map(re.escape, keyword.split())) + r"(?!\w)", re.IGNORECASE)
-    return {
-        place: "\n".join(filter(pattern.search, CLAUSE_END.split(text))) or text
-        for place, text in enumerate(texts)
-        if pattern.search(text)
-    }
-
-
-def _by_kmeans(vectors: csr_array, polarities: dict[int, float | None], count: int | None) -> list[Subject]:
-    """The subjects, and last the texts that have no word to go by."""
-    places = np.array(list(polarities), np.int64)
-    worded = np.diff(vectors.indptr)[places] > 0
-    labels = np.full(len(places), -1)
-    if worded.any():
-        usual = min(math.ceil(math.sqrt(worded.sum() / 2)), USUAL_GROUPS)
-        labels[worded] = kmeans(vectors[places[worded]], count or usual).labels
-    return [
-        Subject(None if group >= 0 else OTHER, {place: polarities[place] for place in places[labels == group].tolist()})
-        for group in [*np.unique(labels[worded]), -1]
-    ]
-
-
-def _describe(
-    subject: Subject,
-    comments: Rows,
-    texts: list[str],
-    vectors: csr_array,
-    vocabulary: Vocabulary,
-    period: Period | None,
-) -> Group:
-    places, polarities = np.array(list(subject.polarities), np.int64), list(subject.polarities.values())
-    members, centre = comments[places], vectors[places].sum(axis=0)
-    words = vocabulary.words(np.argsort(-centre, kind="stable")[: min(NAMING_WORDS, np.count_nonzero(centre))])
+def _describe(corpus: Corpus, name: str | None, members: Polarities, period: Period | None) -> Group:
+    """A group without a name is called by its words."""
+    positions = np.array(list(members), np.int64)
+    centre = corpus.vectors[positions].sum(axis=0)
+    words = corpus.vocabulary.words(np.argsort(-centre, kind="stable")[: min(NAMING_WORDS, np.count_nonzero(centre))])
     by_text: dict[str, int] = {}
-    for member in np.argsort(-(vectors[places] @ centre), kind="stable").tolist():
-        by_text.setdefault(texts[places[member]], member)
-    typical = list(by_text.values())[:EXAMPLES]
-    by_period = defaultdict(list)
-    if period:
-        dated = np.flatnonzero(np.isfinite(members.at))
-        for member, start in zip(dated, period_starts(members.at[dated], period).tolist(), strict=True):
-            by_period[start].append(polarities[member])
-    return Group(
-        subject.name or ", ".join(words),
-        words,
-        _mood(polarities),
-        [(int(members.n[member]), polarities[member]) for member in typical],
-        [(start, _mood(by_period[start])) for start in sorted(by_period)],
-    )
-
-
-def _mood(polarities: list[float | None]) -> Mood:
-    known = [value for value in polarities if value is not None]
-    counts = Counter(map(label, known))
-    mean, unknown = fmean(known) if known else None, len(polarities) - len(known)
-    return Mood(len(polarities), mean, counts["positive"], counts["negative"], counts["neutral"], unknown)
+    for position in positions[np.argsort(-(corpus.vectors[positions] @ centre), kind="stable")].tolist():
+        by_text.setdefault(corpus.texts[position], position)
+    examples = [(int(corpus.comments.n[position]), members[position]) for position in [*by_text.values()][:EXAMPLES]]
+    sentiment = summarise(list(members.values()))
+    return Group(name or ", ".join(words), words, sentiment, examples, corpus.by_period(members, period))

@@ -4,7 +4,8 @@ import pytest
 from app.models.network.analysis import Selection, evolve, overview
 from app.models.network.extraction import COOCCURRENCE_WINDOW, EXTRACTORS
 from app.models.network.periods import period_starts
-from tests.worlds import NOW, make_world
+from app.models.public import TEXT_KINDS, withheld_posts
+from tests.worlds import NOW, make_world, write
 
 DAY = 86_400
 
@@ -98,6 +99,30 @@ def test_private_spamming_and_left_out_users_are_in_no_graph(name):
     )
 
     assert links(world, name, left_out=(world.users.number("x"), 99)) == {"ab": 1}
+
+
+@pytest.mark.parametrize("name", ["co_comments", "co_mentions"])
+@pytest.mark.parametrize(
+    ("kind", "record"),
+    [
+        ("communities", {"id": "club", "hidden": True}),
+        ("event_kinds", {"id": "comment", "public": False}),
+        ("post_decisions", {"kind": "comment", "post": "a", "verdict": "abuse"}),
+        ("post_decisions", {"kind": "item", "post": "i", "verdict": "spam"}),
+    ],
+)
+def test_a_comment_that_is_not_public_links_nobody_from_that_moment_on(name, kind, record):
+    records = {
+        "users": [{"id": user, "name": user} for user in "ab"],
+        "items": [{"id": "i", "community": "club"}],
+        "comments": [{"id": "a", "author": "a", "item": "i", "text": "a b"}, {"id": "b", "author": "b", "item": "i"}],
+    }
+    snapshot, live = make_world(**records), make_world(**records)
+    write(live, kind, record)
+
+    assert links(snapshot, name) == {"ab": 1}
+    assert links(snapshot, name, withheld=withheld_posts(live, TEXT_KINDS)) == {}
+    assert links(make_world(**records, **{kind: [record]}), name) == {}
 
 
 @pytest.mark.parametrize(

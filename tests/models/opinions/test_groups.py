@@ -3,11 +3,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.models.opinions import groups
-from app.models.opinions.groups import Inquiry, group_comments
-from app.models.opinions.kmeans import kmeans, settle
-from app.models.opinions.sentiment import label, polarity
-from app.models.text.tfidf import Vocabulary
+from app.models.opinions import corpus
+from app.models.opinions.corpus import CommentFilter
+from app.models.opinions.groups import Grouping, group_comments
+from app.models.opinions.related import related_subjects
 from tests.worlds import make_world
 
 DAY = 86_400
@@ -19,93 +18,97 @@ def world_of(texts, **more):
     return make_world(comments=comments, **more)
 
 
-def vectors_of(texts):
-    vocabulary, counts = Vocabulary.fit(texts)
-    return vocabulary.weigh(counts)
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [("I love it!", "positive"), ("I don’t like it", "negative"), ("😢", "negative"), ("Good. Bad. Nice.", "positive")],
-)
-def test_negation_and_emoji_are_read(text, expected):
-    assert label(polarity(text)) == expected
-
-
-def test_no_known_word_is_not_the_same_as_mixed_feelings():
-    assert [polarity(text) for text in ("", "It is a table.", "Das Essen schmeckt furchtbar", "很好")] == [None] * 4
-    assert polarity("It is good. It is not good. It is a table.") == pytest.approx(0, abs=0.05)
-
-
-def test_a_word_at_the_end_of_a_run_on_text_counts():
-    assert label(polarity("table " * 5_000 + "horrible")) == "negative"
-
-
-def test_the_worked_example_of_kmeans():
-    vectors = vectors_of(["p q", "p", "r s", "s"])
-
-    found = settle(vectors, vectors[[0, 2]].toarray())
-
-    assert (found.labels.tolist(), found.cost) == ([0, 0, 1, 1], pytest.approx(0.400966, abs=1e-6))
-    assert sorted(found.centres[0]) == pytest.approx([0, 0, 0.436388, 0.899758], abs=1e-6)
-    assert kmeans(vectors, 2).cost == pytest.approx(found.cost)
-
-
-def test_an_empty_cluster_takes_the_text_that_fits_worst():
-    vectors = vectors_of(["p", "p", "q"])
-
-    assert settle(vectors, vectors[[0, 1]].toarray()).labels.tolist() == [0, 0, 1]
+def grouped(world, **grouping):
+    return group_comments(world, CommentFilter(), Grouping(**grouping))
 
 
 def test_a_keyword_is_judged_by_its_own_clauses():
-    found = group_comments(world_of([*REVIEWS, "batterypark"]), Inquiry(keywords=("Delivery", "battery", "c++"))).groups
+    found = grouped(world_of([*REVIEWS, "batterypark"]), keywords=("Delivery", "battery", "c++")).groups
 
-    moods = [(group.name, group.mood.positive, group.mood.negative, group.mood.unrecognised) for group in found]
-    assert moods == [("battery", 2, 1, 0), ("Delivery", 0, 2, 0), ("c++", 0, 0, 0), ("other", 0, 0, 1)]
-    assert (found[-1].mood.neutral, found[-1].mood.polarity) == (0, None)
+    summaries = [
+        (group.name, group.sentiment.positive, group.sentiment.negative, group.sentiment.unrecognised)
+        for group in found
+    ]
+    assert summaries == [("battery", 2, 1, 0), ("Delivery", 0, 2, 0), ("c++", 0, 0, 0), ("other", 0, 0, 1)]
+    assert (found[-1].sentiment.neutral, found[-1].sentiment.polarity) == (0, None)
+
+
+@pytest.mark.parametrize(
+    ("text", "price", "delivery"),
+    [
+        ("The price is great and the delivery was awful", "positive", "negative"),
+        ("Fair prices, although delivery is slow", "positive", "negative"),
+        ("Price and delivery are both terrible", "negative", "negative"),
+        ("I love the price", "positive", None),
+        ("Die Lieferung war gut, der Price war es auch", None, None),
+    ],
+)
+def test_each_subject_has_the_sentiment_of_the_part_that_speaks_of_it(text, price, delivery):
+    labels = {
+        group.name: group.sentiment.label for group in grouped(world_of([text]), keywords=("price", "delivery")).groups
+    }
+
+    assert labels == {"price": price, "delivery": delivery}
+
+
+def test_related_subjects_come_with_the_context_of_their_texts():
+    texts = ["battery charger is awful", "bad battery, bad chargers", "battery in the box", "box", "box", "lovely box"]
+    world = make_world(
+        comments=[{"id": str(k), "item": f"i{k}", "text": text, "at": k * DAY} for k, text in enumerate(texts)]
+    )
+
+    charger, box = related_subjects(world, CommentFilter(), "battery", "day").subjects
+
+    assert (charger.name, charger.sentiment.size, charger.sentiment.label) == ("charger", 2, "negative")
+    assert (box.name, box.first, box.last, box.items, len(box.periods)) == ("box", 2 * DAY, 2 * DAY, [(2, 1)], 1)
+    assert (charger.score, box.score) == pytest.approx((2 * np.log(2), np.log(0.5)))
+    assert related_subjects(world, CommentFilter(), "soup", None).subjects == []
+    assert related_subjects(make_world(), CommentFilter(), "soup", None).subjects == []
 
 
 def test_subjects_are_named_by_their_words_and_not_by_feelings():
     texts = ["great battery", "the battery is bad", "battery again", "great soup", "bad soup", "wonderful!"]
 
-    found = group_comments(world_of(texts), Inquiry(period="day")).groups
+    found = grouped(world_of(texts), period="day").groups
 
-    assert [(group.name, group.mood.size) for group in found] == [("battery", 3), ("soup", 2), ("other", 1)]
-    assert [(start, mood.size) for start, mood in found[0].periods] == [(0, 2), (DAY, 1)]
+    assert [(group.name, group.sentiment.size) for group in found] == [("battery", 3), ("soup", 2), ("other", 1)]
+    assert [(start, summary.size) for start, summary in found[0].periods] == [(0, 2), (DAY, 1)]
     assert [number for number, _ in found[1].examples] == [3, 4]
 
 
 def test_comments_are_filtered_by_label_time_and_author():
     world = world_of(REVIEWS, decisions=[{"user": "u2", "verdict": "spam"}])
 
-    def shown(**inquiry):
-        return {number for group in group_comments(world, Inquiry(**inquiry)).groups for number, _ in group.examples}
+    def shown(label=None, **chosen):
+        found = group_comments(world, CommentFilter(**chosen), Grouping(label=label))
+        return {number for group in found.groups for number, _ in group.examples}
 
     assert shown() == {0, 1, 3}
     assert shown(label="positive") == {0}
     assert shown(since=1, until=DAY) == {1}
-    assert shown(left_out_users=(0,), left_out_comments=(3,)) == {1}
     assert shown(item=-1) == set()
 
 
 def test_a_sample_keeps_the_comments_with_a_rare_keyword(monkeypatch):
-    monkeypatch.setattr(groups, "MOST_COMMENTS", 5)
+    monkeypatch.setattr(corpus, "MAX_COMMENTS", 5)
 
-    found = group_comments(world_of(["soup"] * 50 + REVIEWS), Inquiry(keywords=("battery",)))
+    found = grouped(world_of(["soup"] * 50 + REVIEWS), keywords=("battery",))
 
-    assert (found.comments, found.analysed, found.groups[0].mood.size) == (54, 5, 3)
+    assert (found.comments, found.overall.size, found.groups[0].sentiment.size) == (54, 5, 3)
 
 
 @settings(derandomize=True, deadline=None, max_examples=40)
 @given(st.lists(st.sampled_from([*REVIEWS, "", "the"]) | st.text(), max_size=8), st.none() | st.integers(1, 12))
 def test_every_comment_is_in_one_group(texts, count):
-    moods = [group.mood for group in group_comments(world_of(texts), Inquiry(groups=count)).groups]
+    summaries = [group.sentiment for group in grouped(world_of(texts), groups=count).groups]
 
-    assert sum(mood.positive + mood.negative + mood.neutral + mood.unrecognised for mood in moods) == len(texts)
-    assert all(mood.size and np.isfinite(mood.polarity or 0) for mood in moods)
+    assert sum(
+        summary.positive + summary.negative + summary.neutral + summary.unrecognised for summary in summaries
+    ) == len(texts)
+    assert all(summary.size and np.isfinite(summary.polarity or 0) for summary in summaries)
 
 
 def test_no_text_is_an_example_twice():
-    (group,) = group_comments(world_of(["good soup"] * 4 + ["cold soup"]), Inquiry(keywords=("soup",))).groups
+    (group,) = grouped(world_of(["good soup"] * 4 + ["cold soup"]), keywords=("soup",)).groups
 
     assert [number for number, _ in group.examples] == [0, 4]

@@ -1,0 +1,69 @@
+"""Which records are public. Only those may travel along ties, shape a list of people, or be read by an analysis.
+
+Histories have their own switch, `public`, in `items.feedback`.
+"""
+
+import numpy as np
+
+from app.data.fields import NOBODY
+from app.data.posts import post_table
+from app.data.rows import Array, Groups, Rows
+from app.data.world import ERASED, SPAMMER, World
+from app.models.arrays import Mask, fitted
+
+Withheld = tuple[tuple[str, bytes], ...]
+"""For some kinds of post, a packed mask over the snapshot's numbers."""
+TEXT_KINDS = ("comment", "question", "answer")
+
+
+def public_communities(world: World) -> Mask:
+    """(communities,): neither hidden nor deleted."""
+    rows = world.communities.rows
+    return rows.present & ~rows.hidden
+
+
+def public_memberships(world: World, users: Array) -> Groups:
+    joined, rows = world.memberships.by("user", users), world.communities.rows
+    return joined.where(rows.present[joined.rows.community] & ~rows.hidden[joined.rows.community])
+
+
+def are_public(world: World, kind: str, rows: Rows) -> Mask:
+    """Which of these "ratings", "tags" or "comments" are public: the kind is, and the item is in no hidden community."""
+    communities = fitted(world.items.rows.community, rows.item, NOBODY)
+    return ~fitted(world.communities.rows.hidden, communities) & bool(getattr(world.semantics, kind).public)
+
+
+def public_tags(world: World, users: Array) -> Groups:
+    tagged = world.tags.by("user", users)
+    return tagged.where(are_public(world, "tags", tagged.rows)) if len(tagged.rows) else tagged
+
+
+def public_posts(world: World, kind: str) -> Mask:
+    """(posts,) of one of TEXT_KINDS: present, public, not by a spammer, and neither removed nor on a removed post."""
+    rows, removed = post_table(world, kind).rows, world.removed_posts
+    public = rows.present & (fitted(world.flags, rows.author) & (ERASED | SPAMMER) == 0)
+    public &= ~np.isin(rows.n, removed[kind])
+    if kind == "answer":
+        public &= ~np.isin(rows.question, removed["question"])
+    if kind == "comment":
+        public &= are_public(world, "comments", rows) & ~np.isin(rows.item, removed["item"])
+    return public
+
+
+def withheld_posts(world: World, kinds: tuple[str, ...]) -> Withheld:
+    """What a request sends along to an analysis of the snapshot, so that posts removed or hidden since are left out.
+
+    It stays the same while posts are only added, so that results which depend on it stay cached.
+    """
+    sizes = {kind: len(post_table(world, kind).frame.rows) for kind in kinds}
+    return tuple((kind, np.packbits(~public_posts(world, kind)[:size]).tobytes()) for kind, size in sizes.items())
+
+
+def with_public_posts(world: World, withheld: Withheld = ()) -> World:
+    """This world, in which the posts that are `withheld` or are not public are absent."""
+    tables = {}
+    for kind in TEXT_KINDS:
+        table, packed = post_table(world, kind), np.frombuffer(dict(withheld).get(kind, b""), np.uint8)
+        hidden_since = fitted(np.unpackbits(packed).astype(bool), table.rows.n)
+        tables[table.kind.name] = table.where(public_posts(world, kind) & ~hidden_since)
+    return world.with_tables(**tables)
