@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from app.data.rows import Array
-from app.data.ties import own_ties, public_ties
+from app.data.ties import own_ties, tie_graph
 from app.data.world import CLOSED, World
 from app.models.arrays import link_matrix, within
 from app.models.base import NOTHING, Scored
+from app.models.public import are_public, member_matrix, public_memberships, public_tags
 
 USERS, ITEMS, TAGS, COMMUNITIES = range(4)
 """The modes, or kinds of node."""
@@ -88,14 +89,13 @@ class Graph:
 
 def tie_blocks(world: World) -> Blocks:
     """The public ties, each running both ways."""
-    ties, users = public_ties(world), len(world.users)
-    ends = np.concatenate([ties.source, ties.target]), np.concatenate([ties.target, ties.source])
-    return {(USERS, USERS): link_matrix(*ends, (users, users))}
+    graph = tie_graph(world)
+    return {(USERS, USERS): link_matrix(graph.owners, graph.rows.other, (len(world.users), len(world.users)))}
 
 
 def item_blocks(world: World, users: Array, items: Array) -> Blocks:
-    """These user-item pairs, and for each tagging a link between every two of its user, item and tag."""
-    tags = world.tags.rows
+    """These user-item pairs, and for each public tagging a link between every two of its user, item and tag."""
+    tags = world.tags.rows[are_public(world, "tags", world.tags.rows)]
     user_count, item_count, tag_count = len(world.users), len(world.items), len(world.terms)
     pairs = np.concatenate([users, tags.user]), np.concatenate([items, tags.item])
     blocks = {(USERS, ITEMS): link_matrix(*pairs, (user_count, item_count))}
@@ -106,18 +106,18 @@ def item_blocks(world: World, users: Array, items: Array) -> Blocks:
 
 
 def community_blocks(world: World) -> Blocks:
-    joined, shape = world.memberships.rows, (len(world.users), len(world.communities))
-    return {(USERS, COMMUNITIES): link_matrix(joined.user, joined.community, shape)}
+    return {(USERS, COMMUNITIES): member_matrix(world).T.tocsr()}
 
 
 def first_hop(world: World, user: int, items: Array = NOTHING.ids) -> Hop:
-    """The user's links as of now, to match the blocks above. `items` are their pairs in `item_blocks`."""
-    tags = world.tags.of("user", user)
+    """The user's public links as of now, to match the blocks above. `items` are their pairs in `item_blocks`."""
+    users = np.array([user], np.int32)
+    tags = public_tags(world, users).rows
     linked = {
-        USERS: own_ties(world, np.array([user], np.int32)).rows.other,
+        USERS: own_ties(world, users).rows.other,
         ITEMS: np.union1d(items, tags.item),
         TAGS: np.unique(tags.tag),
-        COMMUNITIES: world.memberships.of("user", user).community,
+        COMMUNITIES: public_memberships(world, users).rows.community,
     }
     return {mode: Scored(ids, np.ones(len(ids))) for mode, ids in linked.items()}
 

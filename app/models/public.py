@@ -4,12 +4,13 @@ Histories have their own switch, `public`, in `items.feedback`.
 """
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from app.data.fields import NOBODY
 from app.data.posts import post_table
 from app.data.rows import Array, Groups, Rows
 from app.data.world import ERASED, SPAMMER, World
-from app.models.arrays import Mask, fitted
+from app.models.arrays import Mask, fitted, link_matrix
 
 Withheld = tuple[tuple[str, bytes], ...]
 """For some kinds of post, a packed mask over the snapshot's numbers."""
@@ -27,8 +28,14 @@ def public_memberships(world: World, users: Array) -> Groups:
     return joined.where(rows.present[joined.rows.community] & ~rows.hidden[joined.rows.community])
 
 
+def member_matrix(world: World) -> csr_array:
+    """(communities, users): 1 for each of the snapshot's public memberships."""
+    joined = world.memberships.rows[public_communities(world)[world.memberships.rows.community]]
+    return link_matrix(joined.community, joined.user, (len(world.communities), len(world.users)))
+
+
 def are_public(world: World, kind: str, rows: Rows) -> Mask:
-    """Which of these "ratings", "tags" or "comments" are public: the kind is, and the item is in no hidden community."""
+    """Which of these "ratings", "tags" or "comments" are public. None on an item of a hidden community is."""
     communities = fitted(world.items.rows.community, rows.item, NOBODY)
     return ~fitted(world.communities.rows.hidden, communities) & bool(getattr(world.semantics, kind).public)
 

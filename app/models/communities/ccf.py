@@ -11,7 +11,8 @@ from app.data.world import World
 from app.models.base import Training
 from app.models.communities import em
 from app.models.communities.gibbs import sample_topics
-from app.models.communities.topics import Topics, member_matrix, topic_count
+from app.models.communities.topics import Topics, topic_count
+from app.models.public import member_matrix, public_communities
 from app.models.text.tfidf import Vocabulary, community_documents
 
 MAX_WORDS = 50_000
@@ -28,22 +29,25 @@ STEPS = 10
 
 
 def fit_ccf(world: World, training: Training, repeats: float = REPEATS) -> Topics:
-    return _fit(member_matrix(world), _descriptions(world), training, repeats)
+    return _fit(world, member_matrix(world), _descriptions(world), training, repeats)
 
 
 def fit_plsa(world: World, training: Training) -> Topics:
-    return _fit(member_matrix(world), [""] * len(world.communities), training)
+    return _fit(world, member_matrix(world), [""] * len(world.communities), training)
 
 
 def fit_description(world: World, training: Training) -> Topics:
-    return _fit(csr_array((len(world.communities), 0), dtype=np.float32), _descriptions(world), training)
+    return _fit(world, csr_array((len(world.communities), 0), dtype=np.float32), _descriptions(world), training)
 
 
 def _descriptions(world: World) -> list[str]:
-    return community_documents(world, world.communities.rows.n)
+    texts = community_documents(world, world.communities.rows.n)
+    return [text if public else "" for text, public in zip(texts, public_communities(world), strict=True)]
 
 
-def _fit(members: csr_array, descriptions: list[str], training: Training, repeats: float = REPEATS) -> Topics:
+def _fit(
+    world: World, members: csr_array, descriptions: list[str], training: Training, repeats: float = REPEATS
+) -> Topics:
     vocabulary, counts = Vocabulary.fit(descriptions, max_words=MAX_WORDS)
     words = _key_words(vocabulary, counts)
     voice = np.minimum(repeats * np.diff(words.indptr).clip(1) / np.diff(members.indptr).clip(1), 1)
@@ -53,7 +57,7 @@ def _fit(members: csr_array, descriptions: list[str], training: Training, repeat
     parts = em.split(members, words)
     for _ in range(STEPS):
         fitted = em.step(fitted, parts, training.workers, alpha, BETA)[0]
-    return Topics.build(fitted.mixtures, members, vocabulary, _word_shares(counts))
+    return Topics.build(world, fitted.mixtures, members, vocabulary, _word_shares(counts))
 
 
 def gibbs_start(members: csr_array, words: csr_array, alpha: Array, rng: np.random.Generator) -> em.Parameters:

@@ -11,7 +11,8 @@ from app.models.arrays import within
 from app.models.base import Training
 from app.models.communities.em import fold_in, normalised
 from app.models.communities.gibbs import sample_topics
-from app.models.communities.topics import Topics, member_matrix, topic_count
+from app.models.communities.topics import Topics, topic_count
+from app.models.public import member_matrix
 from app.models.text.tfidf import Vocabulary
 
 ALPHA, BETA = 0.1, 0.1
@@ -40,4 +41,4 @@ def fit_lda(world: World, training: Training) -> Lda:
         beta=BETA,
         rng=np.random.default_rng(training.seed),
     )
-    return Lda.build(normalised(counts), members, *Vocabulary.fit([""] * members.shape[0]))
+    return Lda.build(world, normalised(counts), members, *Vocabulary.fit([""] * members.shape[0]))

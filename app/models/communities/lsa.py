@@ -11,10 +11,11 @@ from scipy.sparse import csr_array
 
 from app.data.rows import Array
 from app.data.world import World
-from app.models.arrays import within
+from app.models.arrays import Mask, within
 from app.models.base import NOTHING, RecQuery, Scored, Training
-from app.models.communities.topics import member_matrix, topic_count
+from app.models.communities.topics import membership_rows, topic_count
 from app.models.imports import importing
+from app.models.public import member_matrix, public_communities
 from app.models.shortlist import all_but, cosines, lengths, shortlist
 
 RANK_SHARE = 0.25
@@ -28,20 +29,28 @@ class Lsa:
 
     def recommend(self, world: World, query: RecQuery, among: NDArray[np.int32] | None = None) -> Scored:
         joined = world.memberships.of("user", query.user).community
-        return shortlist(self.axes @ self._place(joined), among, joined)
+        return shortlist(self.axes @ self._fold_in(world, np.array([query.user]))[0], among, joined, query.eligible)
 
-    def similar(self, world: World, number: int) -> Scored:
-        if not 0 <= number < len(self.axes):
+    def similar(self, world: World, number: int, eligible: Mask | None = None) -> Scored:
+        if not 0 <= number < len(self.axes) or not public_communities(world)[number]:
             return NOTHING
-        places = self.axes * self.strengths
-        return all_but(number, cosines(places, lengths(places), places[number]))
+        vectors = self.axes * self.strengths
+        return all_but(number, cosines(vectors, lengths(vectors), vectors[number]), eligible)
 
-    def similar_users(self, world: World, user: int) -> Scored:
-        place = self._place(world.memberships.of("user", user).community)
-        return all_but(user, cosines(self.users, lengths(self.users), place))
+    def similar_users(self, world: World, user: int, eligible: Mask | None = None) -> Scored:
+        """The members of a community that was hidden after the fit are folded in afresh, without it."""
+        vector = self._fold_in(world, np.array([user]))[0]
+        scores = cosines(self.users, lengths(self.users), vector)
+        hidden = np.flatnonzero(self.axes.any(axis=1) & ~public_communities(world)[: len(self.axes)])
+        members = np.unique(world.memberships.by("community", hidden).rows.user)
+        members = members[within(members, len(scores))]
+        refolded = self._fold_in(world, members)
+        scores[members] = cosines(refolded, lengths(refolded), vector)
+        return all_but(user, scores, eligible)
 
-    def _place(self, joined: Array) -> Array:
-        return self.axes[joined[within(joined, len(self.axes))]].sum(axis=0)
+    def _fold_in(self, world: World, users: Array) -> Array:
+        """(users, rank), from their current public memberships."""
+        return membership_rows(world, users, len(self.axes)) @ self.axes
 
 
 def fit_lsa(world: World, training: Training) -> Lsa:

@@ -1,14 +1,15 @@
-"""Why a community is recommended. Every reason is true of the data as it is now, whichever model made the list."""
+"""Why a community is recommended. A reason is true as of now, and is of a kind that the list's model goes by."""
 
 import numpy as np
 
 from app.data.rows import Array
 from app.data.ties import own_ties
-from app.data.world import CLOSED, World
+from app.data.world import CLOSED, UNDISCOVERABLE, World
 from app.models.arrays import within
 from app.models.base import Reason, RecQuery
 from app.models.communities.topics import Topics
 from app.models.phrases import counted, counted_ties, listed, titles
+from app.models.public import public_memberships
 from app.models.shortlist import lengths
 
 NAMED = 3
@@ -17,11 +18,14 @@ MIN_LIKENESS = 0.7
 MAX_TIES = 5_000
 
 
-def explain(world: World, topics: Topics | None, query: RecQuery, ids: Array) -> list[list[Reason]]:
+def explain(
+    world: World, topics: Topics | None, query: RecQuery, ids: Array, model: str = "auto"
+) -> list[list[Reason]]:
     """Reasons for each community. Without `topics`, the fitted CCF model, none speaks of what it is about."""
     reasons: list[list[Reason]] = [[] for _ in ids]
-    kinds = [_friends(world, query.user, ids)]
-    if topics is not None:
+    kinds = [_friends(world, query.user, ids)] if model == "auto" else []
+    if topics is not None and model != "popular":
+        topics = topics.public(world)
         mixtures = topics.current_mixtures(world)
         kinds = [_topic(topics, mixtures, ids), *kinds, _related(world, mixtures, query.user, ids)]
     for found in kinds:
@@ -44,9 +48,9 @@ def _friends(world: World, user: int, ids: Array) -> dict[int, Reason]:
     if user < 0 or world.flags[user] & CLOSED:
         return {}
     ties = own_ties(world, np.array([user], np.int32)).rows
-    ties = ties[ties.outgoing]
+    ties = ties[ties.outgoing & (world.flags[ties.other] & UNDISCOVERABLE == 0)]
     friends = ties.other[np.argsort(-ties.at, kind="stable")[:MAX_TIES]]
-    joined = world.memberships.by("user", friends).rows
+    joined = public_memberships(world, friends).rows
     joined = joined[np.isin(joined.community, ids)]
     reasons, returned = {}, set(ties.other[ties.incoming].tolist())
     for place, community in enumerate(ids.tolist()):
@@ -58,8 +62,8 @@ def _friends(world: World, user: int, ids: Array) -> dict[int, Reason]:
 
 
 def _related(world: World, mixtures: Array, user: int, ids: Array) -> dict[int, Reason]:
-    own, rows = world.memberships.of("user", user).community, world.communities.rows
-    own = own[within(own, len(mixtures)) & rows.present[own] & ~rows.hidden[own]]
+    own = public_memberships(world, np.array([user])).rows.community
+    own = own[within(own, len(mixtures))]
     places = np.flatnonzero(within(ids, len(mixtures)))
     shown, held = mixtures[ids[places]], mixtures[own]
     reasons = {}

@@ -1,25 +1,27 @@
 """What a fitted topic model answers (Chen, Zhang & Chang, 2008), whether it came from CCF, PLSA or LDA.
 
 A community is a mixture of topics, P(z|c), and a user's taste, P(z|u), is the mean mixture of their communities.
-The paper takes P(c) to be uniform. Here it grows with the members, which finds a hidden membership far more often.
+The paper takes P(c) to be uniform. Here it grows with the members, which finds a held-out membership far more often.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+from scipy.special import rel_entr
 
 from app.data.rows import Array
 from app.data.world import World
-from app.models.arrays import link_matrix, within
+from app.models.arrays import Mask, link_matrix, within
 from app.models.base import NOTHING, RecQuery, Scored
 from app.models.blend.sparse import Sparse
 from app.models.communities.em import fold_in, normalised
 from app.models.new_items import NewItems
+from app.models.public import public_communities, public_memberships
 from app.models.shortlist import all_but, cosines, lengths, shortlist
 from app.models.text.tfidf import Vocabulary, community_documents
 
@@ -31,10 +33,11 @@ OPENNESS = 2.0
 """A taste counts the whole site's topics as this many more communities."""
 
 
-def member_matrix(world: World) -> csr_array:
-    """Communities by users."""
-    joined = world.memberships.rows
-    return link_matrix(joined.community, joined.user, (len(world.communities), len(world.users)))
+def membership_rows(world: World, users: Array, communities: int) -> csr_array:
+    """(users, communities): 1 for each current public membership of the first so many communities."""
+    joined = public_memberships(world, users)
+    joined = joined.where(joined.rows.community < communities)
+    return link_matrix(joined.owners, joined.rows.community, (len(users), communities))
 
 
 def topic_count(communities: int) -> int:
@@ -48,36 +51,56 @@ class Topics:
     tastes: NDArray[np.float32]  # (users, topics): P(z|u); 0 for one who had joined nothing
     vocabulary: Vocabulary
     words: NDArray[np.float32]  # (words, topics): P(d|z)
+    word_shares: csr_array  # (communities, words): P(d|c) in each description
     joined: NDArray[np.int32]  # (users,): how many communities each had joined
 
     @classmethod
-    def build(cls, mixtures: Array, members: csr_array, vocabulary: Vocabulary, word_shares: csr_array) -> Self:
-        """From P(z|c), and each community's members and words. A community speaks for its topics by its size."""
+    def build(
+        cls, world: World, mixtures: Array, members: csr_array, vocabulary: Vocabulary, word_shares: csr_array
+    ) -> Self:
+        """From P(z|c), and each public community's members and words."""
         sizes = np.diff(members.indptr)
         mixtures = (mixtures * (sizes + np.diff(word_shares.indptr) > 0)[:, None]).astype(np.float32)
         sizes = (sizes + HEAD_START * (np.median(sizes[sizes > 0]) if sizes.any() else 1)).astype(np.float32)
-        words = normalised(word_shares.T @ (mixtures * sizes[:, None]), axis=0)
-        joined = np.bincount(members.indices, minlength=members.shape[1]).astype(np.int32)
-        return cls(mixtures, sizes, _shares(members.T @ mixtures), vocabulary, words.astype(np.float32), joined)
+        words = _topic_words(word_shares, mixtures, sizes)
+        joined = np.bincount(world.memberships.rows.user, minlength=members.shape[1]).astype(np.int32)
+        return cls(mixtures, sizes, _shares(members.T @ mixtures), vocabulary, words, word_shares, joined)
+
+    def public(self, world: World) -> Self:
+        """This model without the members and words of the communities that were hidden or deleted after its fit."""
+        hidden = np.flatnonzero(self._known & ~public_communities(world)[: len(self._known)])
+        if not len(hidden):
+            return self
+        cached = self._without.get(hidden.tobytes())
+        if cached is None:
+            mixtures, tastes = self.mixtures.copy(), self.tastes.copy()
+            members = np.unique(world.memberships.by("community", hidden).rows.user)
+            members = members[within(members, len(tastes))]
+            mixtures[hidden], tastes[members] = 0, _mean_mixtures(world, mixtures, members)
+            words = _topic_words(self.word_shares, mixtures, self.sizes)
+            self._without.clear()
+            cached = self._without[hidden.tobytes()] = replace(self, mixtures=mixtures, tastes=tastes, words=words)
+        return cached
 
     def recommend(self, world: World, query: RecQuery, among: NDArray[np.int32] | None = None) -> Scored:
         """P(c|u) = Σ_z P(c|z) P(z|u)."""
         joined = world.memberships.of("user", query.user).community
-        mixtures = self.current_mixtures(world)
+        mixtures = self.public(world).current_mixtures(world)
         taste = self.taste(mixtures, joined)
-        return shortlist(self._chances(mixtures, taste), among, joined) if taste.any() else NOTHING
+        return shortlist(self._chances(mixtures, taste), among, joined, query.eligible) if taste.any() else NOTHING
 
-    def similar(self, world: World, number: int) -> Scored:
+    def similar(self, world: World, number: int, eligible: Mask | None = None) -> Scored:
         """The cosine of two mixtures. P(c'|c) would name the largest communities whatever was asked."""
-        mixtures = self.current_mixtures(world)
+        mixtures = self.public(world).current_mixtures(world)
         if not 0 <= number < len(mixtures):
             return NOTHING
-        return all_but(number, cosines(mixtures, lengths(mixtures), mixtures[number]))
+        return all_but(number, cosines(mixtures, lengths(mixtures), mixtures[number]), eligible)
 
-    def similar_users(self, world: World, user: int) -> Scored:
-        """The cosine of two tastes."""
-        taste = self.current_tastes(world, np.array([user]))[0]
-        return all_but(user, self.score_users(world, lambda tastes: cosines(tastes, lengths(tastes), taste)))
+    def similar_users(self, world: World, user: int, eligible: Mask | None = None) -> Scored:
+        """The cosine of two users' mixtures."""
+        model = self.public(world)
+        taste = model.current_tastes(world, np.array([user]))[0]
+        return all_but(user, model.score_users(world, lambda tastes: cosines(tastes, lengths(tastes), taste)), eligible)
 
     def taste(self, mixtures: Array, joined: Array) -> Array:
         """P(z|u) for recommending to a member of these communities, or 0 if nothing is known of them."""
@@ -85,10 +108,7 @@ class Topics:
         return _shares(total + OPENNESS * self.prior) if total.any() else total
 
     def current_tastes(self, world: World, users: Array) -> Array:
-        mixtures, joined = self.current_mixtures(world), world.memberships.by("user", users)
-        known = within(joined.rows.community, len(mixtures))
-        joins = link_matrix(joined.owners[known], joined.rows.community[known], (len(users), len(mixtures)))
-        return _shares(joins @ mixtures)
+        return _mean_mixtures(world, self.current_mixtures(world), users)
 
     def score_users(self, world: World, score: Callable[[Array], Array]) -> Array:
         """`score` of every user's taste, with those who are new, or have lately joined or left, folded in."""
@@ -102,13 +122,13 @@ class Topics:
         return scores
 
     def current_mixtures(self, world: World) -> Array:
-        """P(z|c), with the communities that the fit knew nothing about folded in."""
+        """P(z|c), with the public communities that the fit knew nothing about folded in."""
         fold = partial(self._fold_communities, world)
         new = self._new_items.current(world.communities, world.memberships, "community", fold)
         if not len(new.ids):
             return self.mixtures
         mixtures = np.pad(self.mixtures, ((0, max(new.ids[-1] + 1 - len(self.mixtures), 0)), (0, 0)))
-        mixtures[new.ids] = new.rows.to_scipy(mixtures.shape[1]).toarray()
+        mixtures[new.ids] = new.rows.to_scipy(mixtures.shape[1]).toarray() * public_communities(world)[new.ids, None]
         return mixtures
 
     @cached_property
@@ -120,7 +140,7 @@ class Topics:
     def names(self) -> list[list[str]]:
         """For each topic, the words that most set it apart: those of the highest P(d|z) ln(P(d|z) / P(d))."""
         usual = self.words @ self.prior
-        telling = (shortlist(chances * np.log(chances / usual)) for chances in self.words.T)
+        telling = (shortlist(rel_entr(chances, usual)) for chances in self.words.T)
         named = (self.vocabulary.words(found.ids[: 5 * NAME_WORDS].tolist()) for found in telling)
         return [[word for word in words if len(word) > 1 and not word.isdigit()][:NAME_WORDS] for words in named]
 
@@ -138,12 +158,32 @@ class Topics:
         return Sparse.from_scipy(csr_array(_shares(described + members @ self.tastes)))
 
     @cached_property
+    def _known(self) -> Mask:
+        return self.mixtures.sum(axis=1) > 0
+
+    @cached_property
+    def _without(self) -> dict[bytes, Self]:
+        """The latest result of `public`, by the communities that it leaves out."""
+        return {}
+
+    @cached_property
     def _newcomer_size(self) -> float:
         return HEAD_START * float(np.median(self.sizes)) if len(self.sizes) else 1.0
 
     @cached_property
     def _new_items(self) -> NewItems:
-        return NewItems(self.mixtures.sum(axis=1) > 0)
+        return NewItems(self._known)
+
+
+def _mean_mixtures(world: World, mixtures: Array, users: Array) -> Array:
+    """(users, topics): P(z|u), from each user's current public communities."""
+    return _shares(membership_rows(world, users, len(mixtures)) @ mixtures)
+
+
+def _topic_words(word_shares: csr_array, mixtures: Array, sizes: Array) -> NDArray[np.float32]:
+    """(words, topics): P(d|z), to which a community adds by its size. A word that none with a mixture uses has 0."""
+    counts = word_shares.T @ (mixtures * sizes[:, None])
+    return (normalised(counts, axis=0) * counts.any(axis=1, keepdims=True)).astype(np.float32)
 
 
 def _shares(weights: Array) -> NDArray[np.float32]:

@@ -37,7 +37,7 @@ class MixedWalks:
 
     def recommend(self, world: World, query: RecQuery, among: NDArray[np.int32] | None = None) -> Scored:
         (scores,) = _walks(self.graph, world, query.user, [self.weight])
-        return shortlist(scores, among, _tied(world, query.user))
+        return shortlist(scores, among, _tied(world, query.user), query.eligible)
 
 
 def fit_ckatz(world: World, training: Training) -> MixedWalks:
@@ -46,7 +46,7 @@ def fit_ckatz(world: World, training: Training) -> MixedWalks:
 
 
 def whole_graph(world: World, balance: float = BALANCE) -> katz.Graph:
-    likes = strength_matrix(world).tocoo()
+    likes = strength_matrix(world, public=True).tocoo()
     items = katz.item_blocks(world, likes.row, likes.col)
     return katz.Graph.build(katz.tie_blocks(world) | items | katz.community_blocks(world), balance)
 
@@ -77,7 +77,7 @@ def _trial(graph: katz.Graph, world: World, user: int) -> Array:
 
 
 def _walks(graph: katz.Graph, world: World, user: int, weights: list[float]) -> list[Array]:
-    feedback = history(world, RecQuery(user))
+    feedback = history(world, RecQuery(user), public=True)
     hop, closed = katz.first_hop(world, user, feedback.item[feedback.strength > 0]), katz.closed_users(world)
     return [graph.walks(user, hop, katz.USERS, closed=closed, beta=BETA, weight=weight) for weight in weights]
 

@@ -1,4 +1,4 @@
-"""Why a person is suggested: facts about the two of them that hold now, whichever model made the list."""
+"""Why a person is suggested: public facts about the two of them that hold now, of the kinds that the model goes by."""
 
 from collections.abc import Iterator
 
@@ -10,23 +10,26 @@ from app.data.kinds import FOLLOW
 from app.data.rows import Array, Groups, Rows
 from app.data.tables import EntityTable
 from app.data.ties import own_ties
-from app.data.world import CLOSED, World
+from app.data.world import CLOSED, UNDISCOVERABLE, World
 from app.models.base import Reason, RecQuery
 from app.models.items.feedback import histories
 from app.models.phrases import listed, titles
+from app.models.public import public_memberships, public_tags
 
 NAMED, LISTED = 3, 10
 """How many a reason's text names, and how many its `ids` hold."""
+READ_INTERESTS = ("auto", "ckatz")
+"""The other models go by ties alone."""
 Found = Iterator[tuple[int, Reason]]
 """Reasons, each with its person's place in the list."""
 
 
-def explain(world: World, query: RecQuery, ids: NDArray[np.int32]) -> list[list[Reason]]:
+def explain(world: World, query: RecQuery, ids: NDArray[np.int32], model: str = "auto") -> list[list[Reason]]:
     """Each person's reasons. No tie of a CLOSED user is among them, not even the user's own, and no message."""
     reasons: list[list[Reason]] = [[] for _ in ids]
     if query.user >= 0:
         people = np.append(query.user, ids).astype(np.int32)
-        for find in (_ties, _communities, _items, _tags):
+        for find in (_ties, _communities, _items, _tags) if model in READ_INTERESTS else (_ties,):
             for place, reason in find(world, people):
                 reasons[place].append(reason)
     return reasons
@@ -42,34 +45,34 @@ def _ties(world: World, people: Array) -> Found:
         text = "Follows you" if FOLLOW in edges.kind[edges.target == people[0]] else "Trusts you"
         yield place, Reason("follows_you", text, world.users.names([follower]))
     friends = own.other[own.outgoing & own.incoming]
-    for place, theirs in _shared(ties, "other"):
+    for place, theirs in _shared(ties, "other", world.flags[ties.rows.other] & UNDISCOVERABLE == 0):
         mutual = (theirs.outgoing & theirs.incoming).all() and np.isin(theirs.other, friends).all()
         opening = "You are both friends with" if mutual else "You are both connected to"
         yield place, _reason("mutual_friends", opening, world.users, "name", theirs.other)
 
 
 def _communities(world: World, people: Array) -> Found:
-    joined = world.memberships.by("user", people)
-    for place, rows in _shared(joined, "community", _shown(world.communities, joined.rows.community)):
+    for place, rows in _shared(public_memberships(world, people), "community"):
         yield place, _reason("shared_communities", "You are both in", world.communities, "name", rows.community)
 
 
 def _items(world: World, people: Array) -> Found:
-    feedback = histories(world, people)
-    for place, rows in _shared(feedback, "item", feedback.rows.liked & _shown(world.items, feedback.rows.item)):
-        strongest = rows.item[np.argsort(-rows.strength, kind="stable")]
-        yield place, _reason("shared_items", "You both like", world.items, "title", strongest)
+    feedback, items = histories(world, people, public=True), world.items.rows
+    rows, own = feedback.rows, feedback.rows[: feedback.starts[1]]
+    shown = items.present[rows.item] & items.listed[rows.item] & ~items.hidden[rows.item]
+    shown &= ~np.isin(rows.item, world.removed_posts["item"])
+    for place, theirs in _shared(feedback, "item", rows.positive & shown):
+        theirs = theirs[np.argsort(-theirs.strength, kind="stable")]
+        liked = theirs.item[theirs.liked & np.isin(theirs.item, own.item[own.liked])]
+        opening, named = ("You both like", liked) if len(liked) else ("You are both interested in", theirs.item)
+        yield place, _reason("shared_items", opening, world.items, "title", named)
 
 
 def _tags(world: World, people: Array) -> Found:
-    for place, rows in _shared(world.tags.by("user", people), "tag"):
+    for place, rows in _shared(public_tags(world, people), "tag"):
         tags, uses = np.unique(rows.tag, return_counts=True)
         favourites = tags[np.argsort(-uses, kind="stable")]
         yield place, _reason("shared_tags", "You have both tagged items with", world.terms, "id", favourites)
-
-
-def _shown(entities: EntityTable, numbers: Array) -> Array:
-    return entities.rows.present[numbers] & ~entities.rows.hidden[numbers]
 
 
 def _shared(found: Groups, column: str, usable: Array | bool = True) -> Iterator[tuple[int, Rows]]:

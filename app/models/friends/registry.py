@@ -10,7 +10,8 @@ from app.models.friends.rwr import fit_rwr
 
 TIES = ("edges", "users", "decisions")
 """Users and decisions say whose ties are closed."""
-ACTIVITY = ("ratings", "events", "tags", "comments", "memberships")
+ACTIVITY = ("ratings", "events", "tags", "comments", "memberships", "event_kinds", "communities")
+"""The last two say which of the others are public."""
 
 MODELS: dict[str, ModelSpec] = {
     "auto": ModelSpec(fit_auto, (*TIES, *ACTIVITY, "messages"), eager=True),

@@ -12,6 +12,7 @@ from app.data.world import World
 from app.models.arrays import unit_length
 from app.models.blend.sparse import Sparse
 from app.models.items.feedback import histories
+from app.models.public import public_memberships, public_tags
 
 PROFILE_SIZE = 100
 MOST_FANS = 150
@@ -21,20 +22,20 @@ FAVOURITISM = 1.3
 
 
 def _items(world: World, users: Array) -> Sparse:
-    found = histories(world, users)
+    found = histories(world, users, public=True)
     liked = Sparse.build(found.starts, found.rows.item, found.rows.strength).where(found.rows.strength > 0)
     usual = liked.sums / np.maximum(liked.lengths, 1)
     return liked.with_values(FAVOURITISM ** np.clip(liked.values - usual[liked.owners], -6, 6))
 
 
 def _tags(world: World, users: Array) -> Sparse:
-    found = world.tags.by("user", users)
+    found = public_tags(world, users)
     uses = Sparse.build(found.starts, found.rows.tag).summed()
     return uses.with_values(np.log2(1 + uses.values))
 
 
 def _communities(world: World, users: Array) -> Sparse:
-    found = world.memberships.by("user", users)
+    found = public_memberships(world, users)
     return Sparse.build(found.starts, found.rows.community)
 
 

@@ -77,7 +77,7 @@ class BayesianFM:
         priors = activity[:, 0] + activity[:, 1] * log_count(counts)[:, None, None]
         ties = trusted(world, users, 1.0)
         pull = sums(ties, fitted(self.samples.influence, ties.rows.other)) / np.sqrt(np.diff(ties.starts).clip(1))
-        priors[:, :, 0] += pull[:, None]
+        priors[:, :, 0] += pull[:, None] * world.semantics.ratings.public  # It is learned from others' ratings.
         return priors
 
     def _early_moves(self, world: World, items: Array, places: Array) -> Array:

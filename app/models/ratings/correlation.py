@@ -4,6 +4,8 @@ import numpy as np
 
 from app.data.rows import Array, Groups, Rows
 from app.data.world import World
+from app.models.items.feedback import FEWEST_USERS
+from app.models.public import are_public
 from app.models.ratings.reading import centred_ratings, clipped, honest, latest, means
 
 MAX_RATERS = 500  # of one item, the latest
@@ -12,6 +14,8 @@ MAX_RATERS = 500  # of one item, the latest
 def audience(world: World, item: int) -> tuple[Rows, Groups]:
     """An item's latest ratings, `centred` on their users' means, and those users' histories."""
     verdicts = latest(honest(world, world.ratings.by("item", np.array([item]))), MAX_RATERS).rows
+    if len(verdicts) < FEWEST_USERS:  # Private ratings count only as an anonymous statistic.
+        verdicts = verdicts[are_public(world, "ratings", verdicts)]
     rated = centred_ratings(world, verdicts.user)
     return verdicts.replace(centred=clipped(world.scale, verdicts.value) - means(rated)), rated
 
@@ -33,7 +37,8 @@ def item_correlations(world: World, item: int) -> Rows:
     verdicts, rated = audience(world, item)
     others, which = np.unique(rated.rows.item, return_inverse=True)
     correlations, overlaps = pair_cosines(which, verdicts.centred[rated.owners], rated.rows.centred, len(others))
-    return Rows(item=others, correlation=correlations, overlap=overlaps)[others != item]
+    found = Rows(item=others, correlation=correlations, overlap=overlaps)
+    return found[(others != item) & (are_public(world, "ratings", found) | (overlaps >= FEWEST_USERS))]
 
 
 def values_at(keys: Array, values: Array, wanted: Array) -> Array:

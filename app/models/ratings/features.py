@@ -20,7 +20,8 @@ def describe(world: World) -> tuple[list[Features], list[Features]]:
     raters = rated.T.tocsr()
     user_activity, item_activity = (log_count(np.diff(links.indptr)) for links in (rated, raters))
     vocabulary, words = Vocabulary.fit([*item_documents(world, world.items.rows.n), ""], min_texts=2)
-    users = [_dense(user_activity), Features(_members(rated)), Features(_members(TrustGraph.build(world).ties), 1)]
+    ties = TrustGraph.build(world).ties if world.semantics.ratings.public else csr_array((shape[0], shape[0]))
+    users = [_dense(user_activity), Features(_members(rated)), Features(_members(ties), 1)]
     counts = np.diff(raters.indptr).clip(1)
     era = np.bincount(ratings.item, _lateness(ratings.at), shape[1]) / counts
     statistics = _dense(item_activity, era, raters @ user_activity / counts)

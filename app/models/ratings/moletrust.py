@@ -34,7 +34,7 @@ class MoleTrust(Voting):
             for place in places:
                 if len(rated := ratings_among(world, items[place], near)):
                     rated = rated[np.argsort(rated.place)[:MAX_VOTERS]]
-                    usual = means(centred_ratings(world, near.ids[rated.place]))
+                    usual = means(centred_ratings(world, near.ids[rated.place], seen_by=user))
                     yield place, Vote(mean + rated.value - usual, rated.score)
 
 

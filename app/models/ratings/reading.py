@@ -5,6 +5,7 @@ import numpy as np
 from app.data.rows import Array, Groups, Rows
 from app.data.scale import Scale
 from app.data.world import ERASED, SPAMMER, World
+from app.models.public import are_public
 
 MAX_HISTORY = 1_000  # ratings of one user, the latest
 
@@ -14,17 +15,22 @@ def clipped(scale: Scale, values: Array) -> Array:
     return values.astype(np.float64).clip(scale.low, scale.high)
 
 
-def centred_ratings(world: World, users: Array) -> Groups:
-    """Each user's latest ratings in the order of the items, with their values clipped, and `centred` on their mean."""
-    rated = latest(world.ratings.by("user", users), MAX_HISTORY)
+def centred_ratings(world: World, users: Array, seen_by: int | None = None) -> Groups:
+    """Each user's latest ratings in the order of the items, with their values clipped, and `centred` on their mean.
+
+    With `seen_by`, only that user's private ratings are read.
+    """
+    rated = world.ratings.by("user", users)
+    if seen_by is not None:
+        rated = rated.where(are_public(world, "ratings", rated.rows) | (rated.rows.user == seen_by))
+    rated = latest(rated, MAX_HISTORY)
     rated = Groups(rated.starts, Rows(item=rated.rows.item, value=clipped(world.scale, rated.rows.value)))
     return Groups(rated.starts, rated.rows.replace(centred=rated.rows.value - means(rated)[rated.owners]))
 
 
 def honest(world: World, rated: Groups) -> Groups:
     """These ratings without those of spammers and erased users."""
-    barred = world.flags[rated.rows.user] & (ERASED | SPAMMER) > 0
-    return only(rated, ~barred) if barred.any() else rated
+    return rated.where(world.flags[rated.rows.user] & (ERASED | SPAMMER) == 0)
 
 
 def latest(rated: Groups, count: int) -> Groups:
@@ -36,12 +42,7 @@ def latest(rated: Groups, count: int) -> Groups:
     for key in np.flatnonzero(lengths > count).tolist():
         first, end = rated.starts[key : key + 2]
         kept[first + np.argpartition(rated.rows.at[first:end], -count)[:-count]] = False
-    return only(rated, kept)
-
-
-def only(groups: Groups, kept: Array) -> Groups:
-    """The same groups, with only the rows in the mask."""
-    return Groups(np.searchsorted(np.flatnonzero(kept), groups.starts), groups.rows[kept])
+    return rated.where(kept)
 
 
 def sums(groups: Groups, values: Array) -> Array:

@@ -15,7 +15,7 @@ from app.models.ratings.user_cf import UserCF
 TIES = ("edges",)
 
 MODELS: dict[str, ModelSpec] = {
-    "auto": ModelSpec(fit_bayesian_fm, ("ratings", "edges", "items", "tags"), eager=True),
+    "auto": ModelSpec(fit_bayesian_fm, ("ratings", "edges", "items", "tags", "event_kinds"), eager=True),
     "user_cf": ModelSpec(lambda world, training: UserCF(), ()),
     "item_cf": ModelSpec(lambda world, training: ItemCF(), ()),
     "katz": ModelSpec(fit_katz, TIES),

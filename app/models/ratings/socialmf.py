@@ -2,6 +2,9 @@
 
 There are two factorisations over the same ties. One fits the ratings' values. The other fits which items users rate
 well or act on at all, because the items with the highest predicted ratings are mostly obscure and make a poor list.
+
+A user's stored vector, which others are drawn to and compared with, rests on public acts alone. Who has private ones
+also has an anonymous row without ties, from which the items learn.
 """
 
 from collections.abc import Callable
@@ -9,17 +12,18 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 from scipy.special import logit
 
 from app.data.rows import Array, Groups, Rows
 from app.data.scale import Scale
 from app.data.world import World
-from app.models.arrays import fitted
+from app.models.arrays import Mask, fitted
 from app.models.base import NOTHING, ModelSpec, RecQuery, Scored, Training
-from app.models.items.feedback import all_histories, history
+from app.models.items.feedback import all_histories, history, isolated_items
+from app.models.public import are_public
 from app.models.ratings.predictions import Numbers, Predictions
-from app.models.ratings.reading import clipped, only, sums
+from app.models.ratings.reading import clipped, sums
 from app.models.ratings.social_factors import Factors, Objective, fit_factors
 from app.models.ratings.trust import TrustGraph, trusted
 from app.models.shortlist import all_but, best_of, cosines, lengths
@@ -55,32 +59,33 @@ class SocialMF:
         return Predictions.on_scale(self.scale, values, variances)
 
     def recommend(self, world: World, query: RecQuery, among: Numbers | None = None) -> Scored:
-        vector, seen = self._taste(world, query)
+        vector, consumed = self._taste(world, query)
         if not vector.any():
             return NOTHING
         if among is not None:
             among = among[fitted(self._placed, among)]
             return Scored(among, self.tastes.items[among] @ vector)
-        return best_of(self.tastes.items @ vector, self._placed.copy(), seen)
+        candidates = self._placed & query.admits(np.arange(len(self._placed)))
+        return best_of(self.tastes.items @ vector, candidates, query.barred(consumed))
 
-    def similar(self, world: World, number: int) -> Scored:
+    def similar(self, world: World, number: int, eligible: Mask | None = None) -> Scored:
         vector = fitted(self.tastes.items, np.array([number]))[0]
-        return all_but(number, cosines(self.tastes.items, self._item_lengths, vector))
+        return all_but(number, cosines(self.tastes.items, self._item_lengths, vector), eligible)
 
-    def similar_users(self, world: World, user: int) -> Scored:
-        vector, _ = self._taste(world, RecQuery(user))
-        return all_but(user, cosines(self.tastes.users, self._user_lengths, vector))
+    def similar_users(self, world: World, user: int, eligible: Mask | None = None) -> Scored:
+        vector, _ = self._taste(world, RecQuery(user), public=True)
+        return all_but(user, cosines(self.tastes.users, self._user_lengths, vector), eligible)
 
     def _rate(self, vectors: Array, items: Array) -> Array:
         shares = self.ratings.shares(vectors, fitted(self.ratings.items, items))
         return self.scale.low + (self.scale.high - self.scale.low) * shares
 
-    def _taste(self, world: World, query: RecQuery) -> tuple[Array, Array]:
-        """The user's vector as of now, and the items behind it."""
-        own = history(world, query)
+    def _taste(self, world: World, query: RecQuery, public: bool = False) -> tuple[Array, Array]:
+        """The user's vector as of now, and the items that they have consumed."""
+        own = history(world, query, public=public)
         own = own[own.seen & fitted(self._placed, own.item)]
         observed = _likes(Groups(np.array([0, len(own)]), own), len(self.tastes.items))
-        return self._vectors(self.tastes, world, np.array([query.user], np.int32), observed)[0], own.item
+        return self._vectors(self.tastes, world, np.array([query.user], np.int32), observed)[0], own.item[own.consumed]
 
     def _vectors(self, factors: Factors, world: World, users: Array, observed: csr_array) -> Array:
         ties = trusted(world, users, self.full_weight)
@@ -110,22 +115,39 @@ def fit_socialmf(world: World, training: Training) -> SocialMF:
     graph, shape = TrustGraph.build(world), (len(world.users), len(world.items))
     trust = graph.ties.copy()
     trust.data /= np.repeat(trust.sum(axis=1), np.diff(trust.indptr))
-    shares = _shares(world.scale, world.ratings.rows, shape)
-    everyone = all_histories(world)
-    likes = _likes(only(everyone, everyone.rows.seen), shape[1])
-    del everyone
-    jobs = [(_fit_ratings, shares), (_fit_tastes, likes)]
-    ratings, tastes = training.workers.map(_fit_part, (trust, training.seed), jobs)
+    ratings = world.ratings.rows
+    shares = _shares(world.scale, ratings, shape)
+    public_shares = _shares(world.scale, ratings[are_public(world, "ratings", ratings)], shape)
+    jobs = [(_fit_ratings, _with_anonymous_rows(public_shares, shares)), (_fit_tastes, _like_matrix(world))]
+    by_rating, by_taste = training.workers.map(_fit_part, (trust, training.seed), jobs)
     raters = np.bincount(shares.indices, minlength=shape[1]).astype(np.int32)
-    return SocialMF(ratings, tastes, world.scale, graph.full_weight, raters)
+    return SocialMF(by_rating, by_taste, world.scale, graph.full_weight, raters)
 
 
-SPEC = ModelSpec(fit_socialmf, ("ratings", "events", "tags", "comments", "edges"), eager=True)
+SPEC = ModelSpec(
+    fit_socialmf, ("ratings", "events", "tags", "comments", "edges", "event_kinds", "communities"), eager=True
+)
 
 
 def _fit_part(shared: tuple[csr_array, int], job: tuple[Callable[..., Factors], csr_array]) -> Factors:
-    fit, observed = job
-    return fit(observed, *shared)
+    (trust, seed), (fit, observed) = shared, job
+    padded = trust.copy()
+    padded.resize(observed.shape[0], observed.shape[0])
+    factors = fit(observed, padded, seed)
+    return replace(factors, users=factors.users[: trust.shape[0]].copy())
+
+
+def _like_matrix(world: World) -> csr_array:
+    everyone, size = all_histories(world), len(world.items)
+    usable = ~isolated_items(everyone, size)
+    likes = _likes(everyone.where(everyone.rows.seen & usable[everyone.rows.item]), size)
+    public = all_histories(world, public=True)
+    return _with_anonymous_rows(_likes(public.where(public.rows.seen), size), likes)
+
+
+def _with_anonymous_rows(public: csr_array, whole: csr_array) -> csr_array:
+    """The users' public rows, then the whole rows of those who have more."""
+    return vstack([public, whole[np.diff(whole.indptr) > np.diff(public.indptr)]], format="csr")
 
 
 def _fit_tastes(likes: csr_array, trust: csr_array, seed: int) -> Factors:

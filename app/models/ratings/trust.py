@@ -11,7 +11,6 @@ from app.data.rows import Array, Groups
 from app.data.ties import own_ties, public_ties
 from app.data.world import CLOSED, World
 from app.models.arrays import pair_keys
-from app.models.ratings.reading import only
 
 MAX_TIES = 300  # of a user who is passed through: the strongest
 CIRCLE_USERS = 5_000
@@ -109,7 +108,7 @@ def trusted(world: World, users: Array, full_weight: float) -> Groups:
     """The `other` users whom each user trusts now, each with a `weight` in (0, 1]."""
     ties = own_ties(world, users)
     rows = ties.rows.replace(weight=np.minimum(ties.rows.weight / full_weight, 1))
-    return only(Groups(ties.starts, rows), rows.outgoing & (rows.weight > 0))
+    return Groups(ties.starts, rows).where(rows.outgoing & (rows.weight > 0))
 
 
 def _firsts(keys: Array) -> Array:

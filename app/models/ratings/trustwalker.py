@@ -59,4 +59,5 @@ def walk(world: World, circle: Circle, rated: Groups, item: int, depth: int) -> 
 
 def _nearest_histories(world: World, circle: Circle) -> Groups:
     counts: Array = world.ratings.counts("user", circle.users[1:])
-    return centred_ratings(world, circle.users[: 1 + np.searchsorted(np.cumsum(counts), MAX_RATINGS)])
+    nearest = circle.users[: 1 + np.searchsorted(np.cumsum(counts), MAX_RATINGS)]
+    return centred_ratings(world, nearest, seen_by=circle.users[0])

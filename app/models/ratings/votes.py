@@ -9,6 +9,7 @@ import numpy as np
 from app.data.rows import Array, Rows
 from app.data.world import World
 from app.models.base import Scored
+from app.models.public import are_public
 from app.models.ratings.predictions import Numbers, Predictions
 from app.models.ratings.reading import centred_ratings, clipped, means, sums
 
@@ -60,9 +61,9 @@ def _tally(world: World, users: Numbers, votes: Iterable[tuple[int, Vote]]) -> P
 
 
 def ratings_among(world: World, item: int, near: Scored) -> Rows:
-    """The item's clipped ratings by the users in `near`, each with its user's `place` and `score` there."""
+    """The item's clipped public ratings by the users in `near`, each with its user's `place` and `score` there."""
     rated = world.ratings.of("item", item)
-    wanted = np.isin(rated.user, near.ids, kind="table")
+    wanted = np.isin(rated.user, near.ids, kind="table") & are_public(world, "ratings", rated)
     _, places, found = np.intersect1d(near.ids, rated.user[wanted], assume_unique=True, return_indices=True)
     return Rows(place=places, score=near.scores[places], value=clipped(world.scale, rated.value[wanted][found]))
 

@@ -68,4 +68,4 @@ def test_the_worked_example_of_lsa():
     assert decompose(matrix, 100, seed=0).strengths == pytest.approx((2, 1.732051, 1))
     model = decompose(matrix, 2, seed=0)
     assert model.users @ model.axes.T == pytest.approx(np.array([(1, 1, 0), (0.5, 0.5, 0), (0.5, 0.5, 0), (0, 0, 2)]))
-    assert model.similar(make_world(), 0).best(1) == ([1], pytest.approx([1]))
+    assert model.similar(make_world(communities=[{"id": id_} for id_ in "abc"]), 0).best(1) == ([1], pytest.approx([1]))

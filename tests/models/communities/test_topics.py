@@ -6,6 +6,7 @@ from app.models.communities import topics
 from app.models.communities.ccf import fit_ccf, fit_description, fit_plsa
 from app.models.communities.matching import audience, audience_communities, interests
 from app.models.communities.reasons import explain
+from app.models.communities.registry import MODELS
 from app.models.text.tfidf import Vocabulary
 from tests.models.scenes import SIZE, ranked, scene_records, scene_world, share_of
 from tests.worlds import make_world, write
@@ -32,7 +33,9 @@ def test_the_worked_example_of_the_queries(monkeypatch):
     monkeypatch.setattr(topics, "OPENNESS", 0)
     world = make_world(communities=[{"id": c} for c in "abc"], memberships=[{"user": "u", "community": "c"}])
     mixtures, words = np.array([[0.6, 0.4], [0.4, 0.6], [5 / 7, 2 / 7]]), np.array([[0.7, 0.4], [0.3, 0.6]])
-    model = topics.Topics(mixtures, np.array([2.0, 2, 0]), mixtures[2:], Vocabulary.fit(["p q"])[0], words, np.ones(1))
+    model = topics.Topics(
+        mixtures, np.array([2.0, 2, 0]), mixtures[2:], Vocabulary.fit(["p q"])[0], words, None, np.ones(1)
+    )
     assert model.recommend(world, RecQuery(0)).scores == pytest.approx((0.542857, 0.457143), abs=1e-6)
     assert interests(world, model, 0).scores == pytest.approx((0.614286, 0.385714), abs=1e-6)
     assert audience(world, model, "p q unknown").scores == pytest.approx([(0.614286 * 0.385714) ** 0.5], abs=1e-6)
@@ -83,6 +86,44 @@ def test_an_audience_of_communities_has_the_new_and_not_the_hidden(world):
     write(world, "communities", {"id": "punk-club-0", "hidden": True}, {"id": "punk-new", "name": "Punk"})
     found = ranked(world.communities, audience_communities(world, CCF, "punk"), SIZE)
     assert set(found) == {"punk-new", *(f"punk-club-{k}" for k in range(1, SIZE))}
+
+
+@pytest.mark.parametrize("hidden_after_the_fit", [False, True])
+@pytest.mark.parametrize("name", ["ccf", "plsa", "lda", "lsa"])
+def test_a_hidden_community_shows_neither_its_members_nor_its_words(name, hidden_after_the_fit):
+    records, secret = scene_records(), {"id": "secret", "description": "diagnosis treatment"}
+    records["communities"].append(secret | {"hidden": not hidden_after_the_fit})
+    records["memberships"] += [{"user": user, "community": "secret"} for user in ["jazz-fan-0", *map(str, range(99))]]
+    world = make_world(**records)
+    model = MODELS[name].fit(world, Training())
+    write(world, "communities", secret | {"hidden": True})
+    write(world, "memberships", {"user": "late", "community": "secret"})
+    fan, member = world.users.numbers(["jazz-fan-0", "1"])
+
+    assert all("fan" in user for user in ranked(world.users, model.similar_users(world, fan)))
+    assert not len(model.similar_users(world, member).ids)
+    assert not len(model.similar(world, world.communities.number("secret")).ids)
+    if name == "ccf":
+        assert set(model.vocabulary.words(interests(world, model, fan).ids)) == {"jazz", "punk", "talk"}
+        assert not len(interests(world, model, member).ids) + len(audience(world, model, "diagnosis").ids)
+        assert all("fan" in user for user in ranked(world.users, audience(world, model, "jazz diagnosis")))
+        assert "diagnosis" not in str(explain(world, model, RecQuery(fan), world.communities.rows.n))
+
+
+def test_a_reason_names_no_undiscoverable_friend_and_is_one_that_the_model_goes_by(world):
+    write(world, "edges", {"source": "ana", "target": "jazz-fan-0", "kind": "friend"})
+    club = world.memberships.of("user", world.users.number("jazz-fan-0")).community[:1]
+
+    def codes(model):
+        return [reason.code for reason in explain(world, CCF, RecQuery(world.users.number("ana")), club, model)[0]]
+
+    assert [codes(model) for model in ("auto", "ccf", "popular")] == [
+        ["topic", "friends_joined"],
+        ["topic"],
+        ["popular"],
+    ]
+    write(world, "users", {"id": "jazz-fan-0", "discoverable": False})
+    assert codes("auto") == ["topic"]
 
 
 def test_reasons_name_the_topic_the_friends_and_the_related_communities(world):

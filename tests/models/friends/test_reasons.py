@@ -68,3 +68,16 @@ def test_an_unknown_user_and_an_empty_list_have_no_reasons():
     world = make_world(edges=ties("ab"))
     assert reasons(world, "nobody", "a", "b") == [[], []]
     assert reasons(world, "a") == []
+
+
+def test_an_undiscoverable_mutual_friend_is_not_named():
+    world = make_world(users=[{"id": "b", "discoverable": False}], edges=ties("ab", "ac", "bx", "cx", "by"))
+    assert reasons(world, "a", "x", "y") == [[Reason("mutual_friends", "You are both friends with c", ["c"])], []]
+
+
+def test_only_a_like_is_called_one_and_a_model_of_ties_gives_no_interest_as_a_reason():
+    world = make_world(
+        events=[{"user": user, "item": "i", "kind": kind} for user, kind in (("a", "like"), ("x", "share"))]
+    )
+    assert reasons(world, "a", "x") == [[Reason("shared_items", "You are both interested in i", ["i"])]]
+    assert explain(world, RecQuery(world.users.number("a")), world.users.numbers("x"), "foaf") == [[]]

@@ -27,6 +27,23 @@ def test_without_ratings_there_is_no_prediction(name):
 
 
 @each_model
+@pytest.mark.parametrize(
+    "privacy",
+    [
+        {"event_kinds": [{"id": "rating", "public": False}]},
+        {"items": [{"id": "clinic", "community": "club"}], "communities": [{"id": "club", "hidden": True}]},
+    ],
+    ids=["private ratings", "hidden community"],
+)
+def test_following_somebody_tells_nothing_of_their_private_rating(name, privacy):
+    records, _ = two_camps(size=30, picks=12)
+    twins = ratings({"patient": {"clinic": 5, "i0": 1}, "follower": {"i0": 1, "i1": 5}, "twin": {"i0": 1, "i1": 5}})
+    world = make_world(ratings=records["ratings"] + twins, edges=ties("follower patient"), **privacy)
+    follower, twin = ask(fit(name, world), world, ("follower", "clinic"), ("twin", "clinic")).values
+    assert follower == pytest.approx(twin, nan_ok=True, abs=0.1)
+
+
+@each_model
 def test_only_auto_guesses_without_a_basis(name):
     world = camps_world()
     model = fit(name, world)

@@ -14,7 +14,7 @@ def world(request):
     if request.param == "ratings":
         return camps_world()
     records, _ = two_camps()
-    plays = [{"user": r["user"], "item": r["item"], "kind": "play"} for r in records["ratings"] if r["value"] > 3]
+    plays = [{"user": r["user"], "item": r["item"], "kind": "like"} for r in records["ratings"] if r["value"] > 3]
     return make_world(events=plays, edges=records["edges"])
 
 
@@ -47,6 +47,15 @@ def test_a_friend_who_turns_private_leads_to_nothing(world):
     write(world, "edges", *ties("new u2"))
     write(world, "users", {"id": "u2", "private_ties": True})
     assert len(model.recommend(world, RecQuery(world.users.number("new"))).ids) == 0
+
+
+def test_private_acts_shape_their_users_own_list_alone():
+    records, _ = two_camps()
+    views = [{"user": r["user"], "item": r["item"], "kind": "view"} for r in records["ratings"] if r["value"] > 3]
+    world = make_world(events=views, edges=records["edges"] + ties("follower u2"))
+    model, (user, follower) = fit("socialmf", world), world.users.numbers(["u2", "follower"])
+    assert even_share(world.items, model.recommend(world, RecQuery(user))) >= 0.9
+    assert len(model.recommend(world, RecQuery(follower)).ids) == len(model.similar_users(world, user).ids) == 0
 
 
 def test_among_scores_just_the_items_that_it_knows(world):
