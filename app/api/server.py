@@ -40,7 +40,6 @@ ROUTERS = [
     topics.router,
     experts.router,
     network.router,
-    opinions.sentiment_router,
     opinions.router,
     merges.router,
     *records.routers,

@@ -55,6 +55,10 @@ class Groups:
         """For each row, its key's place in the batch."""
         return np.repeat(np.arange(len(self.starts) - 1), self.starts[1:] - self.starts[:-1])
 
+    def where(self, keep: Array) -> "Groups":
+        """The same groups, with only the rows in the mask."""
+        return self if keep.all() else Groups(np.flatnonzero(keep).searchsorted(self.starts), self.rows[keep])
+
 
 def last_of_each(*keys: Array) -> NDArray[np.int64]:
     """Positions of the last row with each distinct key, in the order of the keys."""
