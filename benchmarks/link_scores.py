@@ -1,5 +1,6 @@
 """The best ten suggestions for every user of ego-Facebook: Kith beside networkx and plain scipy, in one process.
 
+Users are asked about one at a time, as in service.
 Each side starts from its own graph, already built; Kith still reads every user's current ties from the records.
 Each time is the best of three runs on one thread, except that networkx runs once, on a sample of users unless
 `--sample 0` is given, and its time is scaled up by the pairs that it scored. The lists' scores must agree.
@@ -14,8 +15,8 @@ from scipy.sparse import csr_array
 
 from app.data.rows import Array
 from app.data.world import World
-from app.models.base import Training
-from app.models.friends.overlap import BETA
+from app.models.base import RecQuery, Training
+from app.models.friends.katz import TIES_BETA
 from app.models.friends.registry import MODELS
 from app.models.katz import USERS, tie_blocks
 from benchmarks.datasets import facebook
@@ -25,7 +26,16 @@ from tests.worlds import make_world
 
 
 def by_kith(name: str, world: World) -> partial:
-    return partial(MODELS[name].fit(world, Training()).recommend_many, world, world.users.rows.n, TOP)
+    model = MODELS[name].fit(world, Training())
+
+    def best_scores() -> Array:
+        best = np.zeros((len(world.users), TOP))
+        for user in range(len(best)):
+            scores = model.recommend(world, RecQuery(user)).best(TOP).scores
+            best[user, : len(scores)] = scores
+        return best
+
+    return partial(best_scores)
 
 
 def adamic_adar_by_networkx(graph: nx.Graph, users: Array, best: Array) -> None:
@@ -37,11 +47,14 @@ def adamic_adar_by_networkx(graph: nx.Graph, users: Array, best: Array) -> None:
 
 
 def katz_by_scipy(ties: csr_array) -> Array:
-    two_steps = ties @ ties
-    scores = (BETA**2 * two_steps + BETA**3 * (two_steps @ ties)).toarray()
-    scores[ties.nonzero()] = 0
-    np.fill_diagonal(scores, 0)
-    return -np.sort(np.partition(-scores, TOP, axis=1)[:, :TOP], axis=1)
+    best = np.zeros((ties.shape[0], TOP))
+    for user in range(len(best)):
+        friends = ties[[user]]
+        two_steps = friends @ ties
+        scores = (TIES_BETA**2 * two_steps + TIES_BETA**3 * (two_steps @ ties)).toarray()[0]
+        scores[friends.indices] = scores[user] = 0
+        best[user] = -np.sort(np.partition(-scores, TOP)[:TOP])
+    return best
 
 
 def fastest(action: partial) -> float:
@@ -57,14 +70,14 @@ def adamic_adar_row(world: World, ties: csr_array, sample: int) -> list[str]:
     users = np.random.default_rng(1).permutation(len(world.users))[: sample or None]
     best = np.zeros((len(users), TOP))
     seconds = timed(adamic_adar_by_networkx, nx.from_scipy_sparse_array(ties), users, best)
-    np.testing.assert_allclose(by_kith("adamic_adar", world)()[1][users], best)
+    np.testing.assert_allclose(by_kith("adamic_adar", world)()[users], best)
     pairs = np.diff(((ties @ ties > 0) > (ties > 0)).indptr) - 1
     peer = f"networkx, timed on {len(users):,} of {len(world.users):,} users"
     return row("adamic_adar", world, peer, seconds * pairs.sum() / pairs[users].sum())
 
 
 def katz_row(world: World, ties: csr_array) -> list[str]:
-    np.testing.assert_allclose(by_kith("katz", world)()[1], katz_by_scipy(ties))
+    np.testing.assert_allclose(by_kith("katz", world)(), katz_by_scipy(ties), rtol=1e-6)
     return row("katz", world, "scipy sparse products", fastest(partial(katz_by_scipy, ties)))
 
 

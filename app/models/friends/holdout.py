@@ -14,10 +14,10 @@ from app.data.world import UNSUGGESTED, World
 from app.models.arrays import link_matrix, pair_keys
 from app.models.blend.metrics import COLD_UNDER
 from app.models.blend.sparse import Sparse
-from app.models.friends.graph import calendar_of
+from app.models.friends.graph import age_bounds_of
 
-FOLDS = 6
-HIDDEN_SHARE = 0.1
+FOLDS = 6  # at most; a fit stops when it has examples enough
+HIDDEN_SHARE = 0.1  # small, so that what is left is nearly the graph that will be served
 WINDOW, STEP = 0.15, 0.07
 """With times, a fold hides this share of history and all that came later. The next fold steps back."""
 DATED = ("ratings", "events", "tags", "memberships", "messages", "comments")
@@ -35,13 +35,13 @@ class HoldOut:
         return self.ties < COLD_UNDER
 
 
-def hold_outs(world: World, rng: np.random.Generator, most_users: int) -> Iterator[HoldOut]:
+def hold_outs(world: World, rng: np.random.Generator, max_users: int) -> Iterator[HoldOut]:
     """Folds that hide the latest ties, or where there are no times, random ones. None is empty."""
     ties = public_ties(world)
-    folds = _by_time(world, ties) if len(calendar_of(ties.at)) else _at_random(world, ties, rng)
+    folds = _by_time(world, ties) if len(age_bounds_of(ties.at)) else _at_random(world, ties, rng)
     for known, hidden in folds:
         wanted = _links(hidden, world) > _links(public_ties(known), world)
-        users = np.sort(rng.permutation(np.flatnonzero(np.diff(wanted.indptr)))[:most_users]).astype(np.int32)
+        users = np.sort(rng.permutation(np.flatnonzero(np.diff(wanted.indptr)))[:max_users]).astype(np.int32)
         if len(users):
             yield HoldOut(known, users, Sparse.from_scipy(wanted[users]), np.diff(own_ties(known, users).starts))
 

@@ -21,7 +21,7 @@ NAMED, LISTED = 3, 10
 READ_INTERESTS = ("auto", "ckatz")
 """The other models go by ties alone."""
 Found = Iterator[tuple[int, Reason]]
-"""Reasons, each with its person's place in the list."""
+"""Reasons, each with its person's position in the list."""
 
 
 def explain(world: World, query: RecQuery, ids: NDArray[np.int32], model: str = "auto") -> list[list[Reason]]:
@@ -30,8 +30,8 @@ def explain(world: World, query: RecQuery, ids: NDArray[np.int32], model: str = 
     if query.user >= 0:
         people = np.append(query.user, ids).astype(np.int32)
         for find in (_ties, _communities, _items, _tags) if model in READ_INTERESTS else (_ties,):
-            for place, reason in find(world, people):
-                reasons[place].append(reason)
+            for position, reason in find(world, people):
+                reasons[position].append(reason)
     return reasons
 
 
@@ -40,20 +40,20 @@ def _ties(world: World, people: Array) -> Found:
         return
     ties = own_ties(world, np.where(world.flags[people] & CLOSED, NOBODY, people).astype(np.int32))
     own = ties.rows[: ties.starts[1]]
-    for place in np.flatnonzero(np.isin(people[1:], own.other[own.incoming & ~own.outgoing])).tolist():
-        follower, edges = people[1 + place], world.edges.of("source", people[1 + place])
+    for position in np.flatnonzero(np.isin(people[1:], own.other[own.incoming & ~own.outgoing])).tolist():
+        follower, edges = people[1 + position], world.edges.of("source", people[1 + position])
         text = "Follows you" if FOLLOW in edges.kind[edges.target == people[0]] else "Trusts you"
-        yield place, Reason("follows_you", text, world.users.names([follower]))
+        yield position, Reason("follows_you", text, world.users.names([follower]))
     friends = own.other[own.outgoing & own.incoming]
-    for place, theirs in _shared(ties, "other", world.flags[ties.rows.other] & UNDISCOVERABLE == 0):
+    for position, theirs in _shared(ties, "other", world.flags[ties.rows.other] & UNDISCOVERABLE == 0):
         mutual = (theirs.outgoing & theirs.incoming).all() and np.isin(theirs.other, friends).all()
         opening = "You are both friends with" if mutual else "You are both connected to"
-        yield place, _reason("mutual_friends", opening, world.users, "name", theirs.other)
+        yield position, _reason("mutual_friends", opening, world.users, "name", theirs.other)
 
 
 def _communities(world: World, people: Array) -> Found:
-    for place, rows in _shared(public_memberships(world, people), "community"):
-        yield place, _reason("shared_communities", "You are both in", world.communities, "name", rows.community)
+    for position, rows in _shared(public_memberships(world, people), "community"):
+        yield position, _reason("shared_communities", "You are both in", world.communities, "name", rows.community)
 
 
 def _items(world: World, people: Array) -> Found:
@@ -61,18 +61,18 @@ def _items(world: World, people: Array) -> Found:
     rows, own = feedback.rows, feedback.rows[: feedback.starts[1]]
     shown = items.present[rows.item] & items.listed[rows.item] & ~items.hidden[rows.item]
     shown &= ~np.isin(rows.item, world.removed_posts["item"])
-    for place, theirs in _shared(feedback, "item", rows.positive & shown):
+    for position, theirs in _shared(feedback, "item", rows.positive & shown):
         theirs = theirs[np.argsort(-theirs.strength, kind="stable")]
         liked = theirs.item[theirs.liked & np.isin(theirs.item, own.item[own.liked])]
         opening, named = ("You both like", liked) if len(liked) else ("You are both interested in", theirs.item)
-        yield place, _reason("shared_items", opening, world.items, "title", named)
+        yield position, _reason("shared_items", opening, world.items, "title", named)
 
 
 def _tags(world: World, people: Array) -> Found:
-    for place, rows in _shared(public_tags(world, people), "tag"):
+    for position, rows in _shared(public_tags(world, people), "tag"):
         tags, uses = np.unique(rows.tag, return_counts=True)
         favourites = tags[np.argsort(-uses, kind="stable")]
-        yield place, _reason("shared_tags", "You have both tagged items with", world.terms, "id", favourites)
+        yield position, _reason("shared_tags", "You have both tagged items with", world.terms, "id", favourites)
 
 
 def _shared(found: Groups, column: str, usable: Array | bool = True) -> Iterator[tuple[int, Rows]]:
@@ -80,8 +80,8 @@ def _shared(found: Groups, column: str, usable: Array | bool = True) -> Iterator
     owners, values = found.owners, vars(found.rows)[column]
     common = (owners > 0) & usable & np.isin(values, values[(owners == 0) & usable])
     shared = Groups.collect(owners[common] - 1, found.rows[common], len(found.starts) - 2)
-    for place in np.flatnonzero(np.diff(shared.starts)).tolist():
-        yield place, shared.rows[shared.starts[place] : shared.starts[place + 1]]
+    for position in np.flatnonzero(np.diff(shared.starts)).tolist():
+        yield position, shared.rows[shared.starts[position] : shared.starts[position + 1]]
 
 
 def _reason(code: str, opening: str, entities: EntityTable, label: str, numbers: Array) -> Reason:

@@ -1,101 +1,107 @@
-"""All that `auto` knows about each candidate: paths, direction, recency, taste and messages."""
+"""The signals of `auto`. To add one, write how to read it, and add a line to SIGNALS."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from app.data.fields import NOBODY
 from app.data.rows import Array
-from app.data.world import CLOSED, World
-from app.models.arrays import within
+from app.data.world import CLOSED
+from app.models.arrays import fitted
 from app.models.blend.candidates import CandidateBatch
-from app.models.blend.sparse import Sparse
-from app.models.friends import overlap, paths
-from app.models.friends.candidates import CANDIDATES, NEAREST, Leads, circle, letters
-from app.models.friends.graph import INCOMING, OUTGOING, Surroundings, TieGraph
-from app.models.friends.habits import DIRECTED, MESSAGE_HABITS, TIE_HABITS, TIMED, message_habits, tie_habits
-from app.models.friends.taste import INTERESTS, Taste, weighed
-
-ONLY_DIRECTED = (*DIRECTED, "out_out", "out_in", "in_out", "in_in", "followed_by_alike")
-ONLY_TIMED = (*TIMED, "recent", "recent_3")
-FLOORS = {"mutual": 0.3, "resource": 0.003, "close": 0.0003, "spread": 0.0003, "inside": 0.3} | dict.fromkeys(
-    INTERESTS, 0.01
-)
-"""The signals whose size means something beside their order, each with the floor under its logarithm."""
-Columns = dict[str, Array]
+from app.models.friends import paths
+from app.models.friends.candidates import Retrieved, SocialIndex
+from app.models.friends.interests import INTERESTS
+from app.models.friends.user_stats import DEGREES, OUTGOING_TIES, RECENT_INCOMING, TIES, log_degrees
 
 
 @dataclass(frozen=True, eq=False)
-class Signals:
-    graph: TieGraph
-    closeness: NDArray[np.float32]  # of each tie
-    habits: NDArray[np.float32]  # (users + 1, TIE_HABITS and, if there are messages, MESSAGE_HABITS)
-    tastes: dict[str, Taste]
-    unused: tuple[str, ...]  # what this graph has no basis for
-    popularity: str  # the habit that measures it
-    popular: Sparse  # one row
+class Pairs:
+    """A batch of users, each with their candidates. All arrays end in (users, candidates)."""
 
-    @classmethod
-    def build(cls, world: World, tastes: dict[str, Taste]) -> "Signals":
-        graph = TieGraph.build(world)
-        habits = tie_habits(graph.ties)
-        if len(world.messages):
-            habits = np.hstack([habits, message_habits(world)])
-        directed = bool((graph.ties.ways != OUTGOING | INCOMING).any())
-        unused = (() if directed else ONLY_DIRECTED) + (() if graph.timed else ONLY_TIMED)
-        popularity = "ties_lately" if graph.timed else "incoming" if directed else "ties"
-        standing = habits[:, TIE_HABITS.index(popularity)]
-        popular = Sparse.build(np.array([0, len(habits)]), np.arange(len(habits)), standing).where(standing > 0)
-        return cls(graph, paths.tie_closeness(graph.ties), habits, tastes, unused, popularity, popular.top(CANDIDATES))
+    index: SocialIndex
+    found: Retrieved
+    ids: NDArray[np.int32]
+    open_ids: NDArray[np.int32]  # NOBODY in place of the CLOSED, whose ties may say nothing
+    path_sums: Array
 
-    @cached_property
-    def links(self) -> Sparse:
-        return Sparse(self.graph.ties.starts, self.graph.ties.others, self.closeness, len(self.habits))
 
-    def slate(self, world: World, users: NDArray[np.int32], among: Array | None = None) -> CandidateBatch:
-        leads = self._leads(world, users)
-        if among is None:
-            ids = leads.elect(world, self.links, self.popular, timed=self.graph.timed)
-        else:
-            ids = among[within(among, len(leads.near.flags))][None].astype(np.int32)
-        signals, statistics = self._paths(leads, ids), self._habits(leads.near, ids)
-        signals["popular"] = np.expm1(statistics[self.popularity])
-        statistics["follow_recency"] = leads.followers.at(ids)
-        signals["follows_you"] = np.sign(statistics["follow_recency"])
-        signals |= {name: np.log1p(counts.at(ids)) for name, counts in leads.letters.items()}
-        for name, taste in self.tastes.items():
-            signals[name] = leads.profiles[name].dots(taste.profiles, ids)
-            signals[f"{name}_circle"] = leads.circles[name].at(ids) * (leads.near.flags[ids] & CLOSED == 0)
-            statistics[f"own_{name}"] = np.log1p(leads.profiles[name].lengths, dtype=np.float32)[:, None]
-            statistics[f"their_{name}"] = taste.breadth.take(ids, mode="clip")
-        statistics |= {f"log_{name}": np.log(signals[name] + FLOORS[name]) for name in FLOORS if name in signals}
-        return CandidateBatch(ids, self._used(signals), self._used(statistics))
+Reader = Callable[[Pairs], Array | None]
+"""Gives (users, candidates), or None on a site that has no basis for the signal."""
 
-    def _leads(self, world: World, users: NDArray[np.int32]) -> Leads:
-        profiles = {name: weighed(INTERESTS[name](world, users), taste.rarity) for name, taste in self.tastes.items()}
-        alike = {name: taste.alike(profiles[name]).top(NEAREST + 1) for name, taste in self.tastes.items()}
-        exchanged = letters(world, users)
-        near = self.graph.around(world, users)
-        reach = paths.Reach(*paths.two_hops(near, self.closeness, self.graph.degrees))
-        ties = Sparse.build(near.own.starts, near.own.others, paths.RECENCY[near.own.ages])
-        circles = {name: circle(found, near, self.links) for name, found in alike.items()}
-        return Leads(near, reach, ties.where(near.own.ways == INCOMING), profiles, alike, circles, exchanged)
 
-    def _paths(self, leads: Leads, ids: Array) -> Columns:
-        counts = paths.count_paths(leads.reach, self.graph.ties, self.closeness, leads.near.flags, ids)
-        signals = dict(zip(paths.TWO_HOPS + paths.THREE_HOPS, counts, strict=True))
-        signals["katz"] = signals["mutual"] + overlap.BETA * signals.pop("walks")
-        return signals
+class Signal(NamedTuple):
+    name: str
+    read: Reader
+    prior: float = 0.0
+    """Its weight, in log odds, where there is too little to learn from."""
+    log_floor: float = 0.0
+    """If its size means something beside its order: about its smallest value, which is added before a logarithm."""
 
-    def _habits(self, near: Surroundings, ids: Array) -> Columns:
-        """The candidates' habits as of the fit, and the users' own as of now. CLOSED candidates show none."""
-        blank, names = len(self.habits) - 1, (TIE_HABITS + MESSAGE_HABITS)[: self.habits.shape[1]]
-        theirs = self.habits.take(np.where(near.flags[ids] & CLOSED, blank, ids), axis=0, mode="clip")
-        own = self.habits[np.minimum(near.users, blank)]  # NOBODY, too, picks the last row.
-        own[:, : len(TIE_HABITS)] = tie_habits(near.own)[:-1]
-        habits = {name: theirs[:, :, column] for column, name in enumerate(names)}
-        return habits | {f"own_{name}": own[:, column, None] for column, name in enumerate(names)}
 
-    def _used(self, columns: Columns) -> Columns:
-        return {name: values for name, values in columns.items() if name.removeprefix("own_") not in self.unused}
+def _paths(column: int, *, directed: bool = False) -> Reader:
+    return lambda pairs: None if directed and not pairs.index.graph.directed else pairs.path_sums[column]
+
+
+def _messages(direction: int) -> Reader:
+    return lambda pairs: np.log1p(pairs.found.messages[direction].at(pairs.ids)) if pairs.found.messages else None
+
+
+def _shared(interest: str) -> Reader:
+    def read(pairs: Pairs) -> Array | None:
+        known = pairs.index.interests.get(interest)
+        return None if known is None else pairs.found.profiles[interest].dots(known.profiles, pairs.ids)
+
+    return read
+
+
+def _friend_of_similar(interest: str) -> Reader:
+    def read(pairs: Pairs) -> Array | None:
+        friends = pairs.found.friends_of_similar.get(interest)
+        return None if friends is None else friends.at(pairs.open_ids)
+
+    return read
+
+
+SIGNALS = (
+    Signal("mutual", _paths(paths.MUTUAL), prior=1.0, log_floor=0.3),
+    Signal("resource", _paths(paths.RESOURCE), prior=2.0, log_floor=0.003),
+    Signal("embedded", _paths(paths.EMBEDDED), log_floor=0.0003),
+    Signal("resource_3", _paths(paths.RESOURCE_3), prior=1.0, log_floor=0.0003),
+    Signal("embedded_3", _paths(paths.EMBEDDED_3)),
+    Signal("via_similar", _paths(paths.VIA_SIMILAR)),
+    Signal("out_out", _paths(paths.OUT_OUT, directed=True)),
+    Signal("out_in", _paths(paths.OUT_IN, directed=True)),
+    Signal("in_out", _paths(paths.IN_OUT, directed=True)),
+    Signal("in_in", _paths(paths.IN_IN, directed=True)),
+    Signal("followed_by_similar", _paths(paths.FOLLOWED_BY_SIMILAR, directed=True)),
+    Signal("follows_you", lambda pairs: np.sign(pairs.found.followers.at(pairs.ids)), prior=2.0),
+    Signal("popular", lambda pairs: fitted(pairs.index.popularity, pairs.open_ids), prior=0.5),
+    Signal("wrote_to", _messages(0), prior=1.0),
+    Signal("heard_from", _messages(1), prior=0.5),
+    *(Signal(name, _shared(name), prior=1.5, log_floor=0.01) for name in INTERESTS),
+    *(Signal(f"friend_of_similar_{name}", _friend_of_similar(name), prior=0.5) for name in INTERESTS),
+)
+PRIOR = {signal.name: signal.prior for signal in SIGNALS if signal.prior}
+
+
+def describe(index: SocialIndex, found: Retrieved, ids: NDArray[np.int32]) -> CandidateBatch:
+    """The signals for these candidates, and as statistics their degrees as of the fit and the users' own as of now."""
+    flags = found.near.flags
+    path_sums = paths.count_paths(found.reach, index.graph.ties, index.embeddedness, flags, ids)
+    pairs = Pairs(index, found, ids, np.where(flags[ids] & CLOSED, NOBODY, ids), path_sums)
+    signals, statistics = {}, {}
+    for signal in SIGNALS:
+        if (values := signal.read(pairs)) is not None:
+            signals[signal.name] = values
+            if signal.log_floor:
+                statistics[f"log_{signal.name}"] = np.log(values + signal.log_floor)
+    theirs, own = fitted(index.degrees, pairs.open_ids), log_degrees(found.near.own)
+    by_direction = range(OUTGOING_TIES, len(DEGREES)) if index.graph.directed else ()
+    for column in (TIES, *[RECENT_INCOMING] * index.graph.timed, *by_direction):
+        statistics[DEGREES[column]] = theirs[:, :, column]
+        statistics[f"own_{DEGREES[column]}"] = own[:, column, None]
+    return CandidateBatch(ids, signals, statistics)

@@ -1,7 +1,9 @@
 """Short ways to write ties and to read a model's answer."""
 
 from app.models.base import RecQuery, Training
+from app.models.friends.candidates import Retrieved
 from app.models.friends.registry import MODELS
+from app.models.friends.signals import describe
 
 
 def ties(*pairs, kind="friend", **fields):
@@ -21,3 +23,9 @@ def scores(model, world, user):
 
 def top(model, world, user, count=5):
     return list(scores(model, world, user))[:count]
+
+
+def described(index, world, user, *others):
+    """The signals and statistics of some candidates for a user."""
+    found = Retrieved.around(world, world.users.numbers([user]), index)
+    return describe(index, found, world.users.numbers(others)[None])

@@ -7,13 +7,13 @@ import pytest
 from app.data.world import World
 from app.models.base import Training
 from app.models.friends import paths
+from app.models.friends.candidates import SocialIndex
 from app.models.friends.evaluation import evaluate
-from app.models.friends.graph import READING
+from app.models.friends.graph import MAX_NEIGHBOURS
 from app.models.friends.holdout import hold_outs
+from app.models.friends.interests import fit_interests
 from app.models.friends.registry import MODELS
-from app.models.friends.signals import Signals
-from app.models.friends.taste import fit_tastes
-from tests.models.friends.people import fit, scores, ties, top
+from tests.models.friends.people import described, fit, scores, ties, top
 from tests.models.scenes import scene_records, share_of
 from tests.worlds import NOW, make_world, write
 
@@ -35,10 +35,10 @@ def scenes():
     return World(snapshot), model
 
 
-def signals_of(signals, world, user, other):
+def signals_of(index, world, user, other):
     """The signals that speak for a candidate, beside their popularity."""
-    slate = signals.slate(world, world.users.numbers([user]), world.users.numbers([other]))
-    return {name: values.item() for name, values in slate.signals.items() if values.item() and name != "popular"}
+    batch = described(index, world, user, other)
+    return {name: values.item() for name, values in batch.signals.items() if values.item() and name != "popular"}
 
 
 def ndcg_of(figures):
@@ -48,15 +48,15 @@ def ndcg_of(figures):
 def test_paths_are_counted_as_defined():
     graph = nx.gnm_random_graph(30, 90, seed=2)
     world = make_world(edges=ties(*graph.edges))
-    signals = Signals.build(world, {})
+    index = SocialIndex.build(world, {})
     for other in nx.non_neighbors(graph, 0):
-        found = signals_of(signals, world, "0", str(other))
-        three_ties = sum(len(path) == 4 for path in nx.all_simple_paths(graph, 0, other, 3))
+        found = signals_of(index, world, "0", str(other))
         mutual = len(nx.common_neighbors(graph, 0, other))
         assert found.get("mutual", 0) == mutual
-        assert found.get("katz", 0) == pytest.approx(mutual + 0.005 * three_ties)
-        for name, index in (("adamic_adar", nx.adamic_adar_index), ("resource", nx.resource_allocation_index)):
-            assert found.get(name, 0) == pytest.approx(next(index(graph, [(0, other)]))[2])
+        assert found.get("resource", 0) == pytest.approx(next(nx.resource_allocation_index(graph, [(0, other)]))[2])
+        walks = [(b, c) for b in graph[0] for c in graph[b] if c != 0 and other in graph[c]]
+        expected = sum(1 / (max(graph.degree[b], 2) * graph.degree[c]) for b, c in walks)
+        assert found.get("resource_3", 0) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
@@ -65,17 +65,22 @@ def test_paths_are_counted_as_defined():
 )
 def test_the_directions_of_a_path_are_told_apart(first, second, name):
     world = make_world(edges=ties(first, second, kind="follow"))
-    assert signals_of(Signals.build(world, {}), world, "a", "c").keys() & set(paths.TWO_HOPS[-4:]) == {name}
+    assert signals_of(SocialIndex.build(world, {}), world, "a", "c").keys() & {
+        "out_out",
+        "out_in",
+        "in_out",
+        "in_in",
+    } == {name}
 
 
 def test_nothing_comes_through_one_who_turns_private(scenes):
     world, model = scenes
     pairs = [("patient-1", "patient-2"), ("patient-1", "spouse"), ("spouse", "doctor"), ("reader", "patient-1")]
-    assert all(signals_of(model.signals, world, *pair) for pair in pairs)
+    assert all(signals_of(model.index, world, *pair) for pair in pairs)
     write(world, "users", {"id": "doctor", "private_ties": True})
-    assert not any(signals_of(model.signals, world, *pair) for pair in pairs)
+    assert not any(signals_of(model.index, world, *pair) for pair in pairs)
     assert "patient-2" not in top(model, world, "patient-1", 10)
-    assert signals_of(model.signals, world, "doctor", "spouse")["mutual"] == 1
+    assert signals_of(model.index, world, "doctor", "spouse")["mutual"] == 1
 
 
 def test_a_friends_new_and_deleted_ties_count_at_once(scenes):
@@ -83,8 +88,8 @@ def test_a_friends_new_and_deleted_ties_count_at_once(scenes):
     write(world, "edges", *ties(("doctor", "patient-2")), removed=True)
     write(world, "edges", *ties(("doctor", "locum")))
     assert "locum" in scores(model, world, "patient-1")
-    assert signals_of(model.signals, world, "patient-1", "locum")["mutual"] == 1
-    assert not signals_of(model.signals, world, "patient-1", "patient-2")
+    assert signals_of(model.index, world, "patient-1", "locum")["mutual"] == 1
+    assert not signals_of(model.index, world, "patient-1", "patient-2")
 
 
 @pytest.mark.parametrize("scene", ["jazz", "punk"])
@@ -101,13 +106,49 @@ def test_a_user_of_whom_nothing_is_known_gets_the_popular():
     assert top(fit("auto", world), world, "new", 1) == ["a"]
 
 
+def follows(count, seed):
+    rng = np.random.default_rng(seed)
+    pairs = rng.integers(count, size=(5 * count, 2)).tolist()
+    return [tie for pair in pairs for tie in ties(pair, kind="follow", at=NOW - rng.uniform(1, 1400) * DAY)]
+
+
+def test_a_bot_that_follows_everybody_is_suggested_neither_to_newcomers_nor_as_a_friend_of_friends():
+    bot = ties(*(("bot", k) for k in range(1, 120)), kind="follow", at=NOW)
+    world = make_world(edges=follows(120, seed=2) + bot)
+    model = fit("auto", world)
+    assert "bot" not in top(model, world, "newcomer", 100) + top(model, world, "0", 3)
+
+
+@pytest.mark.parametrize(
+    ("kind", "record", "counts"),
+    [
+        ("items", {}, True),
+        ("comments", {"item": "lobby"}, True),
+        ("answers", {}, True),
+        ("events", {"kind": "like"}, True),
+        ("events", {"kind": "view"}, False),
+    ],
+)
+def test_an_account_that_is_silent_in_public_for_years_ranks_under_its_active_twin(kind, record, counts):
+    edges = follows(30, seed=1) + ties(
+        *((k, twin) for k in range(1, 20) for twin in ("away", "here")), kind="follow", at=NOW - DAY
+    )
+    acts = [
+        {"id": twin, "author": twin, "user": twin, "item": twin, "at": NOW - days * DAY} | record
+        for twin, days in (("away", 1450), ("here", 1))
+    ]
+    world = make_world(edges=edges, **{kind: acts})
+    found = scores(fit("auto", world), world, "0")
+    assert found["here"] - found["away"] == pytest.approx(0.4 * counts, abs=0.02)
+
+
 def test_messages_count_for_the_two_people_alone(scenes):
     world, model = scenes
     others = ["jazz-fan-1", "punk-fan-1"]
     before = [scores(model, world, user) for user in others]
     write(world, "messages", {"sender": "jazz-fan-0", "recipient": "punk-fan-0", "at": NOW})
-    assert set(signals_of(model.signals, world, "jazz-fan-0", "punk-fan-0")) == {"wrote_to"}
-    assert set(signals_of(model.signals, world, "punk-fan-0", "jazz-fan-0")) == {"heard_from"}
+    assert set(signals_of(model.index, world, "jazz-fan-0", "punk-fan-0")) == {"wrote_to"}
+    assert set(signals_of(model.index, world, "punk-fan-0", "jazz-fan-0")) == {"heard_from"}
     assert [scores(model, world, user) for user in others] == before
 
 
@@ -122,11 +163,11 @@ def test_no_candidate_is_wasted_on_those_whom_the_rules_strike_out(scenes):
 def test_the_work_beside_a_hub_is_bounded_and_reads_the_newest_ties():
     fans = [tie for k in range(3_000) for tie in ties(("hub", k), at=NOW - k * DAY)]
     world = make_world(edges=fans)
-    signals = Signals.build(world, {})
-    near = signals.graph.around(world, world.users.numbers(["hub", "2999"]))
-    starts, ids, _ = paths.two_hops(near, signals.closeness, signals.graph.degrees)
-    assert np.diff(starts).tolist() == [READING, READING + 1]
-    assert max(int(name) for name in world.users.names(ids) if name != "hub") < 1.1 * READING
+    index = SocialIndex.build(world, {})
+    near = index.graph.around(world, world.users.numbers(["hub", "2999"]))
+    starts, ids, _ = paths.two_hops(near, index.embeddedness, index.graph.degrees)
+    assert np.diff(starts).tolist() == [MAX_NEIGHBOURS, MAX_NEIGHBOURS + 1]
+    assert max(int(name) for name in world.users.names(ids) if name != "hub") < 1.1 * MAX_NEIGHBOURS
 
 
 def test_following_back_is_learned_where_it_happens():
@@ -149,7 +190,7 @@ def test_a_dated_hold_out_knows_nothing_of_the_future():
     ratings = [{"user": "1", "item": item, "value": 5, "at": at} for item, at in (("old", 0), ("late", 199 * DAY))]
     fold = next(hold_outs(make_world(edges=edges, ratings=ratings), np.random.default_rng(0), 100))
     assert (len(fold.known.edges), len(fold.answers.ids)) == (169, 2 * 31)
-    assert fold.known.items.names(fit_tastes(fold.known)["items"].profiles.ids) == ["old"]
+    assert fold.known.items.names(fit_interests(fold.known)["items"].profiles.ids) == ["old"]
 
 
 def test_a_random_hold_out_hides_every_record_of_a_friendship():

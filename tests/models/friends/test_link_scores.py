@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.models.base import RecQuery, Training
-from app.models.friends import ckatz, rwr
+from app.models.friends import katz, rwr
 from app.models.friends.registry import MODELS
 from tests.models.friends.people import fit, scores, ties
 from tests.worlds import make_world, write
@@ -94,13 +94,21 @@ def test_ties_made_and_deleted_since_the_fit_count_for_friends_too(name, before,
         assert scores(model, world, user) == textbook(name, graph, user)
 
 
-@pytest.mark.parametrize("name", ["foaf", "jaccard", "adamic_adar", "katz"])
-def test_a_batch_gives_each_users_best(name):
-    world = make_world(edges=ties(*nx.gnm_random_graph(40, 70, seed=1).edges, kind="follow"))
+@pytest.mark.parametrize("name", [*MODELS][1:])
+def test_candidates_are_drawn_from_the_eligible(name):
+    world = make_world(edges=ties(*nx.gnm_random_graph(40, 120, seed=1).edges, kind="follow"))
+    found = fit(name, world).recommend(world, RecQuery(0, eligible=np.arange(30) % 2 == 1)).ids
+    assert len(found)
+    assert all(user % 2 and user < 30 for user in found)
+
+
+@pytest.mark.parametrize("name", ["auto", "foaf"])
+def test_an_account_that_is_cleared_of_spam_is_suggested_again_at_once(name):
+    world = make_world(edges=ties("ab", "bx", "bc"), decisions=[{"user": "x", "verdict": "spam"}])
     model = fit(name, world)
-    lists, _ = model.recommend_many(world, world.users.rows.n, 8)
-    for user, found in enumerate(lists):
-        assert found[found >= 0].tolist() == model.recommend(world, RecQuery(user)).best(8).ids.tolist()
+    assert "x" not in scores(model, world, "a")
+    write(world, "decisions", {"user": "x", "verdict": "ok"})
+    assert "x" in scores(model, world, "a")
 
 
 def test_katz_counts_the_walks_that_come_home_on_their_way_to_a_follower():
@@ -157,6 +165,6 @@ def test_the_trial_of_ckatz_gives_the_lists_of_each_weight():
         {"user": str(user), "item": f"i{item}", "tag": f"t{tag}"} for user, item, tag in rng.integers(30, size=(90, 3))
     ]
     world = make_world(edges=ties(*nx.gnm_random_graph(30, 60, seed=1).edges), tags=tags)
-    graph = ckatz.whole_graph(world)
-    for weight, found in zip(ckatz.WEIGHTS, ckatz._trial(graph, world, 0), strict=True):
-        assert found.tolist() == ckatz.MixedWalks(graph, weight).recommend(world, RecQuery(0)).best(10).ids.tolist()
+    graph = katz.whole_graph(world)
+    for weight, found in zip(katz.WEIGHTS, katz._trial(graph, world, 0), strict=True):
+        assert found.tolist() == katz.CKatz(graph, weight).recommend(world, RecQuery(0)).best(10).ids.tolist()

@@ -1,4 +1,5 @@
-"""cKatz (Symeonidis & Perentis, 2014): friends by the walks to them over ties, items, comments, tags and communities.
+"""Friends by the walks to them: over ties (Katz, 1953), or also over items, comments, tags and communities (cKatz:
+Symeonidis & Perentis, 2014).
 
 The links that are not ties are many and each says little, so they get the weight that does best on a hold-out.
 """
@@ -19,18 +20,33 @@ from app.models.friends.holdout import hold_outs
 from app.models.items.feedback import history, strength_matrix
 from app.models.shortlist import shortlist
 
-BETA = 0.05
+TIES_BETA = 0.005  # as in Liben-Nowell & Kleinberg, 2007
+BETA = 0.05  # larger, as balancing has weakened every link
 BALANCE = 0.25
 """A link is divided by this power of its ends' degrees, or most walks would pass through the commonest tags."""
 WEIGHTS = (0.3, 0.03, 0.1, 0.2, 0.4, 0.5, 0.7, 1.0)
 """Those that are tried. The first serves where the hold-out cannot tell."""
-FEWEST_TRIALS, MOST_TRIALS = 100, 1_000
+MIN_TRIALS, MAX_TRIALS = 100, 1_000
 TRIAL_LINKS = 10**9
 """Between those bounds, the users tried times the graph's links."""
 
 
 @dataclass(frozen=True, eq=False)
-class MixedWalks:
+class Katz:
+    graph: katz.Graph
+
+    def recommend(self, world: World, query: RecQuery, among: NDArray[np.int32] | None = None) -> Scored:
+        hop, closed = katz.first_hop(world, query.user), katz.closed_users(world)
+        scores = self.graph.walks(query.user, hop, closed=closed, beta=TIES_BETA)
+        return shortlist(scores, among, _tied(world, query.user), query.eligible)
+
+
+def fit_katz(world: World, training: Training) -> Katz:
+    return Katz(katz.Graph.build(katz.tie_blocks(world)))
+
+
+@dataclass(frozen=True, eq=False)
+class CKatz:
     graph: katz.Graph
     weight: float
     """Of a link that is not a tie."""
@@ -40,9 +56,9 @@ class MixedWalks:
         return shortlist(scores, among, _tied(world, query.user), query.eligible)
 
 
-def fit_ckatz(world: World, training: Training) -> MixedWalks:
+def fit_ckatz(world: World, training: Training) -> CKatz:
     weight = _best_weight(world, np.random.default_rng(training.seed))
-    return MixedWalks(whole_graph(world), weight)
+    return CKatz(whole_graph(world), weight)
 
 
 def whole_graph(world: World, balance: float = BALANCE) -> katz.Graph:
@@ -53,7 +69,7 @@ def whole_graph(world: World, balance: float = BALANCE) -> katz.Graph:
 
 def _best_weight(world: World, rng: np.random.Generator) -> float:
     links = 2 * sum(map(len, (world.edges, world.ratings, world.events, world.tags, world.memberships, world.comments)))
-    fold = next(hold_outs(world, rng, int(np.clip(TRIAL_LINKS // max(links, 1), FEWEST_TRIALS, MOST_TRIALS))), None)
+    fold = next(hold_outs(world, rng, int(np.clip(TRIAL_LINKS // max(links, 1), MIN_TRIALS, MAX_TRIALS))), None)
     if fold is None:
         return WEIGHTS[0]
     graph = whole_graph(fold.known)
