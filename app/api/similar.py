@@ -11,7 +11,6 @@ from app.lists import parameters
 from app.lists.similar import similar_page
 from app.models.base import ModelSpec
 from app.models.communities import registry as communities
-from app.models.items import registry as items
 from app.serving.runtime import Runtime
 
 router = scoped_router("read", "Recommendations", "/v1/similar")
@@ -31,14 +30,14 @@ async def _answer(
 @direct
 async def similar_items(query: Annotated[parameters.SimilarItemsQuery, Query()], runtime: RuntimeDep) -> Response:
     """Items that the same people like or that say the same things; with `model=together`, that share baskets."""
-    return await _answer(runtime, "items", items.COMPARERS, query)
+    return await _answer(runtime, "items", parameters.ITEM_COMPARERS, query)
 
 
 @router.post("/items", response_model=Ranking)
 @direct
 async def similar_items_by_body(body: parameters.SimilarItemsBody, runtime: RuntimeDep) -> Response:
     """The same list, with its parameters as JSON, which may also hold `boost`, `pin` and `max_per`."""
-    return await _answer(runtime, "items", items.COMPARERS, body)
+    return await _answer(runtime, "items", parameters.ITEM_COMPARERS, body)
 
 
 @router.get("/users", response_model=Ranking)

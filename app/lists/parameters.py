@@ -12,11 +12,12 @@ from app.models.communities import registry as communities
 from app.models.friends import registry as friends
 from app.models.items import registry as items
 
+ITEM_COMPARERS = items.COMPARERS | items.COMPLETERS
 USER_COMPARERS = items.USER_COMPARERS | communities.USER_COMPARERS
 ItemModel = model_names("ItemModel", items.MODELS)
 FriendModel = model_names("FriendModel", friends.MODELS)
 CommunityModel = model_names("CommunityModel", communities.MODELS)
-SimilarItemsModel = model_names("SimilarItemsModel", items.COMPARERS)
+SimilarItemsModel = model_names("SimilarItemsModel", ITEM_COMPARERS)
 SimilarUsersModel = model_names("SimilarUsersModel", USER_COMPARERS)
 SimilarCommunitiesModel = model_names("SimilarCommunitiesModel", communities.COMPARERS)
 FeedModel = model_names("FeedModel", ["auto"])

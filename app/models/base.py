@@ -125,12 +125,6 @@ class UserComparer(Protocol):
         """Users whose taste resembles this one's, the best among the eligible, in any order."""
 
 
-@runtime_checkable
-class WideRecommender(Recommender, Protocol):
-    def recommend_with(self, world: World, query: RecQuery, among: NDArray[np.int32]) -> tuple[Scored, Scored]:
-        """`recommend` without and with `among`, for the price of one."""
-
-
 class Reason(NamedTuple):
     code: str
     text: str

@@ -14,7 +14,7 @@ from app.models.ratings import registry as ratings
 from app.models.spam import registry as spam
 
 TASKS: dict[str, dict[str, ModelSpec]] = {
-    "items": items.MODELS,
+    "items": items.MODELS | items.COMPLETERS,
     "ratings": ratings.MODELS,
     "friends": friends.MODELS,
     "communities": communities.MODELS | communities.COMPARERS,

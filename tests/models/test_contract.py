@@ -228,19 +228,3 @@ def test_a_fit_holds_no_lock_while_its_parts_run(case):
         list(threads.map(fit, range(2)))
 
     assert meetings
-
-
-@pytest.mark.parametrize("user", ["jazz-fan-0", "only-tied", "stranger"])
-@pytest.mark.parametrize("asked", [[], ["punk-1", "punk-2", "fresh"]], ids=["none", "some"])
-def test_one_pass_scores_a_list_and_other_items_as_two_would(world, user, asked):
-    write(world, "edges", {"source": "only-tied", "target": "jazz-fan-1", "kind": "friend"})
-    write(world, "items", {"id": "fresh", "title": "jazz record"})
-    model = fitted(Case("items", "auto", items.MODELS["auto"]))
-    query, among = RecQuery(world.users.number(user)), world.items.numbers(asked)
-
-    together = model.recommend_with(world, query, among)
-
-    for one, apart in zip(together, (None, among), strict=True):
-        expected = model.recommend(world, query, apart)
-        assert one.ids.tolist() == expected.ids.tolist()
-        assert one.scores == pytest.approx(expected.scores, abs=1e-4)
