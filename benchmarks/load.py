@@ -24,7 +24,7 @@ init = function()
 end
 request = function()
   local user = users[math.random(#users)]
-  if math.random() >= %(writes)f then return wrk.format("GET", "%(path)s?user=" .. user) end
+  if math.random() >= %(writes)f then return wrk.format("GET", "%(path)suser=" .. user) end
   local item = items[math.random(#items)]
   return wrk.format("POST", "/v1/ratings", nil, '[{"user":"' .. user .. '","item":"' .. item .. '","value":4}]')
 end
@@ -70,7 +70,7 @@ class Load:
         rates.append(_result(wrk))
 
     def _start(self, server: Client, path: str, writes: float, clients: int, seconds: int) -> subprocess.Popen[str]:
-        script = self.folder / "requests.lua"
+        script, path = self.folder / "requests.lua", path + ("&" if "?" in path else "?")
         script.write_text(SCRIPT % {"seed": time.time_ns() % 2**31, "writes": writes, "path": path, **vars(self)})
         options = ["-t1", f"-c{clients}", f"-d{seconds}s", "-s", script, "-H", f"Authorization: Bearer {KEY}"]
         return subprocess.Popen(["wrk", *options, str(server.http.base_url)], stdout=subprocess.PIPE, text=True)

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from app.cli import backups, generate, keys, models, service, transfer
+from app.cli import backups, generate, keys, models, recommend, service, transfer
 from app.errors import KithError
 
 cli = typer.Typer(
@@ -22,6 +22,7 @@ cli.command()(backups.backup)
 cli.command()(backups.restore)
 cli.command()(models.refresh)
 cli.command()(models.evaluate)
+cli.command()(recommend.recommend)
 cli.command()(generate.generate)
 cli.add_typer(keys.keys, name="keys")
 

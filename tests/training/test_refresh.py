@@ -200,6 +200,6 @@ def test_an_evaluation_scores_every_list_model_and_is_kept(town):
     scores = town.run_job("evaluate")["outcome"]["scores"]
 
     ndcg = {s["model"]: s["metrics"]["ndcg"] for s in scores if (s["task"], s["group"]) == ("items", "all")}
-    assert ndcg.keys() == registry.TASKS["items"].keys()
+    assert ndcg.keys() == registry.items.MODELS.keys()
     assert ndcg["auto"] > ndcg["popular"]
     assert town.get("models")["evaluation"]["scores"] == scores
