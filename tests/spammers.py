@@ -4,7 +4,7 @@ import random
 
 LONG_AGO = 1_600_000_000
 HONEST_WORDS = "lovely song the drums on this album remind me of summer concert great voice wonderful chorus".split()  # noqa: SIM905
-SPAM_WORDS = "free money click here win cash prize visit www.cheap.example subscribe channel offer bonus".split()  # noqa: SIM905
+SPAM_WORDS = "free money click here win cash prize visit cheap subscribe channel offer bonus".split()  # noqa: SIM905
 
 
 def messages(pairs, at=LONG_AGO, **fields):

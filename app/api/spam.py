@@ -3,22 +3,29 @@
 import time
 from typing import Annotated, Any, Literal
 
-from fastapi import Path, Query
+from fastapi import Path, Query, Request
 from pydantic import BaseModel, Field
 
 from app.api.cursors import Cursors
-from app.api.routing import RuntimeDep, direct, scoped_router
+from app.api.routing import RuntimeDep, scoped_router
 from app.api.schemas import Id, Name, Paging, Reason, Strict, Text, example, model_names
+from app.errors import Forbidden
 from app.models.spam.beta import BINS, BetaMixture
+from app.models.spam.posts import KINDS
 from app.models.spam.registry import MODELS
 from app.serving import verdicts
-from app.serving.verdicts import check_text, review_queue, spam_model, verdict_on
+from app.serving.text_check import check_text
+from app.serving.verdicts import Selection, review_queue, spam_model, verdict_on
 
 router = scoped_router("moderate", "Spam")
+check_router = scoped_router(None, "Spam")
 
 SpamModel: Any = model_names("SpamModel", MODELS)
 VerdictName = Literal["spam", "suspect", "ok", "unknown"]
-MEANINGS = "`spam`: safe to act on. `suspect`: worth a moderator's look. `unknown`: too little evidence."
+TextVerdictName = Literal["spam", "abuse", "suspect", "ok", "unknown"]
+TextKind: Any = model_names("TextKind", KINDS)
+MEANINGS = "`spam`, `abuse`: safe to act on. `suspect`: worth a moderator's look. `unknown`: too little evidence."
+PENDING = "Undecided, or it has been reported, has appealed or has broken a rule since the decision."
 SPAMMER = {
     "user": "deals4u",
     "verdict": "spam",
@@ -28,6 +35,8 @@ SPAMMER = {
     "reports": 0,
     "pending": True,
     "decision": None,
+    "appeal": None,
+    "wave": None,
 }
 
 
@@ -36,8 +45,9 @@ class VerdictQuery(Strict):
 
 
 class QueueQuery(VerdictQuery, Paging):
-    verdict: list[VerdictName] = Field([], description="Any of these. Left out: `spam`, `suspect` and the reported.")
-    pending: bool | None = Field(None, description="true: undecided, or reported since the decision. false: the rest.")
+    verdict: list[VerdictName] = Field([], description="Any of these. Left out: the flagged, reported and appealing.")
+    pending: bool | None = Field(None, description=f"true: {PENDING.lower()} false: the rest.")
+    appealed: bool | None = Field(None, description="true: with an open appeal. false: the rest.")
 
 
 class CheckQuery(Strict):
@@ -54,8 +64,10 @@ class Verdict(BaseModel):
     )
     reasons: list[Reason]
     reports: int = Field(description="Reports that no moderator has decided on yet.")
-    pending: bool = Field(description="Undecided, or reported since the decision.")
+    pending: bool = Field(description=PENDING)
     decision: verdicts.Decision | None = Field(description="The moderator's decision, while it stands.")
+    appeal: verdicts.Appeal | None = Field(description="An appeal that no decision has followed.")
+    wave: str | None = Field(description="The id of the open wave that it is a member of.")
 
 
 class Queue(BaseModel):
@@ -70,6 +82,7 @@ class Draft(Strict):
     model_config = example({"author": "deals4u", "text": "Cheap watches, only today"})
     author: Id | None = Field(None, description="Left out, the text is judged alone.")
     text: Text
+    kind: TextKind | None = Field(None, description="Where decisions do not cover it, wording is `suspect` at most.")
 
 
 class TextVerdict(BaseModel):
@@ -80,7 +93,7 @@ class TextVerdict(BaseModel):
             "reasons": [{"code": "repeats", "text": "the author would have posted this text 12 times", "ids": []}],
         }
     )
-    verdict: VerdictName = Field(description=MEANINGS)
+    verdict: TextVerdictName = Field(description=MEANINGS)
     probability: float
     reasons: list[Reason]
 
@@ -125,20 +138,17 @@ class MixtureReport(BaseModel):
 
 
 @router.get("/spam/verdicts")
-@direct
 async def list_verdicts(query: Annotated[QueueQuery, Query()], runtime: RuntimeDep) -> Queue:
     """The review queue, most likely spam first. Paging repeats and skips nobody, whatever is decided meanwhile.
 
     Past 1,000 results it goes on in a fixed order.
     """
     state, name = runtime.state, query.model.value
-    cursors = Cursors(runtime.secret, "verdicts", name, sorted(set(query.verdict)), query.pending)
-    place = cursors.open_state(query.cursor)
+    cursors = Cursors(runtime.secret, "verdicts", name, sorted(set(query.verdict)), query.pending, query.appealed)
+    wanted, cursor = Selection(query.verdict, query.pending, query.appealed), cursors.open_state(query.cursor)
     model = await spam_model(runtime, state, name)
-    page, further = await runtime.compute(
-        review_queue, state.world, model, time.time(), query.n, query.verdict, query.pending, place
-    )
-    results = [Verdict(**_fields(verdict)) for verdict in page]
+    page, further = await runtime.compute(review_queue, state.world, model, time.time(), wanted, query.n, cursor)
+    results = [Verdict(**fields_of(verdict)) for verdict in page]
     return Queue(results=results, next=further and cursors.seal_state(further), model=name, generation=state.generation)
 
 
@@ -149,17 +159,23 @@ async def get_verdict(
     """The verdict on one account, with its reasons. An account that Kith does not hold is `unknown`."""
     state = runtime.state
     model = await spam_model(runtime, state, query.model.value)
-    return Verdict(**_fields(await runtime.compute(verdict_on, state.world, model, user, time.time())))
+    return Verdict(**fields_of(await runtime.compute(verdict_on, state.world, model, user, time.time())))
 
 
-@router.post("/spam/check")
-@direct
-async def check_spam(body: Draft, query: Annotated[CheckQuery, Query()], runtime: RuntimeDep) -> TextVerdict:
-    """Detector a text before it is posted, by its wording, by repetition and by its author. Nothing is stored."""
+@check_router.post("/spam/check")
+async def check_spam(
+    body: Draft, query: Annotated[CheckQuery, Query()], request: Request, runtime: RuntimeDep
+) -> TextVerdict:
+    """Judge a text before it is posted: by the blocklist, its wording, repetition and its author. Nothing is stored.
+
+    Scope: `write` or `moderate`.
+    """
+    if not any(map(request.scope["key"].allows, ("write", "moderate"))):
+        raise Forbidden("This needs a key with the scope `write` or `moderate`.")
     state = runtime.state
     model = await spam_model(runtime, state, query.model)
-    verdict = await runtime.compute(check_text, state.world, model, body.author, body.text, time.time())
-    return TextVerdict(**_fields(verdict))
+    verdict = await runtime.compute(check_text, state.world, model, body.author, body.text, body.kind, time.time())
+    return TextVerdict(**fields_of(verdict))
 
 
 @router.get("/spam/mixture")
@@ -185,5 +201,6 @@ def _components(model: BetaMixture) -> list[Component]:
     ]
 
 
-def _fields(verdict: verdicts.Verdict | verdicts.TextVerdict) -> dict[str, Any]:
+def fields_of(verdict: Any) -> dict[str, Any]:
+    """Of any of serving's dataclasses that has `reasons`."""
     return vars(verdict) | {"reasons": [reason._asdict() for reason in verdict.reasons]}

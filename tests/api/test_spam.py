@@ -4,6 +4,7 @@ import time
 import pytest
 
 from tests.spammers import HONEST_WORDS, SPAM_WORDS, campaign, chat, comments, decisions, messages
+from tests.waiting import eventually
 
 QUEUE = "spam/verdicts"
 BOTS = [f"bot{k}" for k in range(12)]
@@ -45,7 +46,7 @@ def test_a_verdict_gives_its_numbers_and_quotes_no_message(judged):
     assert found["reasons"][0]["text"] == "wrote to 30 people; 2 replied"
     assert verdict(judged, "p0")["verdict"] == "ok"
     assert "mill" not in str(judged.everything(QUEUE, n=1000) + judged.everything("audit", n=1000))
-    assert [entry["verdict"] for entry in judged.everything("audit", user="bot0")] == ["spam"]
+    assert eventually(lambda: judged.everything("audit", user="bot0")[-1]["verdict"] == "spam")
 
 
 def test_the_queue_is_ordered_and_pages_without_gaps(judged):
@@ -87,11 +88,14 @@ def test_a_text_is_checked_by_its_wording_and_its_author_and_not_stored(judged):
         ("GET", "verdicts?cursor=abc", None),
         ("GET", "verdicts/" + "x" * 513, None),
         ("GET", "mixture?n=1", None),
+        ("GET", "posts?kind=message", None),
+        ("POST", "waves/1/decision", {"verdict": "suspect", "size": 1}),
+        ("POST", "check", {"text": "hello", "kind": "poem"}),
         ("POST", "check", {"author": "ana"}),
         ("POST", "check", {"text": "x" * 50_001}),
         ("POST", "check?model=beta_mixture", {"text": "hello"}),
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_bad_input_is_refused(judged, method, path, body):
     assert judged.http.request(method, f"/v1/spam/{path}", json=body).status_code == 422
@@ -100,10 +104,18 @@ def test_bad_input_is_refused(judged, method, path, body):
 def test_only_moderators_see_verdicts(judged):
     others, moderator = judged.key("read", "write"), judged.key("moderate")
 
-    for method, path in (("GET", "verdicts"), ("GET", "verdicts/p0"), ("GET", "mixture"), ("POST", "check")):
+    for method, path in (
+        ("GET", "verdicts"),
+        ("GET", "verdicts/p0"),
+        ("GET", "mixture"),
+        ("GET", "waves"),
+        ("GET", "posts"),
+    ):
         for headers, status in ((others, 403), (moderator, 200)):
             reply = judged.http.request(method, f"/v1/spam/{path}", json={"text": ""}, headers=headers)
             assert reply.status_code == status
+    for scope, status in (("read", 403), ("write", 200), ("moderate", 200)):
+        assert judged.http.post("/v1/spam/check", json={"text": ""}, headers=judged.key(scope)).status_code == status
 
 
 def test_an_empty_service_knows_nothing(kith):

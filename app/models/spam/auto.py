@@ -1,27 +1,35 @@
-"""The default spam model: the most severe of what replies, moderators' decisions, present conduct and reports say.
+"""The default spam model: the most severe of what replies, moderators' decisions, live rules and reports say.
 
 Each kind of evidence sees another kind of abuse, so none can clear an account that another accuses. Only the first two
 can say `spam`, and only at a refresh. The last two are read from the current world.
 """
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+import threading
+from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from app.data.fields import NOBODY
-from app.data.rows import Array, Rows
-from app.data.world import ERASED, World, people_in
+from app.data.rows import Array, Rows, concatenate
+from app.data.world import ERASED, World
 from app.models.arrays import fitted
 from app.models.base import Reason, Training
-from app.models.phrases import counted
 from app.models.spam.account_classifier import AccountClassifier, fit_account_classifier
+from app.models.spam.blocklist import Blocklist
 from app.models.spam.contacts import all_contacts
-from app.models.spam.posts import READ_CHARACTERS, SOURCES, batches, fingerprints, post_counts, posts_of
-from app.models.spam.rate_rules import COPIES, STRANGERS, copies_before, judge_rates, rate_counts, rate_reasons
+from app.models.spam.live import LiveEvidence, SnapshotEvidence, snapshot_evidence
+from app.models.spam.minhash import SHORT_LETTERS, sketch
+from app.models.spam.post_classifier import fit_post_detectors
+from app.models.spam.posts import COMMENT, PROFILE, READ_CHARACTERS, batches, posts_of
+from app.models.spam.profiles import ProfileRules, spammers_by_value
+from app.models.spam.rate_rules import COPIES, STRANGERS, copies_of_last, flood_threshold
 from app.models.spam.reply_mixture import ReplyMixture, fit_reply_mixture
 from app.models.spam.reports import open_reports, report_reasons, with_reports
+from app.models.spam.safeguards import restrain
+from app.models.spam.text_detector import TextDetector
+from app.models.spam.text_verdicts import Opinion, judge_window, text_opinions
 from app.models.spam.verdict import (
     OK,
     SPAM,
@@ -30,97 +38,128 @@ from app.models.spam.verdict import (
     VERDICTS,
     decided_verdicts,
     fitted_verdicts,
+    flag_probability,
     most_severe,
     unjudged,
 )
+from app.models.spam.waves import DecidedWaves
+from app.models.spam.window import sketched
 
-LEAST_OVERTURNED, OVERTURNED_SHARE = 5, 1 / 3
 KNOWN_TEXT_PROBABILITY = 0.8
+_creating = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False)
 class AutoDetector:
+    users: Rows
+    """By user number: the refresh's `verdict` and `probability`, and whether a `spam` was `held` at `suspect`."""
     replies: ReplyMixture
-    learned: AccountClassifier
-    flood: int
-    """How many unanswered strangers make a flood in this network."""
-    conduct: Rows
-    """By user number, at the fit: `strangers` and `copies`."""
+    accounts: AccountClassifier
+    post_detectors: tuple[TextDetector, ...]
+    evidence: SnapshotEvidence
     spam_texts: NDArray[np.int64]
-    """Ascending fingerprints of what decided spammers wrote and no cleared account did."""
+    """Ascending keys of what decided spammers wrote and no cleared account did."""
+    warning: str | None = None
+    """For /v1/models."""
+    _live: WeakKeyDictionary[World, LiveEvidence] = field(default_factory=WeakKeyDictionary, init=False)
 
     @property
     def accused(self) -> NDArray[np.int32]:
         """The users whom the model calls `spam`."""
-        accused = (np.flatnonzero(part.users.verdict == SPAM) for part in (self.replies, self.learned))
-        return np.union1d(*accused).astype(np.int32)
+        return np.flatnonzero(self.users.verdict == SPAM).astype(np.int32)
+
+    def live(self, world: World) -> LiveEvidence:
+        with _creating:
+            if world not in self._live:
+                self._live[world] = LiveEvidence(world, self.evidence)
+            return self._live[world]
+
+    def warm_up(self, world: World) -> None:
+        self.live(world)
+        if self._draft_detectors:  # The first text imports scikit-learn.
+            self.judge_draft(world, NOBODY, "Ça va?", -1, world.now)
 
     def flagged(self, world: World) -> dict[int, tuple[str, str]]:
         """The verdict, and one line of why, for each user whom the model calls `spam` or `suspect`."""
-        users = np.flatnonzero(world.users.rows.present)
-        verdicts = self.judge(world, users, world.now).verdict
-        users, verdicts = users[verdicts >= SUSPECT], verdicts[verdicts >= SUSPECT].tolist()
-        lines = ("; ".join(reason.text for reason in reasons) for reasons in self.reasons(world, users, world.now))
-        return {user: (VERDICTS[code], line) for user, code, line in zip(users.tolist(), verdicts, lines, strict=True)}
+        return self.explained(world, self.suspects(world, world.now), world.now)
 
-    def judge(self, world: World, users: Array, now: float) -> Rows:
-        refreshed = most_severe(fitted_verdicts(self.replies.users, users), fitted_verdicts(self.learned.users, users))
-        judged = most_severe(refreshed, judge_rates(self._conduct(world, users, now)))
-        return with_reports(judged, open_reports(world, users, now))
+    def suspects(self, world: World, now: float) -> Rows:
+        """Each `user` whom the model calls `spam` or `suspect`, ascending, with that `verdict`."""
+        reported = (world.reports.rows.user, world.reports.recent.user)
+        users = np.unique(np.concatenate([self.candidates(world, now), *reported]))
+        users = users[world.users.rows.present[users]]
+        verdicts = self.judge(world, users, now).verdict
+        return Rows(user=users, verdict=verdicts)[verdicts >= SUSPECT]
 
-    def candidates(self, world: World) -> Array:
-        return np.concatenate([self._candidates_at_fit, _changed(world)])
+    def explained(self, world: World, suspects: Rows, now: float) -> dict[int, tuple[str, str]]:
+        lines = ("; ".join(reason.text for reason in own) for own in self.reasons(world, suspects.user, now))
+        verdicts = (VERDICTS[code] for code in suspects.verdict.tolist())
+        return dict(zip(suspects.user.tolist(), zip(verdicts, lines, strict=True), strict=True))
 
-    @cached_property
-    def _candidates_at_fit(self) -> Array:
-        verdicts = (part.users.verdict >= SUSPECT for part in (self.replies, self.learned))
-        return np.concatenate(
-            [np.flatnonzero(marks) for marks in (*verdicts, self.conduct.strangers, self.conduct.copies)]
+    def judge(self, world: World, users: Array, now: float, *, recent: bool = False) -> Rows:
+        """With `recent`, the live rules' findings may be a second old."""
+        flagged = self.live(world).findings(world, now, recent=recent).users
+        by_rules, since = unjudged(len(users)), np.zeros(len(users))
+        _, own, theirs = np.intersect1d(users, flagged.user, assume_unique=True, return_indices=True)
+        by_rules.verdict[own], by_rules.probability[own] = SUSPECT, flagged.probability[theirs]
+        since[own] = flagged.since[theirs]
+        judged = with_reports(
+            most_severe(fitted_verdicts(self.users, users), by_rules), open_reports(world, users, now)
         )
+        return judged.replace(since=since)
 
-    def judge_text(self, world: World, author: int, text: str) -> tuple[Rows, list[Reason]]:
-        """One verdict on a text that is not yet posted, whatever the verdict on its author, who may be NOBODY."""
-        reasons: list[Reason] = []
-        judged, text = unjudged(1), text.strip()
-        if not text:
-            return judged, reasons
-        if self.learned.text is not None:
-            judged = self.learned.text.judge(text)
-            if judged.verdict[0] >= SUSPECT:
-                likeness = f"it is worded like spam, going by decisions on {counted(self.learned.spammers, 'spammer')}"
-                reasons.append(Reason("wording", likeness, []))
-        mark = fingerprints([text[:READ_CHARACTERS]]).fingerprint
-        if np.searchsorted(self.spam_texts, mark, "right") > np.searchsorted(self.spam_texts, mark, "left"):
-            judged = most_severe(
-                judged, Rows(verdict=np.array([SUSPECT]), probability=np.array([KNOWN_TEXT_PROBABILITY]))
-            )
-            reasons.append(Reason("known_text", "an account that moderators decided was spam wrote the same text", []))
-        if author != NOBODY and (copies := copies_before(world, author, text[:READ_CHARACTERS])):
-            judged = most_severe(judged, judge_rates(Rows(strangers=np.zeros(1), copies=np.array([copies]))))
-            reasons.append(Reason("repeats", f"the author would have posted this text {copies:,} times", []))
-        return judged, reasons
+    def candidates(self, world: World, now: float) -> Array:
+        flagged = self.live(world).findings(world, now).users.user
+        return np.concatenate([np.flatnonzero(self.users.verdict >= SUSPECT), flagged])
 
     def reasons(self, world: World, users: Array, now: float) -> list[list[Reason]]:
-        conduct, reports = self._conduct(world, users, now), open_reports(world, users, now)
+        flags, reports = self.live(world).findings(world, now).flags, open_reports(world, users, now)
+        held = Reason("held", "held at `suspect`, because the refresh would have condemned implausibly many", [])
+        is_held = fitted(self.users.held, users)
         return [
             self.replies.reasons(user)
-            + self.learned.reasons(user)
-            + rate_reasons(conduct.strangers[k], conduct.copies[k])
+            + self.accounts.reasons(user)
+            + ([held] if is_held[k] else [])
+            + [flag.reason for flag in flags.get(user, ())]
             + report_reasons(reports.count[k], reports.weight[k])
             for k, user in enumerate(users.tolist())
         ]
 
-    def _conduct(self, world: World, users: Array, now: float) -> Rows:
-        if len(users) == 1 or not len(self.conduct):  # One user is quicker read afresh than checked for changes.
-            return rate_counts(world, users, self.flood, now)
-        conduct = Rows(strangers=fitted(self.conduct.strangers, users), copies=fitted(self.conduct.copies, users))
-        stale = np.isin(users, _changed(world))
-        if any(not getattr(world, name).recent.present.all() for name in SOURCES if getattr(world, name).kind.numbered):
-            stale |= conduct.copies > 0  # A deleted post no longer names its author.
-        changed = np.flatnonzero(stale)
-        current = rate_counts(world, users[changed], self.flood, now)
-        conduct.strangers[changed], conduct.copies[changed] = current.strangers, current.copies
-        return conduct
+    def flagged_posts(self, world: World, now: float) -> Rows:
+        """The latest public posts that are `suspect` or worse, whatever moderators have decided."""
+        live = self.live(world)
+        return judge_window(world, live.posts(world, now), live.blocklist(world), self.post_detectors)
+
+    def judge_post(self, world: World, text: str, kind: int) -> list[Opinion]:
+        """The evidence on a stored post."""
+        live = self.live(world)
+        known = int(live.decided_waves(world).judge(sketch([text[:READ_CHARACTERS]]))[0])
+        return text_opinions(text, kind, known, live.blocklist(world), self.post_detectors)
+
+    def judge_draft(self, world: World, author: int, text: str, kind: int, now: float) -> list[Opinion]:
+        """The evidence on a text that is not yet posted. `author` may be NOBODY, and `kind` -1."""
+        live, text = self.live(world), text.strip()
+        columns = {"kind": COMMENT, "n": NOBODY, "text_row": NOBODY, "author": author, "target": NOBODY, "at": now}
+        draft = sketched(Rows(**{name: np.array([value]) for name, value in columns.items()}), [text[:READ_CHARACTERS]])
+        known = int(live.decided_waves(world).judge(draft)[0])
+        opinions = text_opinions(text, kind, known, live.blocklist(world), self._draft_detectors)
+        keys = _text_keys(draft)
+        if known != OK and len(keys) and np.diff(np.searchsorted(self.spam_texts, [keys[0], keys[0] + 1]))[0]:
+            reason = Reason("known_text", "an account that moderators decided was spam wrote the same text", [])
+            opinions.append(Opinion(SUSPECT, KNOWN_TEXT_PROBABILITY, reason))
+        if author != NOBODY:
+            posts = live.posts(world, now)
+            own = np.flatnonzero((posts.author == author) & posts.counted & (posts.kind != PROFILE))
+            if len(own) >= COPIES - 1 and (copies := copies_of_last(world, concatenate([posts[own], draft]))):
+                reason = Reason("repeats", f"the author would have posted this {copies:,} times", [])
+                opinions.append(Opinion(SUSPECT, flag_probability(copies / COPIES), reason))
+        return opinions
+
+    @property
+    def _draft_detectors(self) -> tuple[TextDetector, ...]:
+        """What decided spammers wrote stands in for decisions on posts, until there are enough of those to act on."""
+        acts = any(each.offence == SPAM and each.calibration.spam_from is not None for each in self.post_detectors)
+        return self.post_detectors if acts or self.accounts.text is None else (*self.post_detectors, self.accounts.text)
 
 
 def fit_auto(world: World, training: Training) -> AutoDetector:
@@ -128,43 +167,35 @@ def fit_auto(world: World, training: Training) -> AutoDetector:
     decided = decided_verdicts(world, everyone, world.now)
     decided[world.flags[everyone] & ERASED > 0] = UNKNOWN
     latest = min(float(world.messages.rows.at.max(initial=-np.inf)), world.now)
-    replies = _heeding_moderators(fit_reply_mixture(contacts, decided, latest, training.seed), decided)
-    flood = _flood(contacts) if replies.silent else STRANGERS
-    conduct = Rows(strangers=np.zeros(len(everyone), np.int32), copies=np.zeros(len(everyone), np.int32))
-    busy = np.flatnonzero(post_counts(world, everyone) >= COPIES)
-    found = rate_counts(world, busy, flood, world.now)
-    conduct.strangers[busy], conduct.copies[busy] = found.strangers, found.copies
-    learned = fit_account_classifier(world, contacts, decided, training.seed)
-    return AutoDetector(replies, learned, flood, conduct, _spam_texts(world, decided))
+    replies = fit_reply_mixture(contacts, decided, latest, training.seed)
+    accounts = fit_account_classifier(world, contacts, decided, training.seed)
+    users, warning = restrain(world, replies, accounts, decided)
+    rules = ProfileRules(spammers_by_value(world, decided), accounts.profile)
+    evidence = snapshot_evidence(world, contacts, flood_threshold(contacts) if replies.silent else STRANGERS, rules)
+    detectors = fit_post_detectors(world, evidence.posts, training.seed)
+    # The window is judged here, once, so that the API's processes have only later posts to judge.
+    evidence.posts.known[:], evidence.posts.known_at[:] = DecidedWaves(world).judge(evidence.posts), 0
+    judge_window(world, evidence.posts, Blocklist(world), detectors)
+    return AutoDetector(users, replies, accounts, detectors, evidence, _spam_texts(world, decided), warning)
 
 
-def _changed(world: World) -> Array:
-    """Those whose conduct may have changed since the snapshot, and who wrote enough to matter."""
-    tables = [getattr(world, name) for name in (*SOURCES, "edges")]
-    named = np.concatenate([people for table in tables for people in people_in(table.kind, table.recent)])
-    if not len(named := np.unique(named[named != NOBODY])):
-        return named
-    return named[post_counts(world, named) >= COPIES]
-
-
-def _flood(contacts: Rows) -> int:
-    """Where hardly anyone replies, only a sender far beyond the others stands out."""
-    strangers = np.bincount(contacts.sender[contacts.cold])
-    return max(STRANGERS, 3 * int(np.quantile(strangers[strangers > 0], 0.95, method="lower")))
-
-
-def _heeding_moderators(replies: ReplyMixture, decided: Array) -> ReplyMixture:
-    """If moderators keep clearing the accounts that the lack of replies accuses, it does not mean spam in this app."""
-    reviewed = decided[np.flatnonzero(replies.users.verdict == SPAM)]
-    cleared, upheld = np.count_nonzero(reviewed == OK), np.count_nonzero(reviewed == SPAM)
-    if cleared < max(LEAST_OVERTURNED, OVERTURNED_SHARE * (cleared + upheld), 0.1 * len(reviewed)):
-        return replies
-    return replace(replies, users=replies.users.replace(verdict=np.minimum(replies.users.verdict, SUSPECT)))
+def rules_alone(world: World) -> AutoDetector:
+    """For the time before the first refresh."""
+    evidence = snapshot_evidence(world, all_contacts(world), STRANGERS, ProfileRules())
+    nobody = unjudged(0).replace(held=np.empty(0, bool))
+    return AutoDetector(nobody, ReplyMixture(nobody), AccountClassifier(nobody), (), evidence, np.empty(0, np.int64))
 
 
 def _spam_texts(world: World, decided: Array) -> NDArray[np.int64]:
     def written(verdict: int) -> Array:
-        marks = (fingerprints(posts_of(world, batch)[1]) for batch in batches(np.flatnonzero(decided == verdict)))
-        return np.concatenate([np.empty(0, np.int64), *(each.fingerprint[each.distinctive] for each in marks)])
+        keys = (_text_keys(sketch(posts_of(world, batch)[1])) for batch in batches(np.flatnonzero(decided == verdict)))
+        return np.concatenate([np.empty(0, np.int64), *keys])
 
-    return np.setdiff1d(written(SPAM), written(OK))
+    spam = written(SPAM)
+    return np.setdiff1d(spam, written(OK)) if len(spam) else spam
+
+
+def _text_keys(sketches: Rows) -> Array:
+    """One number for each text that is long or has a link. It is the same for exact copies, disguised or not."""
+    sketches = sketches[(sketches.letters >= SHORT_LETTERS) | (sketches.links[:, 0] != 0)]
+    return np.bitwise_xor.reduce(sketches.signature.view(np.int64), axis=1) ^ sketches.links[:, 0]

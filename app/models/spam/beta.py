@@ -81,9 +81,9 @@ class BetaMixture:
         return self.best is not None and _accuses(self.best)
 
     def judge(self, world: World, users: Array, now: float) -> Rows:
-        return fitted_verdicts(self.users, users)
+        return fitted_verdicts(self.users, users).replace(since=np.zeros(len(users)))
 
-    def candidates(self, world: World) -> Array:
+    def candidates(self, world: World, now: float) -> Array:
         return np.flatnonzero(self.users.verdict == SPAM)
 
     def reasons(self, world: World, users: Array, now: float) -> list[list[Reason]]:

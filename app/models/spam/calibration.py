@@ -1,6 +1,7 @@
 """Turning a classifier's scores into verdicts that the moderators' own decisions bear out."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
@@ -11,10 +12,23 @@ from app.models.imports import importing
 from app.models.spam.verdict import OK, SPAM, SUSPECT, UNKNOWN
 
 MIN_TO_LEARN, MIN_TO_ACCUSE = 10, 30  # decisions of each kind
-LEAST_AUC = 0.8
-SUSPECT_PROBABILITY, OK_PROBABILITY = 0.45, 0.2
-SPAM_PROBABILITIES = (0.93, 0.96)
-CLEAREST_SPAM, MOST_CLEARED = 0.55, 0.015  # shares of each kind of decision that may lie past the cut for `spam`
+OK_PROBABILITY = 0.2
+CLEAREST_SHARE = 0.55  # of the offenders. Within a policy's band, the threshold for acting lets this many past.
+
+
+class Policy(NamedTuple):
+    min_auc: float
+    suspect_probability: float
+    acting_probabilities: tuple[float, float]
+    """The band in which the threshold for acting lies, unless too many of the cleared would be past it."""
+    false_alarms: float
+    """The share of the cleared examples that may lie past that threshold."""
+
+
+ACCOUNT_POLICY = Policy(0.8, 0.45, (0.93, 0.96), 0.015)
+"""Cleared accounts are those that looked doubtful, so false alarms among all accounts are rarer than among them."""
+POST_POLICY = Policy(0.7, 0.4, (0.8, 0.8), 0.0025)
+"""A member writes many posts, so fewer may be wronged. Moderators often disagree on abuse, which lowers any AUC."""
 
 
 @dataclass(frozen=True)
@@ -36,26 +50,31 @@ class Calibration:
         return Rows(verdict=verdict.astype(np.int8), probability=probability.astype(np.float32))
 
 
-def calibrate(scores: Array, spam: Array, undecided: Array, *, may_accuse: bool) -> Calibration | None:
-    """Fit on the out-of-fold `scores` of decided accounts. None if they do not tell `spam` from the rest."""
+def calibrate(
+    scores: Array, spam: Array, undecided: Array, *, may_accuse: bool, policy: Policy = ACCOUNT_POLICY
+) -> Calibration | None:
+    """Fit on the out-of-fold `scores` of decided examples. None if they do not tell `spam` from the rest."""
     with importing:
         from sklearn.metrics import roc_auc_score
 
-    real = scores[~spam]
-    if roc_auc_score(spam, scores) < LEAST_AUC:
+    cleared = scores[~spam]
+    if roc_auc_score(spam, scores) < policy.min_auc:
         return None
     slope, intercept = _platt(scores, spam)
-    # Moderators look at far more spammers than the app holds, and their share must not become everybody's prior.
+    # Moderators look at far more spam than the app holds, and its share must not become everybody's prior.
     share = _most_spammers(slope * scores + intercept > 0, spam, slope * undecided + intercept > 0)
     shifted = intercept + min(float(logit(share) - logit(spam.mean())), 0)
-    past_cleared = np.quantile(real, 1 - MOST_CLEARED)
-    # However rare spam is, an account that looks more like it than nearly every cleared one is worth a look.
-    suspect_from = np.clip(past_cleared, *(logit(SUSPECT_PROBABILITY) - np.array([intercept, shifted])) / slope)
-    if not may_accuse or min(spam.sum(), len(real)) < MIN_TO_ACCUSE:
-        return Calibration(slope, shifted, float(suspect_from), None)
-    # The far end of a fitted curve is shaky, so within a band of probabilities the cut follows the spammers' ranks.
-    cut = np.clip(np.quantile(scores[spam], 1 - CLEAREST_SPAM), *(logit(SPAM_PROBABILITIES) - shifted) / slope)
-    return Calibration(slope, shifted, float(suspect_from), float(max(cut, past_cleared)))
+    # However rare spam is, what looks more like it than nearly every cleared example is worth a look.
+    suspect_band = (logit(policy.suspect_probability) - np.array([intercept, shifted])) / slope
+    suspect_from = float(np.clip(np.quantile(cleared, 1 - ACCOUNT_POLICY.false_alarms), *suspect_band))
+    if not may_accuse or min(spam.sum(), len(cleared)) < MIN_TO_ACCUSE:
+        return Calibration(slope, shifted, suspect_from, None)
+    # With too few cleared examples to show the policy's false alarms, the higher band has to bound them.
+    band = (policy if len(cleared) * policy.false_alarms >= 1 else ACCOUNT_POLICY).acting_probabilities
+    # The far end of a fitted curve is shaky, so within the band the threshold follows the offenders' ranks.
+    threshold = np.clip(np.quantile(scores[spam], 1 - CLEAREST_SHARE), *(logit(band) - shifted) / slope)
+    past_cleared = np.quantile(cleared, 1 - policy.false_alarms)
+    return Calibration(slope, shifted, suspect_from, float(max(threshold, past_cleared)))
 
 
 def draw_folds(positive: Array, seed: int) -> Array:

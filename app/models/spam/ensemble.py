@@ -1,4 +1,7 @@
-"""A logistic regression and extremely randomised trees (Geurts et al. 2006), averaged: their errors differ."""
+"""Extremely randomised trees (Geurts et al. 2006), averaged with a model whose errors differ.
+
+That is a logistic regression, or gradient boosting where there are many examples. The regression gives the reasons.
+"""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -9,9 +12,11 @@ from scipy.special import expit, logit
 from app.data.rows import Array
 from app.models.imports import importing
 
-TREES, LEAF, FEATURE_SHARE = 200, 2, 0.3
-STRENGTHS = (0.03, 0.1, 0.3, 1.0)
-BATCH = 100_000
+TREES = 200  # About 70 of them miss any one example, and give its out-of-bag score.
+LEAF, FEATURE_SHARE = 2, 0.3  # A leaf of one would trust each decision wholly.
+STRENGTHS = (0.03, 0.1, 0.3, 1.0)  # the grid for the regression's inverse penalty
+BOOSTING_FROM = 2_000  # examples. With 3,800, boosting has an AUC of 0.85 on Tolokers, and the regression 0.81.
+BATCH = 100_000  # accounts scored at once
 
 
 class Scoring(NamedTuple):
@@ -28,20 +33,21 @@ def score_accounts(features: Array, emphasis: Array, examples: Array, spam: Arra
 
     scaler = _Scaler.fit(features[examples], spam, emphasis)
     known = scaler.apply(features[examples])
-    line, linear = _best_regression(known, spam, folds)
+    line, held_out = _best_regression(known, spam, folds)
+    partner, held_out = _boosting(known, spam, folds, seed) if len(spam) >= BOOSTING_FROM else (line, held_out)
     # Each tree is grown on a resample, so that those which missed an example can score it.
     forest = ExtraTreesClassifier(
         TREES, min_samples_leaf=LEAF, max_features=FEATURE_SHARE, bootstrap=True, oob_score=True, random_state=seed
     ).fit(known, spam)
-    chances, top_features = np.empty(len(features)), np.empty((len(features), 2), np.int16)
+    chances, top_features = np.empty(len(features)), np.empty((len(features), min(features.shape[1], 2)), np.int16)
     lean = np.sign(known[spam].mean(axis=0) - known[~spam].mean(axis=0))
     telling = line.coef_[0] * (np.sign(line.coef_[0]) == lean)  # A weight that only offsets another explains nothing.
     for first in range(0, len(features), BATCH):
         batch = slice(first, first + BATCH)
         scaled = scaler.apply(features[batch])
-        chances[batch] = (line.predict_proba(scaled)[:, 1] + forest.predict_proba(scaled)[:, 1]) / 2
+        chances[batch] = (partner.predict_proba(scaled)[:, 1] + forest.predict_proba(scaled)[:, 1]) / 2
         top_features[batch] = np.argsort(np.where(np.isnan(features[batch]), np.inf, -scaled * telling), axis=1)[:, :2]
-    chances[examples] = (expit(linear) + forest.oob_decision_function_[:, 1]) / 2
+    chances[examples] = (expit(held_out) + forest.oob_decision_function_[:, 1]) / 2
     return Scoring(logit(np.clip(chances, 1e-3, 1 - 1e-3)), top_features)
 
 
@@ -67,6 +73,22 @@ class _Scaler:
 
     def apply(self, features: Array) -> Array:
         return np.nan_to_num((np.clip(np.arcsinh(features), self.low, self.high) - self.centre) * self.factor)
+
+
+def _boosting(known: Array, spam: Array, folds: Array, seed: int) -> tuple[Any, Array]:
+    """Boosted trees, and their out-of-fold log-odds."""
+    with importing:
+        from sklearn.ensemble import HistGradientBoostingClassifier
+        from sklearn.model_selection import PredefinedSplit, cross_val_predict
+        from threadpoolctl import threadpool_limits
+
+    # Small trees and small steps, since a few thousand examples are soon overfitted.
+    model = HistGradientBoostingClassifier(
+        learning_rate=0.05, max_iter=150, max_leaf_nodes=15, max_features=FEATURE_SHARE, random_state=seed
+    )
+    with threadpool_limits(1, "openmp"):  # Other models are fitted beside it.
+        held_out = cross_val_predict(model, known, spam, cv=PredefinedSplit(folds), method="decision_function")
+        return model.fit(known, spam), held_out
 
 
 def _best_regression(known: Array, spam: Array, folds: Array) -> tuple[Any, Array]:

@@ -6,15 +6,18 @@ NaN stands for "does not apply", as for the mean rating of an account that has r
 import numpy as np
 from scipy.sparse import csr_array
 
-from app.data.kinds import BLOCK, MUTE, TRUST
+from app.data.attributes import attribute_types, attributes_of
+from app.data.fields import NOBODY
+from app.data.kinds import BLOCK, MUTE, TRUST, USERS
 from app.data.rows import Array, Rows
 from app.data.world import World
 from app.models.arrays import pair_keys, split_keys
-from app.models.spam.posts import LINK, fingerprints
+from app.models.spam.minhash import sketch
+from app.models.spam.posts import batches
+from app.models.spam.profiles import with_profile
 
 Features = dict[str, Array]
-ACTIVITIES = ("items used", "people written to", "ties and requests that it began", "texts written")
-"""The features that count each kind of activity."""
+MAX_ATTRIBUTES = 16  # the commonest numbers and flags. Each makes four columns, with its neighbours' features.
 
 
 def item_features(links: csr_array) -> Features:
@@ -46,7 +49,7 @@ def rating_features(world: World) -> Features:
 
 
 def social_features(world: World, contacts: Rows) -> Features:
-    size, edges = len(world.users), world.edges.rows
+    size, edges, answers = len(world.users), world.edges.rows, world.answers.rows
     starts = np.searchsorted(contacts.sender, np.arange(size + 1))
     ties, shunning = edges.kind <= TRUST, (edges.kind == BLOCK) | (edges.kind == MUTE)
     return {
@@ -57,18 +60,38 @@ def social_features(world: World, contacts: Rows) -> Features:
         "ties and requests that it began": np.bincount(edges.source[~shunning], minlength=size),
         "ties that others began": np.bincount(edges.target[ties], minlength=size),
         "people who muted or blocked it": np.bincount(edges.target[shunning], minlength=size),
+        "accepted answers": np.bincount(answers.author[answers.accepted & (answers.author != NOBODY)], minlength=size),
         "communities joined": np.bincount(world.memberships.rows.user, minlength=size),
     }
+
+
+def attribute_features(world: World) -> Features:
+    """The users' numbers and flags. Their texts are read as part of the profile."""
+    names = [name for name, type_ in attribute_types(world, USERS).items() if type_ in ("number", "flag")]
+    if not names:
+        return {}
+    users = with_profile(world, world.users.rows.n)
+    sample = attributes_of(world.users, users[:: len(users) // 10_000 + 1])
+    names = sorted(names, key=lambda name: -sum(name in attributes for attributes in sample))[:MAX_ATTRIBUTES]
+    table = np.full((len(names), len(world.users)), np.nan, np.float32)
+    for batch in batches(users):
+        table[:, batch] = np.transpose(
+            [[each.get(name, np.nan) for name in names] for each in attributes_of(world.users, batch)]
+        )
+    return {f"`{name}`": column for name, column in zip(names, table, strict=True)}
 
 
 def post_features(posts: Rows, texts: list[str], size: int) -> Features:
     """For the `size` owners of these posts."""
     starts = np.searchsorted(posts.owner, np.arange(size + 1))
-    distinct, _ = split_keys(np.unique(pair_keys(posts.owner, fingerprints(texts).fingerprint)))
+    sketches = sketch(texts)
+    distinct, _ = split_keys(
+        np.unique(pair_keys(posts.owner, sketches.signature.view(np.uint32).sum(axis=1, dtype=np.uint32)))
+    )
     return {
         "texts written": np.diff(starts),
         "texts that repeat another": np.diff(starts) - np.bincount(distinct, minlength=size),
-        "share of texts with a link": _means(np.array([LINK.search(text) is not None for text in texts]), starts),
+        "share of texts with a link": _means(sketches.links[:, 0] != 0, starts),
         **_summary("length of its texts", np.array([len(text) for text in texts], np.float32), starts),
     }
 

@@ -1,17 +1,23 @@
-"""Decisions spread over the links between users and items: accounts that push the same items are often one crew.
+"""Features from the graph: accounts that push the same items, or are tied to one another, are often run together.
 
 Label propagation (Zhu & Ghahramani 2002), read after a few steps rather than at convergence.
 """
+
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from app.data.event_kinds import IMPRESSION
 from app.data.fields import NOBODY
+from app.data.kinds import TRUST
 from app.data.rows import Array
 from app.data.world import World
 from app.models.arrays import link_matrix
 from app.models.phrases import counted
+from app.models.spam.examples import Examples
+from app.models.spam.features import Features
 
 STEPS = (1, 2, 3, 6)
 
@@ -19,26 +25,62 @@ STEPS = (1, 2, 3, 6)
 def item_links(world: World) -> csr_array:
     """(users, items): 1 where the user rated, tagged, commented on or acted on the item."""
     events, comments = world.events.rows, world.comments.rows
-    acted, about = (
-        world.semantics.meaning[events.kind] != IMPRESSION,
-        (comments.author != NOBODY) & (comments.item != NOBODY),
-    )
+    acted = world.semantics.meaning[events.kind] != IMPRESSION
+    about = (comments.author != NOBODY) & (comments.item != NOBODY)
     users = np.concatenate([world.ratings.rows.user, world.tags.rows.user, events.user[acted], comments.author[about]])
     items = np.concatenate([world.ratings.rows.item, world.tags.rows.item, events.item[acted], comments.item[about]])
     return link_matrix(users, items, (len(world.users), len(world.items)))
 
 
-def propagate(links: csr_array, examples: Array, spam: Array, folds: Array) -> dict[str, Array]:
+def propagate(links: csr_array, examples: Examples) -> Features:
+    """From the decided users of each user's items."""
+    return _out_of_fold(partial(_spread, links), examples) if links.nnz else {}
+
+
+def neighbour_features(world: World, own: Features, examples: Examples) -> Features:
+    """Over ties in either direction: the neighbours' features `own` and their degrees, and the decisions on them."""
+    edges, size = world.edges.rows, len(world.users)
+    edges = edges[(edges.kind <= TRUST) & (edges.source != edges.target)]
+    if not len(edges):
+        return {}
+    ties = link_matrix(np.append(edges.source, edges.target), np.append(edges.target, edges.source), (size, size))
+    degree = np.diff(ties.indptr).astype(np.float32)
+
+    def mean(column: Array) -> Array:
+        known = ~np.isnan(column)
+        counts = ties @ known.astype(np.float32)
+        return (ties @ np.where(known, column, 0)) / np.where(counts > 0, counts, np.nan)
+
+    features = {"number of ties": degree}
+    for name, column in (features | own).items():
+        near = mean(column)
+        features[f"mean {name} among its ties"] = near
+        features[f"mean {name} two ties away"] = mean(near)
+        features[f"variation in {name} among its ties"] = np.sqrt(np.maximum(mean(column**2) - near**2, 0))
+    return features | _out_of_fold(partial(_decided_neighbours, ties), examples)
+
+
+def _out_of_fold(spread: Callable[[Array, Array, Array | slice], Features], examples: Examples) -> Features:
     """Features for every user. An example's come from the other folds, or they would hold its own label."""
-    features = _spread(links, examples, spam, slice(None))
-    for fold in np.unique(folds):
-        out = folds == fold
-        for name, column in _spread(links, examples[~out], spam[~out], examples[out]).items():
-            features[name][examples[out]] = column
+    features = spread(examples.users, examples.spam, slice(None))
+    for fold in np.unique(examples.folds):
+        out = examples.folds == fold
+        for name, column in spread(examples.users[~out], examples.spam[~out], examples.users[out]).items():
+            features[name][examples.users[out]] = column
     return features
 
 
-def _spread(links: csr_array, examples: Array, spam: Array, users: Array | slice) -> dict[str, Array]:
+def _decided_neighbours(ties: csr_array, examples: Array, spam: Array, users: Array | slice) -> Features:
+    counts = ties[examples].T @ np.column_stack([spam, ~spam]).astype(np.float32)  # (users, 2): spam and cleared
+    shares = (counts[:, 0] + spam.mean()) / (counts.sum(axis=1) + 1)
+    further = (ties @ shares + spam.mean()) / (np.diff(ties.indptr) + 1)
+    return {
+        "share of spammers among its decided ties": shares[users],
+        "share of spammers among decided accounts two ties away": further[users],
+    }
+
+
+def _spread(links: csr_array, examples: Array, spam: Array, users: Array | slice) -> Features:
     prior = float(spam.mean())
     mass = links[examples].T @ np.column_stack([spam, ~spam]).astype(np.float32)  # (items, 2): spam and cleared users
     own = links if isinstance(users, slice) else links[users]

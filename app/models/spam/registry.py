@@ -5,7 +5,11 @@ from app.models.spam.auto import fit_auto
 from app.models.spam.beta import fit_beta_mixture
 from app.models.spam.posts import SOURCES
 
-EVIDENCE = (*SOURCES, "decisions", "ratings", "events", "tags", "edges", "memberships")
+EVIDENCE = (
+    *(source.table for source in SOURCES),
+    *("decisions", "post_decisions", "wave_decisions", "blocklist"),
+    *("ratings", "events", "tags", "edges", "memberships"),
+)
 
 MODELS = {
     "auto": ModelSpec(fit_auto, EVIDENCE, eager=True),

@@ -7,11 +7,11 @@ from app.data.rows import Array, Rows
 from app.data.world import ERASED, SPAMMER, World
 from app.models.base import Reason
 from app.models.phrases import counted
-from app.models.spam.verdict import SUSPECT, UNKNOWN
+from app.models.spam.posts import CLOCK_SKEW_SECONDS
+from app.models.spam.verdict import MAX_SUSPECT_PROBABILITY, SUSPECT, UNKNOWN
 
 PRIOR_UPHELD, PRIOR_DECIDED = 1, 3  # Someone with no record is taken to be right one time in three.
 SUSPECT_WEIGHT = 0.8  # three such reporters, or one who has been right seven times out of seven
-MOST_PROBABILITY = 0.85
 
 
 def open_reports(world: World, users: Array, now: float) -> Rows:
@@ -22,16 +22,22 @@ def open_reports(world: World, users: Array, now: float) -> Rows:
         return Rows(count=np.zeros(len(users), np.int64), weight=np.zeros(len(users)))
     decisions = world.decisions.by("user", reports.user)
     counts = (reports.reporter != reports.user) & (world.flags[reports.reporter] & (ERASED | SPAMMER) == 0)
+    # A report dated 2099 could never be closed.
     at = reports.at[decisions.owners]
-    counts[decisions.owners] &= (at > decisions.rows.at) & (at <= now + 60)  # One dated 2099 could never be closed.
-    reporters, positions = np.unique(reports.reporter[counts], return_inverse=True)
-    weight = np.bincount(owners[counts], _credibility(world, reporters)[positions], len(users))
-    return Rows(count=np.bincount(owners[counts], minlength=len(users)), weight=weight)
+    counts[decisions.owners] &= (at > decisions.rows.at) & (at <= now + CLOCK_SKEW_SECONDS)
+    return weigh_reports(world, reports.reporter[counts], owners[counts], len(users))
+
+
+def weigh_reports(world: World, reporters: Array, subjects: Array, size: int) -> Rows:
+    """The `count` and summed `weight` of reports on each of `size` subjects, from each one's reporter and subject."""
+    distinct, positions = np.unique(reporters, return_inverse=True)
+    weight = np.bincount(subjects, _credibility(world, distinct)[positions], size)
+    return Rows(count=np.bincount(subjects, minlength=size), weight=weight)
 
 
 def with_reports(judged: Rows, reports: Rows) -> Rows:
     """The same verdicts, raised by the reports."""
-    share = MOST_PROBABILITY * reports.weight / (reports.weight + SUSPECT_WEIGHT * 0.7)
+    share = MAX_SUSPECT_PROBABILITY * reports.weight / (reports.weight + SUSPECT_WEIGHT * 0.7)
     verdict = np.maximum(judged.verdict, np.where(reports.weight >= SUSPECT_WEIGHT, SUSPECT, UNKNOWN))
     probability = judged.probability + (1 - judged.probability) * share
     return Rows(verdict=verdict.astype(np.int8), probability=probability.astype(np.float32))

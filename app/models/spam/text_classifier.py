@@ -23,7 +23,7 @@ from app.models.text.tfidf import rarity
 BUCKETS = 2**18  # for character n-grams, and as many again for word n-grams
 NAIVE_BAYES_FROM = 2_000
 """From this many examples, features are scaled by their naive Bayes log-count ratios (Wang & Manning 2012), which
-adds 0.035 to the AUC on 12,000 tweets. With fewer the ratios are noisy, and a weakly penalised plain fit does better."""
+adds 0.035 to the AUC on 12,000 tweets. With fewer, the ratios are noisy and a plain fit does better."""
 CONFIDENT, GUESS_WEIGHT = 0.8, 0.3  # Self-training (Yarowsky 1995) adds the guesses this confident, at this weight.
 
 

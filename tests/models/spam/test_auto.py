@@ -7,30 +7,15 @@ from hypothesis import strategies as st
 
 from app.data.fields import NOBODY
 from app.models.base import Training
-from app.models.spam.auto import fit_auto
 from app.models.spam.evaluation import evaluate
 from app.models.spam.registry import MODELS
 from app.models.spam.verdict import VERDICTS
+from tests.models.spam.judging import draft_verdict, fitted, only, verdicts
 from tests.spammers import HONEST_WORDS, LONG_AGO, SPAM_WORDS, campaign, chat, comments, decisions, messages, ring
 from tests.worlds import NOW, make_world, write
 
 BOTS = [f"bot{k}" for k in range(12)]
 ADVERT = "Cheap watches for everyone, only today"
-
-
-def fitted(**records):
-    world = make_world(**records)
-    return world, fit_auto(world, Training())
-
-
-def verdicts(world, model, prefix=""):
-    judged = model.judge(world, np.arange(len(world.users)), NOW).verdict
-    names = world.users.names(range(len(world.users)))
-    return {name: VERDICTS[code] for name, code in zip(names, judged, strict=True) if name.startswith(prefix)}
-
-
-def only(verdict, world, model):
-    return {name for name, given in verdicts(world, model).items() if given == verdict}
 
 
 def campaigns(**options):
@@ -210,7 +195,7 @@ def test_wording_is_learned_from_decisions(taught):
 def test_a_text_is_judged_before_it_is_posted(taught, text, expected):
     world, model = taught
 
-    assert VERDICTS[model.judge_text(world, NOBODY, text)[0].verdict[0]] in expected
+    assert draft_verdict(world, model, text) in expected
 
 
 def test_rare_spammers_are_suspect_though_half_of_the_decisions_are_spam():
@@ -224,9 +209,9 @@ def test_rare_spammers_are_suspect_though_half_of_the_decisions_are_spam():
 def test_one_decision_makes_that_spammers_text_suspect(forum):
     world, model = fitted(comments=forum, decisions=decisions("spam", "bot", 1))
 
-    judged, reasons = model.judge_text(world, NOBODY, forum[150]["text"].upper())
+    [opinion] = model.judge_draft(world, NOBODY, forum[150]["text"].upper(), -1, NOW)
 
-    assert (VERDICTS[judged.verdict[0]], [reason.code for reason in reasons]) == ("suspect", ["known_text"])
+    assert (VERDICTS[opinion.verdict], opinion.reason.code) == ("suspect", "known_text")
 
 
 def test_a_rating_crew_is_learned_from_decisions():

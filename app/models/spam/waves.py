@@ -1,0 +1,197 @@
+"""Waves: many accounts with no track record that post near-copies of one text, or one link.
+
+Members greet one another in the same words, and share the same news. So a text must be longer than a greeting, and a
+group in which half of the accounts are established is no wave.
+"""
+
+import hashlib
+import re
+from collections.abc import Container
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from app.data.rows import Array, Rows
+from app.data.world import World
+from app.models.base import Reason
+from app.models.spam.minhash import HASHES, NEAR_COPY, NearCopyIndex
+from app.models.spam.posts import MESSAGE
+from app.models.spam.track_record import track_record
+from app.models.spam.verdict import OK, UNKNOWN, VERDICTS, Flag, decided_verdicts, flag_probability
+from app.models.spam.window import PostWindow
+
+MIN_ACCOUNTS = 8
+WAVE_SECONDS = 7 * 86_400  # before the newest post
+MIN_LETTERS, MIN_TARGETS = 25, 3
+MIN_LETTERS_AT_ONE_TARGET = 45  # "Congratulations to you both, wonderful news" has 37.
+OTHER_ACTS = 10  # ratings, tags and memberships. Accounts with fewer cannot vouch for others that post the same.
+STORED_SIGNATURES = 16
+SAME_AS_DECIDED = 0.55  # A little stricter than a cluster's links, since apps act on the verdict.
+_FINGERPRINT = re.compile(rf"\b(?:[0-9a-f]{{{2 * HASHES}}}|[0-9a-f]{{16}})\b")
+
+
+@dataclass(frozen=True, eq=False)
+class Wave:
+    id: str
+    members: Array
+    """The undecided accounts, ascending."""
+    posts: Rows
+    """Sketched, oldest first. They include those of accounts that are decided to be spammers."""
+    link: int
+    """The hash of the link that most of them hold, or 0."""
+
+    @property
+    def flag(self) -> Flag:
+        accounts, what = len(np.unique(self.posts.author)), "one link" if self.link else "near-copies of one text"
+        reason = Reason("wave", f"is one of {accounts:,} accounts that posted {what}", [])
+        return Flag(flag_probability(accounts / MIN_ACCOUNTS), reason)
+
+    @cached_property
+    def typical(self) -> int:
+        """The position of the post that is most like the others, among a sample of them."""
+        step = len(self.posts) // 100 + 1
+        signatures = self.posts.signature[::step]
+        return step * int((signatures[:, None] == signatures).sum(axis=(1, 2)).argmax())
+
+    @property
+    def copies(self) -> Array:
+        """The signatures of the typical post's near-copies. None if the posts share only a link, and say anything."""
+        signatures = self.posts.signature[self.posts.letters > 0]
+        similar = (signatures == self.posts.signature[self.typical]).mean(axis=1) >= NEAR_COPY
+        return signatures[similar & (similar.sum() >= MIN_ACCOUNTS // 2)]
+
+    @property
+    def fingerprints(self) -> list[str]:
+        """What a decision stores in order to know near-copies: the link's hash and some signatures, in hex."""
+        link = [self.link.to_bytes(8, signed=True).hex()] if self.link else []
+        if self.posts.letters[self.typical] < MIN_LETTERS:
+            return link
+        signatures = [self.posts.signature[self.typical], *np.unique(self.copies, axis=0)] if len(self.copies) else []
+        return link + [signature.tobytes().hex() for signature in signatures[:STORED_SIGNATURES]]
+
+
+class DecidedWaves:
+    """The stored decisions on waves at one moment, indexed by their fingerprints."""
+
+    def __init__(self, world: World) -> None:
+        table = world.wave_decisions
+        self.version = table.version
+        rows = table.rows[table.rows.present]
+        rows = rows[np.argsort(rows.at, kind="stable")]  # Of two decisions on one text or link, the later holds.
+        self._links: dict[int, int] = {}
+        signatures, verdicts = bytearray(), []
+        for choice, fingerprints in zip(rows.verdict.tolist(), table.texts("fingerprints", rows), strict=True):
+            verdict = VERDICTS.index(table.kind["verdict"].choices[choice])
+            for fingerprint in map(bytes.fromhex, _FINGERPRINT.findall(fingerprints)):
+                if len(fingerprint) == HASHES:
+                    signatures += fingerprint
+                    verdicts.append(verdict)
+                else:
+                    self._links[int.from_bytes(fingerprint, signed=True)] = verdict
+        self._signatures = np.frombuffer(signatures, np.uint8).reshape(-1, HASHES)
+        self._verdicts = np.array([*verdicts, UNKNOWN], np.int8)  # The last entry is padding, indexed by -1.
+        self._index = NearCopyIndex(8 * len(verdicts))  # Spare buckets, so that hardly a signature is displaced.
+        self._index.extend(self._signatures)
+
+    def judge(self, sketches: Rows) -> Array:
+        """The verdict of the wave that each text belongs to, or UNKNOWN.
+
+        A link of a cleared wave does not clear the text around it, nor a cleared text another link.
+        """
+        nearest, similarity = self._index.nearest(self._signatures, sketches.signature)
+        by_text = self._verdicts[np.where(similarity >= SAME_AS_DECIDED, nearest, -1)]
+        has_link = sketches.links != 0
+        by_link = np.full(has_link.shape, UNKNOWN, np.int8)
+        by_link[has_link] = [self._links.get(link, UNKNOWN) for link in sketches.links[has_link].tolist()]
+        verdicts = np.maximum(by_text, by_link.max(axis=1))
+        unseen = ((by_text != OK) & (sketches.letters >= MIN_LETTERS)) | (has_link & (by_link != OK)).any(axis=1)
+        return np.where((verdicts == OK) & unseen, UNKNOWN, verdicts).astype(np.int8)
+
+    def cleared(self, groups: Rows, posts: Rows) -> Array:
+        """Which rows of `PostWindow.groups` are there for a text or a link that a moderator has cleared."""
+        nearest, similarity = self._index.nearest(self._signatures, posts.signature[groups.position])
+        text_cleared = (similarity >= SAME_AS_DECIDED) & (self._verdicts[nearest] == OK)
+        links = [link for link, verdict in self._links.items() if verdict == OK]
+        return np.where(groups.group >= 0, text_cleared, np.isin(groups.group, links))
+
+
+def find_waves(world: World, window: PostWindow, decided_waves: DecidedWaves, now: float) -> list[Wave]:
+    """The waves that have undecided members, largest first. A post is in one wave at most."""
+    posts, rows = window.posts, window.groups(MIN_ACCOUNTS)
+    at = posts.at[rows.position]
+    is_recent = (at == 0) | (at >= posts.at.max(initial=0) - WAVE_SECONDS)
+    rows = rows[is_recent & ((rows.group < 0) | (posts.letters[rows.position] >= MIN_LETTERS))]
+    rows = rows[~decided_waves.cleared(rows, posts)]
+    window.confirm_messages(world, rows.position)
+    rows = rows[posts.counted[rows.position]]
+    groups = _split(rows, posts)
+    if not groups:
+        return []
+    authors = np.unique(posts.author[np.concatenate(list(groups.values()))])
+    decided, established = decided_verdicts(world, authors, now), _established(world, authors)
+
+    def by_newcomers(positions: Array) -> Array:
+        """Established accounts count too when they send a link to strangers, as they do once they are hijacked."""
+        own = np.searchsorted(authors, posts.author[positions])
+        cold_link = (posts.kind[positions] == MESSAGE) & (posts.links[positions, 0] != 0)
+        return positions[(decided[own] != OK) & (~established[own] | cold_link)]
+
+    suspicious = {group: by_newcomers(positions) for group, positions in groups.items()}
+    suspicious = {group: own for group, own in suspicious.items() if _is_wave(posts, group, own, groups[group])}
+    taken, waves = np.zeros(len(posts), bool), []
+    for group, positions in sorted(suspicious.items(), key=lambda pair: (-len(pair[1]), min(pair[0], 0))):
+        positions = positions[~taken[positions]]
+        if not _is_wave(posts, group, positions, positions):
+            continue
+        everyone = groups[group][~taken[groups[group]]]
+        taken[everyone] = True
+        members = np.unique(posts.author[positions])
+        members = members[decided[np.searchsorted(authors, members)] == UNKNOWN]
+        if len(members):
+            own = _oldest_first(posts[positions])
+            waves.append(Wave(_id(posts[everyone]), members, own, _own_link(own, suspicious.keys())))
+    return sorted(waves, key=lambda wave: (-len(wave.members), wave.id))
+
+
+def _split(rows: Rows, posts: Rows) -> dict[int, Array]:
+    """The positions in each group that has enough authors."""
+    rows = rows[np.argsort(rows.group, kind="stable")]
+    numbers, starts = np.unique(rows.group, return_index=True)
+    groups = zip(numbers.tolist(), np.split(rows.position, starts)[1:], strict=True)
+    return {group: positions for group, positions in groups if _accounts(posts, positions) >= MIN_ACCOUNTS}
+
+
+def _established(world: World, authors: Array) -> Array:
+    other_acts = sum(table.counts("user", authors) for table in (world.ratings, world.tags, world.memberships))
+    return track_record(world, authors, suspected=authors[other_acts < OTHER_ACTS]).established
+
+
+def _is_wave(posts: Rows, group: int, suspicious: Array, everyone: Array) -> bool:
+    accounts = _accounts(posts, suspicious)
+    if accounts < MIN_ACCOUNTS or 2 * accounts <= _accounts(posts, everyone):
+        return False
+    is_spread = len(np.unique(posts.target[suspicious])) >= MIN_TARGETS
+    return bool(group < 0 or is_spread or np.median(posts.letters[suspicious]) >= MIN_LETTERS_AT_ONE_TARGET)
+
+
+def _accounts(posts: Rows, positions: Array) -> int:
+    return len(np.unique(posts.author[positions]))
+
+
+def _oldest_first(posts: Rows) -> Rows:
+    return posts[np.lexsort((posts.n, posts.kind, posts.author, posts.at))]
+
+
+def _id(posts: Rows) -> str:
+    """From the first post, so that it is the same in every process, after a refresh, and as the wave grows."""
+    first = _oldest_first(posts)[:1]
+    content = b"".join(column.tobytes() for column in (first.author, first.signature, first.links))
+    return hashlib.blake2b(content, digest_size=6).hexdigest()
+
+
+def _own_link(posts: Rows, suspicious_groups: Container[int]) -> int:
+    """A link that established accounts post too, such as a search engine's, is not the wave's own."""
+    links, counts = np.unique(posts.links, return_counts=True)
+    counts *= np.array([link in suspicious_groups for link in links.tolist()]) & (links != 0)
+    return int(links[counts.argmax()]) if 2 * counts.max() > len(posts) else 0

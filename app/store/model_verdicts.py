@@ -1,0 +1,72 @@
+"""The SQL behind live verdicts: who audits them, the model's entries on posts, and a wave's members."""
+
+import threading
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+
+import numpy as np
+from sqlalchemy import Connection
+
+from app.data.kinds import POSTS
+from app.data.rows import Array
+from app.errors import KithError
+from app.store.database import Database
+from app.store.log import Write
+
+AUDITOR_LOCK = 0x4B495403
+_TRY_LOCK = f"pg_try_advisory_lock({AUDITOR_LOCK})"
+REMEMBERED_POSTS = 200_000  # more than can be flagged at once
+
+
+class AuditorLock:
+    """An advisory lock that one API process holds, on a connection of its own, until it closes it or dies."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._db: Connection | None = None
+        self._holding, self._using, self._closed = ExitStack(), threading.Lock(), False
+
+    def acquire(self) -> bool:
+        """Whether this process holds the lock. It raises if the connection was lost, and the lock with it."""
+        with self._using, ExitStack() as attempt:
+            if self._closed:
+                return False
+            attempt.push(self._holding.pop_all())
+            held, self._db = self._db, None
+            db = held or attempt.enter_context(self._database.connect())
+            with db.begin():
+                if not db.exec_driver_sql(f"SELECT {'true' if held else _TRY_LOCK}").scalar_one():
+                    return False
+            db.detach()  # So that closing it ends the session, and no pooled connection holds the lock.
+            self._db, self._holding = db, attempt.pop_all()
+            return True
+
+    def close(self) -> None:
+        with self._using, suppress(KithError):
+            self._closed = True
+            self._holding.close()
+
+
+def any_decided(db: Connection, users: Array) -> bool:
+    query = 'SELECT EXISTS (SELECT FROM decisions WHERE "user" = ANY(%b::int4[]) AND expires > now())'
+    return db.exec_driver_sql(query, (users.astype(np.int32),)).scalar_one()
+
+
+def read_post_verdicts(db: Connection) -> dict[tuple[str, str], str]:
+    """The model's last verdict in the audit, by kind and id of post."""
+    entries = db.exec_driver_sql(
+        f"SELECT kind, post, verdict FROM audit WHERE action = 'post_judged' ORDER BY id DESC LIMIT {REMEMBERED_POSTS}"
+    )
+    return {(kind, post): verdict for kind, post, verdict in reversed(entries.all())}
+
+
+def record_post_verdicts(write: Write, verdicts: Sequence[tuple[str, str, str, str]]) -> None:
+    """Each is a kind of post, an id, a verdict and why. A post that has been deleted meanwhile gets no entry."""
+    for name, kind in POSTS.items():
+        if own := [(verdict, why, post) for of_kind, post, verdict, why in verdicts if of_kind == name]:
+            write.db.exec_driver_sql(
+                'INSERT INTO audit ("user", kind, post, action, verdict, by, why) '
+                f"SELECT author, '{name}', id, 'post_judged', %s, 'model', %s "
+                f"FROM {kind.name} WHERE id = %s AND present",
+                own,
+            )
