@@ -16,7 +16,8 @@ from app.data.world import World
 from app.lists.request import RANKED_RESULTS, CursorState
 from app.models.base import Reason
 from app.models.phrases import counted
-from app.models.spam.auto import AutoDetector, rules_alone
+from app.models.registry import NAMES
+from app.models.spam.auto import AutoDetector, without_fitting
 from app.models.spam.beta import BINS, BetaMixture
 from app.models.spam.contacts import contacts_of, reply_counts
 from app.models.spam.posts import known_times
@@ -38,7 +39,7 @@ from app.serving.runtime import Runtime
 from app.serving.state import State
 
 TOO_LITTLE = Reason("too_little", "there is too little evidence either way", [])
-_untrained_models: WeakKeyDictionary[State, dict[str, Any]] = WeakKeyDictionary()
+_stand_ins: WeakKeyDictionary[State, dict[str, Any]] = WeakKeyDictionary()
 _fitting = threading.Lock()
 
 
@@ -82,7 +83,11 @@ class Verdict:
 
 async def spam_model(runtime: Runtime, state: State, name: str = "auto") -> Any:
     """The serving generation's model. Before the first refresh, one that goes by rules and reports alone."""
-    return await runtime.model(state, MODELS[name]) or await runtime.compute(_untrained, state, name)
+    model = await runtime.model(state, MODELS[name])
+    fitted = state.manifest.models.get(NAMES[MODELS[name]]) if state.manifest else None
+    if model is None or (name == "auto" and fitted and fitted.outdated):
+        return await runtime.compute(_stand_in, state, name, model)
+    return model
 
 
 def verdict_on(world: World, model: Detector, name: str, now: float) -> Verdict:
@@ -247,11 +252,14 @@ def user_number(world: World, name: str) -> int:
     return user if user != NOBODY and world.users.rows.present[user] else NOBODY
 
 
-def _untrained(state: State, name: str) -> Any:
+def _stand_in(state: State, name: str, outdated: Any) -> Any:
+    """A model that outlived a failed fit knows the posts of an earlier snapshot, so those are read again."""
     with _fitting:
-        models = _untrained_models.setdefault(state, {})
+        models = _stand_ins.setdefault(state, {})
         if name not in models:
             models[name] = (
-                rules_alone(state.world) if name == "auto" else BetaMixture(unjudged(0), (), np.zeros(BINS, int))
+                without_fitting(state.world, outdated)
+                if name == "auto"
+                else BetaMixture(unjudged(0), (), np.zeros(BINS, int))
             )
         return models[name]

@@ -5,7 +5,7 @@ can say `spam`, and only at a refresh. The last two are read from the current wo
 """
 
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -179,9 +179,13 @@ def fit_auto(world: World, training: Training) -> AutoDetector:
     return AutoDetector(users, replies, accounts, detectors, evidence, _spam_texts(world, decided), warning)
 
 
-def rules_alone(world: World) -> AutoDetector:
-    """For the time before the first refresh."""
-    evidence = snapshot_evidence(world, all_contacts(world), STRANGERS, ProfileRules())
+def without_fitting(world: World, earlier: AutoDetector | None) -> AutoDetector:
+    """The rules on this world's snapshot, with what an `earlier` model learned, if there is one."""
+    contacts = all_contacts(world)
+    if earlier is not None:
+        old = earlier.evidence
+        return replace(earlier, evidence=snapshot_evidence(world, contacts, old.flood_threshold, old.profile_rules))
+    evidence = snapshot_evidence(world, contacts, STRANGERS, ProfileRules())
     nobody = unjudged(0).replace(held=np.empty(0, bool))
     return AutoDetector(nobody, ReplyMixture(nobody), AccountClassifier(nobody), (), evidence, np.empty(0, np.int64))
 
