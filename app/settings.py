@@ -34,6 +34,7 @@ class Settings(BaseSettings):
     refresh_seconds: float = Field(300, ge=0, allow_inf_nan=False)
     rating_scale: Annotated[tuple[float, float] | None, NoDecode] = None
     retention_days: Annotated[dict[str, Days], NoDecode] = {}
+    spam_enforcement: Literal["auto", "moderators"] = "auto"
     ready_users: int = Field(1_000_000, ge=0)
     threads: int = Field(default_factory=lambda: min(usable_cores(), 8), ge=1)
     dask_scheduler: str | None = None

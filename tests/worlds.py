@@ -75,7 +75,7 @@ def _change(kind, records, number, removed=False):
             return NOBODY if value is None else number(field.refers, value)
         value = field.default if value is None else value
         if field.type is Type.CHOICE:
-            return field.choices.index(value)
+            return field.choices.index(value) if value is not None or None in field.choices else 0
         return as_text(field, value)
 
     columns = {field.name: [held(field, record.get(field.name)) for record in records] for field in kind.fields}

@@ -67,6 +67,7 @@ class Model(BaseModel):
     fitted_at: datetime | None = None
     seconds: float | None = Field(None, description="How long the refresh took to fit it.")
     scores: list[Score] = Field([], description="What its fit measured on a hold-out.")
+    warning: str | None = Field(None, description="What its fit found that needs a person's attention.")
 
 
 class Models(BaseModel):

@@ -17,6 +17,7 @@ from app.api import (
     network,
     operations,
     opinions,
+    posts,
     predictions,
     recommendations,
     records,
@@ -24,6 +25,7 @@ from app.api import (
     spam,
     topics,
     transfer,
+    waves,
     webhooks,
 )
 from app.api.delivery import delivering
@@ -32,6 +34,7 @@ from app.api.problems import Problem, problem_response
 from app.errors import GenerationRetired, KithError
 from app.generations.manifest import RELEASE
 from app.serving.runtime import Runtime
+from app.serving.verdict_audit import auditing_verdicts
 
 ROUTERS = [
     recommendations.router,
@@ -45,6 +48,9 @@ ROUTERS = [
     *records.routers,
     *transfer.routers,
     spam.router,
+    spam.check_router,
+    waves.router,
+    posts.router,
     audit.router,
     webhooks.router,
     operations.router,
@@ -58,9 +64,10 @@ def create_api(runtime: Runtime) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         await runtime.start()
-        async with delivering(runtime):
-            yield
-        await runtime.stop()
+        with auditing_verdicts(runtime):
+            async with delivering(runtime):
+                yield
+            await runtime.stop()
 
     async def handle(_: Request, error: Exception) -> Response:
         if isinstance(error, GenerationRetired):  # The gate starts the request over.

@@ -69,6 +69,7 @@ def _describe_model(state: State, task: str, name: str) -> dict[str, Any]:
     described = {"task": task, "name": name, "loaded": NAMES[spec] in state.models}
     if fitted is None:
         return described
+    described["warning"] = getattr(state.models.get(NAMES[spec]), "warning", None)
     return described | {"fitted_at": format_time(fitted.fitted_at), "seconds": fitted.seconds, "scores": fitted.scores}
 
 

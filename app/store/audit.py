@@ -1,5 +1,6 @@
 """The audit feed. Entries are added under the clock, so a reader who follows their ids misses none."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -51,7 +52,7 @@ _LAPSED = (
     f'(SELECT action FROM audit WHERE audit."user" = decisions."user" AND {_ON_ACCOUNT} ORDER BY id DESC LIMIT 1)'
 )
 _LATEST_VERDICTS = (
-    f'SELECT DISTINCT ON ("user") "user", action, verdict FROM audit WHERE {_ON_ACCOUNT} ORDER BY "user", id DESC'
+    f'SELECT DISTINCT ON ("user") "user", action, verdict, at FROM audit WHERE {_ON_ACCOUNT} ORDER BY "user", id DESC'
 )
 
 
@@ -102,11 +103,28 @@ def record_lapses(write: Write) -> None:
     write.db.exec_driver_sql(f"{_ADD} SELECT \"user\", 'lapsed', '{CLEARED}', '', 'The decision expired.' {_LAPSED}")
 
 
-def record_verdicts(write: Write, flagged: Mapping[int, tuple[str, str]]) -> None:
-    """Add each change in what the model says of the undecided. `flagged` holds its `spam` and `suspect`, with why."""
-    told = {user: verdict for user, _, verdict in write.db.exec_driver_sql(_LATEST_VERDICTS) if verdict != CLEARED}
+def read_verdicts(db: Connection) -> dict[int, str]:
+    """The accounts whose last entry is the model's `spam` or `suspect`, with that verdict."""
+    latest = db.exec_driver_sql(_LATEST_VERDICTS)
+    return {user: verdict for user, action, verdict, _ in latest if action == "judged" and verdict != CLEARED}
+
+
+def record_verdicts(
+    write: Write, flagged: Mapping[int, tuple[str, str]], *, among: Sequence[int] | None = None, as_of: float = math.inf
+) -> None:
+    """Add each change in what the model says of the undecided. `flagged` holds its `spam` and `suspect`, with why.
+
+    With `among`, only for those users. An account with an entry later than `as_of`, the evidence's time, is left alone.
+    """
+    if among is None:
+        latest = write.db.exec_driver_sql(_LATEST_VERDICTS).all()
+    else:
+        query = _LATEST_VERDICTS.replace("WHERE", 'WHERE "user" = ANY(%b::int4[]) AND')
+        latest = write.db.exec_driver_sql(query, (np.array(among, np.int32),)).all()
+    told = {user: verdict for user, _, verdict, _ in latest if verdict != CLEARED}
+    newer = {user for user, _, _, at in latest if at.timestamp() > as_of}
     current = dict.fromkeys(told, (CLEARED, "The evidence no longer supports the verdict.")) | dict(flagged)
-    changed = [user for user, (verdict, _) in current.items() if verdict != told.get(user)]
+    changed = [user for user, (verdict, _) in current.items() if verdict != told.get(user) and user not in newer]
     open_cases = write.db.exec_driver_sql(
         "SELECT n FROM users WHERE n = ANY(%b::int4[]) AND present "
         'AND NOT EXISTS (SELECT FROM decisions WHERE "user" = n AND expires > now()) ORDER BY n',

@@ -45,7 +45,7 @@ class Draft:
         with self._db.begin():
             write = log.tick(self._db)
             if flagged is not None:
-                audit.record_verdicts(write, flagged)
+                audit.record_verdicts(write, flagged, as_of=manifest.now)
             kept = [previous.number] if previous else []
             generations.publish(write, manifest.number, manifest.model_dump(mode="json"), keep=kept)
             write.mark(pruned=max(write.clock.pruned, (previous or manifest).clock))

@@ -69,7 +69,8 @@ class Refresh:
         self._fit(World(snapshot), [name for name in wanted if task_of(name) == "spam"], 0.1, 0.15)
         fitted = self.models.get("spam/auto")
         judge = self.draft.load(fitted.digest) if fitted and not fitted.outdated else None
-        world = World(replace(snapshot, accused=judge.accused if judge else accused))
+        accused = judge.accused if judge else accused
+        world = World(replace(snapshot, accused=accused if self.settings.spam_enforcement == "auto" else accused[:0]))
         self._fit(world.for_training(), [name for name in wanted if name not in self.models], 0.15, 0.6)
         self._score_lists(world, 0.6, 0.95)
 
