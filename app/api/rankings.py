@@ -11,6 +11,7 @@ from app.lists.parameters import UserQuery
 from app.lists.request import ListRequest, Page, ResultType
 from app.lists.scenarios import ROUTES, resolve
 from app.models.base import Reason
+from app.serving.attribution import Attribution
 from app.serving.runtime import Runtime
 from app.serving.state import State
 
@@ -23,11 +24,13 @@ class ListCall(NamedTuple):
     """The parameters in force, with those of the scenario."""
     request: ListRequest
     cursors: Cursors
+    asked: Asked
+    attribution: Attribution
 
     def reply(
         self, page: Page, explained: list[list[Reason]] | None = None, /, **columns: Sequence[Any]
     ) -> dict[str, Any]:
-        """The reply's content. `columns` are further fields, with a value for each result."""
+        """The reply's content, counted as a list shown. `columns` are further fields of each result."""
         names = self.request.result_type.table(self.state.world).names(page.results.ids)
         results = [{"id": name, "score": score} for name, score in zip(names, page.results.scores, strict=True)]
         if explained is not None:
@@ -36,7 +39,15 @@ class ListCall(NamedTuple):
             for result, value in zip(results, values, strict=True):
                 result[field] = value
         cursor = page.next and self.cursors.seal_state(page.next)
-        return {"results": results, "next": cursor, "model": self.query.model, "generation": self.state.generation}
+        _, _, viewer, experiment, arm = self.asked
+        return {
+            "results": results,
+            "next": cursor,
+            "model": self.query.model,
+            "generation": self.state.generation,
+            "recommendation": experiment and self.attribution.count_list(experiment, arm, viewer),
+            "arm": experiment and experiment.name_of(arm),
+        }
 
 
 async def open_route(runtime: Runtime, route: str, query: UserQuery, *which_list: object) -> ListCall:
@@ -52,4 +63,4 @@ async def open_list(runtime: Runtime, result_type: ResultType, asked: Asked, *wh
         request = build(blocking=False)
     except WouldBlock:
         request = await runtime.compute(build)
-    return ListCall(state, asked.query, request, cursors)
+    return ListCall(state, asked.query, request, cursors, asked, runtime.attribution)

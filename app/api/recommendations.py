@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from app import limits
 from app.api.rankings import open_route
 from app.api.routing import RuntimeDep, direct, json_response, scoped_router
-from app.api.schemas import Id, Ranking, Result, Strict, example
+from app.api.schemas import Attributed, Id, Ranking, Result, Strict, example
 from app.data.fields import NOBODY
 from app.errors import InvalidInput
 from app.lists.parameters import (
@@ -44,7 +44,7 @@ class BatchBody(ItemBody):
     cursor: None = Field(None, description="A batch holds first pages only.")
 
 
-class UsersList(BaseModel):
+class UsersList(Attributed):
     user: str
     results: list[Result]
 
@@ -94,7 +94,7 @@ async def recommend_batch(body: BatchBody, runtime: RuntimeDep) -> Response:
 
     async def list_for(user: str) -> dict[str, Any]:
         reply = await _list(runtime, ITEMS_ROUTE, body.model_copy(update={"user": user}))
-        return {"user": user, "results": reply["results"]}
+        return {"user": user} | {field: reply[field] for field in ("results", "recommendation", "arm")}
 
     lists = []
     for first in range(0, len(body.users), SCORED_TOGETHER):  # Other requests get their turn in between.

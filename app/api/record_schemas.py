@@ -22,9 +22,13 @@ from app import limits
 from app.api.schemas import Id, Name, Paging, Text, Time, example
 from app.data.attributes import check_attributes
 from app.data.fields import MAX_INTEGER, Field, Kind, Type
+from app.serving.attribution import CREDITED_KINDS
 
 AttributeValue = bool | float | str | list[str]
 Number = Annotated[float, Described(strict=True, ge=-limits.NUMBER, le=limits.NUMBER)]
+RECOMMENDATION = Field(
+    "recommendation", Type.TEXT, "The id of the list that led to it. Counted, not stored.", default=""
+)
 STORED_TYPES: dict[Type, Any] = {
     Type.ID: str,
     Type.TEXT: str,
@@ -83,7 +87,8 @@ def _batch(element: Any) -> Any:
 
 
 def records_schema(kind: Kind) -> Any:
-    return _batch(_typed_dict(kind, "Record", list(kind.fields), kind.example))
+    fields = [*kind.fields, RECOMMENDATION] if kind in CREDITED_KINDS else list(kind.fields)
+    return _batch(_typed_dict(kind, "Record", fields, kind.example))
 
 
 def keys_schema(kind: Kind) -> Any:

@@ -105,6 +105,10 @@ def _add_writing(router: APIRouter, kind: Kind) -> None:
         sent: list[dict[str, Any]] = body
         if kind is SCENARIOS:
             await runtime.compute(check_scenarios, runtime.state.world, sent)
+        for record in sent:
+            if recommendation := record.pop("recommendation", None):
+                credit = runtime.attribution.credit(kind, record, recommendation, runtime.state.world.scale)
+                record.update({"credit": credit} if credit else {})
         check = None
         if kind is DECISIONS and query.after is not None:
             check = partial(require_undecided, users=[record["user"] for record in sent], after=query.after)

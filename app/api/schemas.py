@@ -19,7 +19,12 @@ class Result(BaseModel):
     reasons: list[Reason] = Field([], description="With `explain=true`.")
 
 
-class Ranking(BaseModel):
+class Attributed(BaseModel):
+    recommendation: str | None = Field(None, description="Send it with the events that this list leads to.")
+    arm: str | None = Field(None, description="The user's arm, if the scenario has arms.")
+
+
+class Ranking(Attributed):
     model_config = example(
         {"results": [{"id": "blue-train", "score": 3.2}], "next": None, "model": "auto", "generation": 7}
     )

@@ -13,6 +13,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from app.dashboard.formats import FILTERS
 from app.data.tables import EntityTable
 from app.generations.manifest import RELEASE
+from app.serving.attribution import previewing
 from app.store.keys import Key
 
 FOLDER = Path(__file__).parent
@@ -67,7 +68,8 @@ def render(request: Request, template: str, status: int = 200, **values: Any) ->
 
 async def json_of(reply: Awaitable[Response]) -> Any:
     """What one of the API's handlers answers. Mind that its scope is checked by its router, not by the handler."""
-    return orjson.loads(bytes((await reply).body))
+    with previewing():
+        return orjson.loads(bytes((await reply).body))
 
 
 def titles(entities: EntityTable, numbers: Any) -> list[str]:

@@ -11,6 +11,7 @@ from app.data.rules import visible_items
 from app.data.tables import EntityTable
 from app.data.world import World
 from app.errors import InvalidInput
+from app.lists.experiments import NO_ARM, Experiment
 from app.lists.filters.conditions import Comparison, Condition, Constant, Field, all_of, bind
 from app.lists.filters.fields import Schema
 from app.lists.filters.masks import Masks
@@ -30,6 +31,8 @@ class Asked(NamedTuple):
     filters: tuple[str, ...]
     """The request's and its scenario's, which all hold."""
     viewer: str | None
+    experiment: Experiment | None = None
+    arm: int = NO_ARM
 
 
 class WouldBlock(Exception):

@@ -5,15 +5,16 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import orjson
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from app import limits
 from app.data.fields import NOBODY
-from app.data.inputs import Name, Strict
+from app.data.tables import EntityTable
 from app.data.world import World
 from app.errors import InvalidInput
 from app.lists import parameters
 from app.lists.building import Asked, RequestBuilder
+from app.lists.experiments import ARMS, NO_ARM, Experiment, experiment_of
 from app.lists.parameters import SimilarQuery, UserQuery
 from app.lists.request import COMMUNITIES, ITEMS, PEOPLE, POSTS, ResultType
 
@@ -37,28 +38,27 @@ ROUTES = {
 }
 
 
-class Arm(Strict):
-    name: Name
-    share: float = Field(ge=0, le=limits.NUMBER)
-    parameters: dict[str, Any] = Field(default_factory=dict)
-
-
-ARMS = TypeAdapter(list[Arm])
-
-
 def resolve(world: World, route: str, query: UserQuery) -> Asked:
-    """The parameters in force, which are the request's own over its scenario's, and the filters of both."""
+    """The parameters in force: the request's own, over its arm's, over its scenario's. The request's filter and the
+    stored one both hold. A request with no user takes part in no experiment."""
     if query.scenario is None:
-        return Asked(query, (query.filter,), query.user)
-    number = world.scenarios.number(query.scenario)
-    if number == NOBODY:
-        raise InvalidInput(f"scenario: there is none with the id `{query.scenario[:80]}`.")
-    (its_route,), (text,) = (world.scenarios.text(field, [number]) for field in ("route", "parameters"))
+        return Asked(query, (query.filter,), query.user, experiment_of("", route))
+    its_route, text, arms = stored_scenario(world, query.scenario)
     if its_route != route:
         raise InvalidInput(f"scenario: `{query.scenario[:80]}` is for the route `{its_route[:80]}`.")
-    stored = _stored(route, text)
+    experiment = experiment_of(query.scenario, route, "[]" if query.user is None else arms)
+    arm = experiment.assign(query.user) if query.user and experiment.arms else NO_ARM
+    stored = _stored(text, experiment, arm)
     own = {name: value for name in query.model_fields_set if (value := getattr(query, name)) is not None}
-    return Asked(stored.model_copy(update=own), (stored.filter, query.filter), query.user)
+    return Asked(stored.model_copy(update=own), (stored.filter, query.filter), query.user, experiment, arm)
+
+
+def stored_scenario(world: World, name: str) -> tuple[str, str, str]:
+    """Its route, and its parameters and arms as JSON."""
+    number = world.scenarios.number(name)
+    if number == NOBODY:
+        raise InvalidInput(f"scenario: there is none with the id `{name[:80]}`.")
+    return _texts(world.scenarios, number, world.scenarios.version)
 
 
 def check_scenarios(world: World, records: Iterable[Mapping[str, Any]]) -> None:
@@ -110,8 +110,15 @@ def _validated(route: str, given: dict[str, Any]) -> UserQuery:
 
 
 @lru_cache(PARSED_SCENARIOS)
-def _stored(route: str, text: str) -> UserQuery:
-    return _validated(route, orjson.loads(text))
+def _texts(scenarios: EntityTable, number: int, version: int) -> tuple[str, str, str]:
+    (route,), (shared,), (arms,) = (scenarios.text(field, [number]) for field in ("route", "parameters", "arms"))
+    return route, shared, arms
+
+
+@lru_cache(PARSED_SCENARIOS)
+def _stored(text: str, experiment: Experiment, arm: int) -> UserQuery:
+    of_arm = {} if arm == NO_ARM else experiment.arms[arm].parameters
+    return _validated(experiment.route, orjson.loads(text) | of_arm)
 
 
 def _stored_record(world: World, name: str) -> dict[str, Any]:

@@ -16,11 +16,12 @@ from app.generations.artifacts import ArtifactCache
 from app.models.base import ModelSpec, Training
 from app.models.registry import NAMES, warm_up
 from app.serving.acknowledged import GENERATION, WRITE, Acknowledged
+from app.serving.attribution import FLUSH_SECONDS, Attribution
 from app.serving.derived import Derived, fit_named
 from app.serving.follower import Follower
 from app.serving.offload import InSubprocesses, OnThreads
 from app.serving.state import State
-from app.serving.watchdog import PING_SECONDS, READ_PATIENCE_SECONDS, Watchdog
+from app.serving.watchdog import PING_SECONDS, QUERY_PATIENCE_SECONDS, READ_PATIENCE_SECONDS, Watchdog
 from app.serving.writer import NO_CALLER, Action, Caller, Writer
 from app.settings import Settings
 from app.store import generations
@@ -39,7 +40,8 @@ logger = structlog.get_logger(__name__)
 class Runtime:
     def __init__(self, settings: Settings, database: Database) -> None:
         self.settings, self.database = settings, database
-        source, artifacts = Source(database, settings.rating_scale), ArtifactCache(settings.generations_dir, database)
+        source = Source(database, settings.rating_scale, settings.spam_enforcement == "auto")
+        artifacts = ArtifactCache(settings.generations_dir, database)
         self.compute = OnThreads(max(settings.threads, 4), "compute")
         """`await compute(function, *arguments)`, for work of more than a millisecond or so."""
         self.score = OnThreads(1, "score")
@@ -51,6 +53,7 @@ class Runtime:
         self._follower = Follower(source, artifacts)
         self._writer = Writer(database, self._follower)
         self._watchdog = Watchdog(database)
+        self.attribution = Attribution(lambda: self.secret, self.query)
         self._acknowledged = Acknowledged()
         self._noted: WeakKeyDictionary[State, set[str]] = WeakKeyDictionary()
         self._periodic: list[asyncio.Task[None]] = []
@@ -63,11 +66,14 @@ class Runtime:
         self._writer.start()
         self._watchdog.start()
         self.every(PING_SECONDS, self._watchdog.expire)
+        self.every(FLUSH_SECONDS, self.attribution.flush)
 
     async def stop(self) -> None:
         for task in self._periodic:
             task.cancel()
         await asyncio.gather(*self._periodic, return_exceptions=True)
+        with suppress(Unavailable, TimeoutError):
+            await asyncio.wait_for(self.attribution.flush(), QUERY_PATIENCE_SECONDS)
         self._follower.stop()
         self._watchdog.stop()
         await self.compute(self._writer.stop)

@@ -139,6 +139,27 @@ webhooks = sa.Table(
     _column("next_attempt", Time, sa.func.now()),
     _column("created", Time, sa.func.now()),
 )
+experiments = sa.Table(
+    "experiments",
+    metadata,
+    _column("id", sa.BigInteger, primary_key=True, autoincrement=False),
+    _column("scenario", sa.Text),
+    _column("route", sa.Text),
+    _column("arms", sa.Text),
+    _column("started", Time, sa.func.now()),
+)
+results = sa.Table(
+    "results",
+    metadata,
+    _column("experiment", sa.BigInteger),
+    _column("arm", sa.Integer),
+    _column("day", sa.Integer),
+    _column("bucket", sa.Integer),
+    _column("kind", sa.Text),
+    _column("count", sa.BigInteger),
+    _column("weight", sa.Double),
+    sa.PrimaryKeyConstraint("experiment", "day", "kind", "arm", "bucket"),
+)
 imports = sa.Table(
     "imports",
     metadata,

@@ -30,11 +30,14 @@ class Source:
 
     database: Database
     rating_scale: tuple[float, float] | None = None
+    enforces_verdicts: bool = True
+    """Whether the model's `spam` takes an account out of lists, as a moderator's does."""
 
     def take(self) -> tuple[Snapshot, Clock]:
         """For serving without a generation, as after an upgrade or a restore: the last verdicts still hold."""
         with self.database.frozen() as db:
-            return replace(self.read(db, {}), accused=np.array(read_accused(db), np.int32)), read_clock(db)
+            accused = read_accused(db) if self.enforces_verdicts else []
+            return replace(self.read(db, {}), accused=np.array(accused, np.int32)), read_clock(db)
 
     def read(self, db: Connection, unchanged: Mapping[str, Frame]) -> Snapshot:
         """What a frozen transaction sees, less old impressions. The `unchanged` kinds are not read again."""

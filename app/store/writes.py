@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from app.data.fields import NOBODY, Field, Kind, Type
 from app.data.kinds import ANSWERS, QUESTIONS, STORED_KINDS, USERS
-from app.store import audit, field_types
+from app.store import audit, field_types, results
 from app.store.batch import Batch, as_parameter, given_sql
 from app.store.database import Database
 from app.store.log import Write, writing
@@ -92,6 +92,8 @@ def _store(write: Write, numbering: Numbering, batch: Batch) -> list[int]:
         columns["attributes"] = field_types.merge_attributes(write, kind, columns["id"], columns["n"], given)
     if "vector" in columns:
         field_types.fix_vector_length(write, columns["id"], columns["vector"])
+    if "credit" in columns:
+        results.add_credits(write, kind, columns)
     superseded = _upsert(write, kind, columns, batch.default_at)
     if kind is ANSWERS and {"accepted", "question"} & columns.keys():
         _withdraw_other_acceptances(write, columns["n"])

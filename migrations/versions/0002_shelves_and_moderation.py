@@ -1,4 +1,4 @@
-"""Event kinds, attributes, scenarios, merges, the moderation of posts, webhooks, and tombstones under a secret."""
+"""Event kinds, attributes, scenarios and their results, merges, moderation of posts, webhooks, keyed tombstones."""
 
 import hashlib
 import hmac
@@ -94,6 +94,21 @@ def _create_record_tables() -> None:
 
 
 def _create_other_tables() -> None:
+    op.create_table(
+        "experiments",
+        _column("id", sa.BigInteger, primary_key=True),
+        *(_column(name, sa.Text) for name in ("scenario", "route", "arms")),
+        _column("started", TIME, NOW),
+    )
+    op.create_table(
+        "results",
+        _column("experiment", sa.BigInteger),
+        *(_column(name, sa.Integer) for name in ("arm", "day", "bucket")),
+        _column("kind", sa.Text),
+        _column("count", sa.BigInteger),
+        _column("weight", sa.Double),
+        sa.PrimaryKeyConstraint("experiment", "day", "kind", "arm", "bucket"),
+    )
     op.create_table(
         "imports",
         sa.Column("id", sa.BigInteger, sa.Identity(), primary_key=True),

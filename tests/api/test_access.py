@@ -9,7 +9,7 @@ SCOPES = ("read", "write", "moderate", "admin")
 NEEDED = [
     (r"\w+ /health/", None),
     (r"\w+ /v1/(spam/|audit|(import/|post_|wave_)?decisions|blocklist)", "moderate"),
-    (r"\w+ /v1/(event_kinds|scenarios|vectors|webhooks)", "admin"),
+    (r"\w+ /v1/(stats|event_kinds|scenarios|vectors|webhooks)", "admin"),
     (r"\w+ /v1/(recommendations|similar|predictions|interests|audiences|experts|opinions/sentiment)", "read"),
     (r"\w+ (/metrics|/v1/(models|keys|network|export|opinions))", "admin"),
     (r"(POST|DELETE) /v1/", "write"),
