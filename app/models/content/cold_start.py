@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from app.data.fields import NOBODY
 from app.data.rows import Array
+from app.data.rules import offered_communities, offered_items
 from app.data.tables import EntityTable
 from app.data.world import World
 from app.models.arrays import Mask, fitted
@@ -115,9 +116,7 @@ class ColdStart:
         pool = self._pools.get(table)
         if pool is None or pool.source is not new:
             ids = np.union1d(self._fitted_new, new.ids[fitted(self.is_new, new.ids, True)])
-            ids = ids[table.rows.present[ids] & ~table.rows.hidden[ids]]
-            if table is world.items:
-                ids = ids[table.rows.listed[ids] & (table.rows.expires[ids] > world.now)]
+            ids = ids[offered_items(world, world.now, ids) if table is world.items else offered_communities(world, ids)]
             described = self.content.rows(world, ids)
             newest = np.flatnonzero(described.lengths)[-POOL:]
             postings = described.where(np.isin(described.owners, newest)).transposed(described.width)

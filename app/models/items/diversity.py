@@ -1,4 +1,4 @@
-"""Maximal marginal relevance (Carbonell & Goldstein, 1998): each next item is good, and unlike those before it."""
+"""How alike the items of a list are, for re-ranking by maximal marginal relevance (Carbonell & Goldstein, 1998)."""
 
 from collections.abc import Iterable
 
@@ -10,35 +10,15 @@ from app.data.rows import Array
 from app.data.texts import split_labels
 from app.data.world import World
 from app.models.arrays import unit_length
-from app.models.base import NOTHING, Scored
+from app.models.base import NOTHING
 from app.models.blend.sparse import Sparse
 from app.models.items.feedback import FEWEST_USERS
 from app.models.text.tfidf import count_labels, item_documents, split_words
 
-SPARE = 200
-"""How far past the wanted count of the list an item may come from."""
-TEXT_CHARACTERS = 400
+TEXT_CHARACTERS = 400  # of an item that are read
 USERS = 200  # records of an item that are read
 CATEGORY_WEIGHT, MAKER_WEIGHT, WORD_WEIGHT, USER_WEIGHT = 0.7, 0.7, 0.7, 0.9
 """How alike two items are for having the same of this alone."""
-
-
-def diversify(world: World, scored: Scored, strength: float, count: int) -> Scored:
-    """`count` of a best-first list, in the order to show and with their own scores. `strength` is from 0 to 1.
-
-    Relevance goes by the place in the list, so a strength means the same for every model.
-    """
-    pool = scored.where(slice(count + SPARE))
-    if not strength or len(pool.ids) < 3:
-        return pool.where(slice(count))
-    alike, size = likeness(world, pool.ids), len(pool.ids)
-    merit = (1 - strength) * (1 - np.log1p(np.arange(size)) / np.log(size))
-    redundancy, chosen = np.zeros(size), np.empty(min(count, size), np.int64)
-    for place in range(len(chosen)):
-        chosen[place] = best = np.argmax(merit - strength * redundancy)
-        merit[best] = -np.inf
-        np.maximum(redundancy, alike[best], out=redundancy)
-    return pool.where(chosen)
 
 
 def likeness(world: World, items: Array) -> Array:
