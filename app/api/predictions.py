@@ -11,7 +11,7 @@ from app.api.routing import RuntimeDep, direct, json_response, scoped_router
 from app.api.schemas import Id, Strict, example, model_names
 from app.data.world import World
 from app.errors import TooLarge
-from app.models.ratings.baseline import Baseline
+from app.models.ratings.baseline import BiasBaseline
 from app.models.ratings.predictions import Predictor
 from app.models.ratings.registry import MODELS
 
@@ -66,7 +66,7 @@ async def predict_ratings(
     state = runtime.state
     model = await runtime.model(state, MODELS[query.model])
     if model is None and query.model == "auto":
-        model = Baseline()
+        model = BiasBaseline()
     results: list[dict[str, Any]] = []
     deadline = time.monotonic() + MAX_SECONDS
     for first in range(0, len(body), PAIRS_AT_ONCE):

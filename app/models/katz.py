@@ -109,17 +109,21 @@ def community_blocks(world: World) -> Blocks:
     return {(USERS, COMMUNITIES): member_matrix(world).T.tocsr()}
 
 
+def tie_hop(world: World, user: int) -> Hop:
+    friends = own_ties(world, np.array([user], np.int32)).rows.other
+    return {USERS: Scored(friends, np.ones(len(friends)))}
+
+
 def first_hop(world: World, user: int, items: Array = NOTHING.ids) -> Hop:
     """The user's public links as of now, to match the blocks above. `items` are their pairs in `item_blocks`."""
     users = np.array([user], np.int32)
     tags = public_tags(world, users).rows
     linked = {
-        USERS: own_ties(world, users).rows.other,
         ITEMS: np.union1d(items, tags.item),
         TAGS: np.unique(tags.tag),
         COMMUNITIES: public_memberships(world, users).rows.community,
     }
-    return {mode: Scored(ids, np.ones(len(ids))) for mode, ids in linked.items()}
+    return tie_hop(world, user) | {mode: Scored(ids, np.ones(len(ids))) for mode, ids in linked.items()}
 
 
 def closed_users(world: World) -> NDArray[np.bool_]:

@@ -17,7 +17,7 @@ from app.models.text.tfidf import Vocabulary, community_documents
 
 MAX_WORDS = 50_000
 KEY_WORDS = 12
-"""A community costs members × words, so only its most telling words shape the topics."""
+"""A community costs members × words, so only its heaviest words shape the topics."""
 REPEATS = 1.0
 """How many memberships a word is paired with, at most. In the paper it is all of them, and then a large community's
 description, counted once for each member, outweighs who those members are."""
@@ -50,8 +50,8 @@ def _fit(
 ) -> Topics:
     vocabulary, counts = Vocabulary.fit(descriptions, max_words=MAX_WORDS)
     words = _key_words(vocabulary, counts)
-    voice = np.minimum(repeats * np.diff(words.indptr).clip(1) / np.diff(members.indptr).clip(1), 1)
-    words = _word_shares(words, voice)
+    word_weights = np.minimum(repeats * np.diff(words.indptr).clip(1) / np.diff(members.indptr).clip(1), 1)
+    words = _word_shares(words, word_weights)
     alpha = np.clip(ALPHA_PER_MEMBER * np.diff(members.indptr), MIN_ALPHA, MAX_ALPHA)[:, None]
     fitted = gibbs_start(members, words, alpha, np.random.default_rng(training.seed))
     parts = em.split(members, words)
@@ -66,13 +66,13 @@ def gibbs_start(members: csr_array, words: csr_array, alpha: Array, rng: np.rand
     In a community without members, each word stands alone.
     """
     joins, lengths = members.tocoo(), np.diff(words.indptr)
-    lonely = words.tocoo()
-    alone = np.diff(members.indptr)[lonely.row] == 0
+    entries = words.tocoo()
+    alone = np.diff(members.indptr)[entries.row] == 0
     drawn = words.indptr[joins.row] + (rng.random(joins.nnz) * lengths[joins.row]).astype(int)
     paired = np.where(rng.random(joins.nnz) < words.sum(axis=1)[joins.row], np.append(words.indices, -1)[drawn], -1)
-    sides = np.append(joins.col, np.full(alone.sum(), -1)), np.append(paired, lonely.col[alone])
+    sides = np.append(joins.col, np.full(alone.sum(), -1)), np.append(paired, entries.col[alone])
     counts = sample_topics(
-        np.append(joins.row, lonely.row[alone]),
+        np.append(joins.row, entries.row[alone]),
         sides,
         (*members.shape, words.shape[1]),
         topic_count(members.shape[0]),

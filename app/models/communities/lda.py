@@ -15,12 +15,12 @@ from app.models.communities.topics import Topics, topic_count
 from app.models.public import member_matrix
 from app.models.text.tfidf import Vocabulary
 
-ALPHA, BETA = 0.1, 0.1
+ALPHA, BETA = 0.1, 0.1  # sparse priors, as most users join few communities
 
 
 @dataclass(frozen=True, eq=False)
 class Lda(Topics):
-    def taste(self, mixtures: Array, joined: Array) -> Array:
+    def user_mixture(self, mixtures: Array, joined: Array) -> Array:
         """What sampling the user's topics, with the communities' held fixed, would give on average."""
         chances = mixtures[joined[within(joined, len(mixtures))]] / self.prior
         chances = chances[chances.any(axis=1)]

@@ -18,13 +18,13 @@ from app.models.imports import importing
 from app.models.public import member_matrix, public_communities
 from app.models.shortlist import all_but, cosines, lengths, shortlist
 
-RANK_SHARE = 0.25
+RANK_SHARE = 0.25  # of a topic model's count: with as many axes, each small community would get its own
 
 
 @dataclass(frozen=True, eq=False)
 class Lsa:
     axes: NDArray[np.float32]  # (communities, rank): V
-    strengths: NDArray[np.float32]  # (rank,): Σ
+    singular_values: NDArray[np.float32]  # (rank,): Σ
     users: NDArray[np.float32]  # (users, rank): UΣ
 
     def recommend(self, world: World, query: RecQuery, among: NDArray[np.int32] | None = None) -> Scored:
@@ -34,7 +34,7 @@ class Lsa:
     def similar(self, world: World, number: int, eligible: Mask | None = None) -> Scored:
         if not 0 <= number < len(self.axes) or not public_communities(world)[number]:
             return NOTHING
-        vectors = self.axes * self.strengths
+        vectors = self.axes * self.singular_values
         return all_but(number, cosines(vectors, lengths(vectors), vectors[number]), eligible)
 
     def similar_users(self, world: World, user: int, eligible: Mask | None = None) -> Scored:
@@ -63,9 +63,9 @@ def decompose(matrix: csr_array, rank: int, seed: int) -> Lsa:
     with importing:
         from sklearn.utils.extmath import randomized_svd
 
-    strengths, axes = np.empty(0, np.float32), np.empty((0, matrix.shape[1]), np.float32)
+    singular_values, axes = np.empty(0, np.float32), np.empty((0, matrix.shape[1]), np.float32)
     if matrix.nnz:
-        _, strengths, axes = randomized_svd(matrix, min(rank, *matrix.shape), random_state=seed)
-    real = strengths > 1e-4 * strengths.max(initial=0)
+        _, singular_values, axes = randomized_svd(matrix, min(rank, *matrix.shape), random_state=seed)
+    real = singular_values > 1e-4 * singular_values.max(initial=0)
     axes = np.ascontiguousarray(axes[real].T * (matrix.sum(axis=0) > 0)[:, None])
-    return Lsa(axes, strengths[real], matrix @ axes)
+    return Lsa(axes, singular_values[real], matrix @ axes)

@@ -18,27 +18,27 @@ ROWS_AT_ONCE = 50_000
 def interests(world: World, topics: Topics, user: int) -> Scored:
     """Columns of the vocabulary, by P(d|u) = Σ_z P(d|z) P(z|u)."""
     topics = topics.public(world)
-    return positive(topics.words @ topics.current_tastes(world, np.array([user]))[0])
+    return positive(topics.words @ topics.current_user_mixtures(world, np.array([user]))[0])
 
 
 def audience(world: World, topics: Topics, text: str) -> Scored:
     """The users who may be suggested, by the geometric mean of P(d|u) over the text's known words."""
     topics = topics.public(world)
-    if (appeal := _appeal(topics, text)) is None:
+    if (scorer := _text_scorer(topics, text)) is None:
         return NOTHING
-    found = positive(topics.score_users(world, appeal))
+    found = positive(topics.score_users(world, scorer))
     return found.where(world.flags[found.ids] & UNSUGGESTED == 0)
 
 
 def audience_communities(world: World, topics: Topics, text: str) -> Scored:
     """The communities that are not hidden, by the same mean of P(d|c)."""
     topics = topics.public(world)
-    if (appeal := _appeal(topics, text)) is None:
+    if (scorer := _text_scorer(topics, text)) is None:
         return NOTHING
-    return positive(appeal(topics.current_mixtures(world)))
+    return positive(scorer(topics.current_mixtures(world)))
 
 
-def _appeal(topics: Topics, text: str) -> Callable[[Array], Array] | None:
+def _text_scorer(topics: Topics, text: str) -> Callable[[Array], Array] | None:
     """What scores topic mixtures for the text, unless none of its words is known."""
     counts = topics.vocabulary.count([text])
     counts.data *= topics.words[counts.indices].any(axis=1)  # A word of hidden communities alone is unknown.

@@ -13,7 +13,7 @@ from app.models.public import public_memberships
 from app.models.shortlist import lengths
 
 NAMED = 3
-MIN_LIKENESS = 0.7
+MIN_COSINE = 0.7
 """The cosine from which two communities' topics count as related."""
 MAX_TIES = 5_000
 
@@ -29,17 +29,17 @@ def explain(
         mixtures = topics.current_mixtures(world)
         kinds = [_topic(topics, mixtures, ids), *kinds, _related(world, mixtures, query.user, ids)]
     for found in kinds:
-        for place, reason in found.items():
-            reasons[place].append(reason)
+        for position, reason in found.items():
+            reasons[position].append(reason)
     return [found or _size(world, community) for found, community in zip(reasons, ids.tolist(), strict=True)]
 
 
 def _topic(topics: Topics, mixtures: Array, ids: Array) -> dict[int, Reason]:
     reasons = {}
-    for place in np.flatnonzero(within(ids, len(mixtures))).tolist():
-        mixture = mixtures[ids[place]]
+    for position in np.flatnonzero(within(ids, len(mixtures))).tolist():
+        mixture = mixtures[ids[position]]
         if mixture.any() and (words := topics.names[mixture.argmax()]):
-            reasons[place] = Reason("topic", f"Its main topic: {', '.join(words)}", [])
+            reasons[position] = Reason("topic", f"Its main topic: {', '.join(words)}", [])
     return reasons
 
 
@@ -53,25 +53,27 @@ def _friends(world: World, user: int, ids: Array) -> dict[int, Reason]:
     joined = public_memberships(world, friends).rows
     joined = joined[np.isin(joined.community, ids)]
     reasons, returned = {}, set(ties.other[ties.incoming].tolist())
-    for place, community in enumerate(ids.tolist()):
+    for position, community in enumerate(ids.tolist()):
         if len(members := joined.user[joined.community == community]):
             who = counted_ties(len(members), mutual=set(members.tolist()) <= returned)
             text = f"{who} {'has' if len(members) == 1 else 'have'} joined"
-            reasons[place] = Reason("friends_joined", text, world.users.names(members[:NAMED]))
+            reasons[position] = Reason("friends_joined", text, world.users.names(members[:NAMED]))
     return reasons
 
 
 def _related(world: World, mixtures: Array, user: int, ids: Array) -> dict[int, Reason]:
     own = public_memberships(world, np.array([user])).rows.community
     own = own[within(own, len(mixtures))]
-    places = np.flatnonzero(within(ids, len(mixtures)))
-    shown, held = mixtures[ids[places]], mixtures[own]
+    positions = np.flatnonzero(within(ids, len(mixtures)))
+    shown, held = mixtures[ids[positions]], mixtures[own]
     reasons = {}
-    for place, likeness in zip(places.tolist(), shown @ held.T / np.outer(lengths(shown), lengths(held)), strict=True):
-        nearest = np.argsort(-likeness, kind="stable")[:NAMED]
-        if len(related := own[nearest[likeness[nearest] >= MIN_LIKENESS]]):
+    for position, cosines in zip(
+        positions.tolist(), shown @ held.T / np.outer(lengths(shown), lengths(held)), strict=True
+    ):
+        nearest = np.argsort(-cosines, kind="stable")[:NAMED]
+        if len(related := own[nearest[cosines[nearest] >= MIN_COSINE]]):
             text = f"Because you joined {listed(titles(world.communities, 'name', related))}"
-            reasons[place] = Reason("related", text, world.communities.names(related))
+            reasons[position] = Reason("related", text, world.communities.names(related))
     return reasons
 
 

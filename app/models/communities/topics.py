@@ -1,6 +1,6 @@
 """What a fitted topic model answers (Chen, Zhang & Chang, 2008), whether it came from CCF, PLSA or LDA.
 
-A community is a mixture of topics, P(z|c), and a user's taste, P(z|u), is the mean mixture of their communities.
+A community is a mixture of topics, P(z|c), and a user's mixture, P(z|u), is the mean of their communities'.
 The paper takes P(c) to be uniform. Here it grows with the members, which finds a held-out membership far more often.
 """
 
@@ -27,10 +27,10 @@ from app.models.text.tfidf import Vocabulary, community_documents
 
 MAX_TOPICS = 48
 NAME_WORDS = 4
-HEAD_START = 0.25
+SIZE_PRIOR = 0.25
 """Every community counts this share of the median one's members on top of its own, so that a new one can be seen."""
-OPENNESS = 2.0
-"""A taste counts the whole site's topics as this many more communities."""
+SMOOTHING = 2.0
+"""A user's mixture counts the whole site's topics as this many more communities."""
 
 
 def membership_rows(world: World, users: Array, communities: int) -> csr_array:
@@ -48,7 +48,7 @@ def topic_count(communities: int) -> int:
 class Topics:
     mixtures: NDArray[np.float32]  # (communities, topics): P(z|c); 0 for one with neither members nor words
     sizes: NDArray[np.float32]  # (communities,): proportional to P(c)
-    tastes: NDArray[np.float32]  # (users, topics): P(z|u); 0 for one who had joined nothing
+    user_mixtures: NDArray[np.float32]  # (users, topics): P(z|u); 0 for one who had joined nothing
     vocabulary: Vocabulary
     words: NDArray[np.float32]  # (words, topics): P(d|z)
     word_shares: csr_array  # (communities, words): P(d|c) in each description
@@ -61,7 +61,7 @@ class Topics:
         """From P(z|c), and each public community's members and words."""
         sizes = np.diff(members.indptr)
         mixtures = (mixtures * (sizes + np.diff(word_shares.indptr) > 0)[:, None]).astype(np.float32)
-        sizes = (sizes + HEAD_START * (np.median(sizes[sizes > 0]) if sizes.any() else 1)).astype(np.float32)
+        sizes = (sizes + SIZE_PRIOR * (np.median(sizes[sizes > 0]) if sizes.any() else 1)).astype(np.float32)
         words = _topic_words(word_shares, mixtures, sizes)
         joined = np.bincount(world.memberships.rows.user, minlength=members.shape[1]).astype(np.int32)
         return cls(mixtures, sizes, _shares(members.T @ mixtures), vocabulary, words, word_shares, joined)
@@ -73,21 +73,27 @@ class Topics:
             return self
         cached = self._without.get(hidden.tobytes())
         if cached is None:
-            mixtures, tastes = self.mixtures.copy(), self.tastes.copy()
+            mixtures, user_mixtures = self.mixtures.copy(), self.user_mixtures.copy()
             members = np.unique(world.memberships.by("community", hidden).rows.user)
-            members = members[within(members, len(tastes))]
-            mixtures[hidden], tastes[members] = 0, _mean_mixtures(world, mixtures, members)
+            members = members[within(members, len(user_mixtures))]
+            mixtures[hidden], user_mixtures[members] = 0, _mean_mixtures(world, mixtures, members)
             words = _topic_words(self.word_shares, mixtures, self.sizes)
             self._without.clear()
-            cached = self._without[hidden.tobytes()] = replace(self, mixtures=mixtures, tastes=tastes, words=words)
+            cached = self._without[hidden.tobytes()] = replace(
+                self, mixtures=mixtures, user_mixtures=user_mixtures, words=words
+            )
         return cached
 
     def recommend(self, world: World, query: RecQuery, among: NDArray[np.int32] | None = None) -> Scored:
         """P(c|u) = Σ_z P(c|z) P(z|u)."""
         joined = world.memberships.of("user", query.user).community
         mixtures = self.public(world).current_mixtures(world)
-        taste = self.taste(mixtures, joined)
-        return shortlist(self._chances(mixtures, taste), among, joined, query.eligible) if taste.any() else NOTHING
+        user_mixture = self.user_mixture(mixtures, joined)
+        return (
+            shortlist(self._chances(mixtures, user_mixture), among, joined, query.eligible)
+            if user_mixture.any()
+            else NOTHING
+        )
 
     def similar(self, world: World, number: int, eligible: Mask | None = None) -> Scored:
         """The cosine of two mixtures. P(c'|c) would name the largest communities whatever was asked."""
@@ -99,26 +105,32 @@ class Topics:
     def similar_users(self, world: World, user: int, eligible: Mask | None = None) -> Scored:
         """The cosine of two users' mixtures."""
         model = self.public(world)
-        taste = model.current_tastes(world, np.array([user]))[0]
-        return all_but(user, model.score_users(world, lambda tastes: cosines(tastes, lengths(tastes), taste)), eligible)
+        user_mixture = model.current_user_mixtures(world, np.array([user]))[0]
+        return all_but(
+            user,
+            model.score_users(
+                world, lambda user_mixtures: cosines(user_mixtures, lengths(user_mixtures), user_mixture)
+            ),
+            eligible,
+        )
 
-    def taste(self, mixtures: Array, joined: Array) -> Array:
+    def user_mixture(self, mixtures: Array, joined: Array) -> Array:
         """P(z|u) for recommending to a member of these communities, or 0 if nothing is known of them."""
         total = mixtures[joined[within(joined, len(mixtures))]].sum(axis=0)
-        return _shares(total + OPENNESS * self.prior) if total.any() else total
+        return _shares(total + SMOOTHING * self.prior) if total.any() else total
 
-    def current_tastes(self, world: World, users: Array) -> Array:
+    def current_user_mixtures(self, world: World, users: Array) -> Array:
         return _mean_mixtures(world, self.current_mixtures(world), users)
 
     def score_users(self, world: World, score: Callable[[Array], Array]) -> Array:
-        """`score` of every user's taste, with those who are new, or have lately joined or left, folded in."""
+        """`score` of every user's mixture, with those who are new, or have lately joined or left, folded in."""
         # The fit may be older than the snapshot, so the recent writes alone would not tell.
         recounted = np.flatnonzero(world.memberships.counts("user", np.arange(len(self.joined))) != self.joined)
-        new = np.arange(len(self.tastes), len(world.users))
+        new = np.arange(len(self.user_mixtures), len(world.users))
         changed = np.unique(np.concatenate([world.memberships.recent.user, recounted, new]))
-        scores = np.zeros(max(len(self.tastes), changed.max(initial=-1) + 1), np.float32)
-        scores[: len(self.tastes)] = score(self.tastes)
-        scores[changed] = score(self.current_tastes(world, changed))
+        scores = np.zeros(max(len(self.user_mixtures), changed.max(initial=-1) + 1), np.float32)
+        scores[: len(self.user_mixtures)] = score(self.user_mixtures)
+        scores[changed] = score(self.current_user_mixtures(world, changed))
         return scores
 
     def current_mixtures(self, world: World) -> Array:
@@ -140,22 +152,24 @@ class Topics:
     def names(self) -> list[list[str]]:
         """For each topic, the words that most set it apart: those of the highest P(d|z) ln(P(d|z) / P(d))."""
         usual = self.words @ self.prior
-        telling = (shortlist(rel_entr(chances, usual)) for chances in self.words.T)
-        named = (self.vocabulary.words(found.ids[: 5 * NAME_WORDS].tolist()) for found in telling)
+        distinctive = (shortlist(rel_entr(chances, usual)) for chances in self.words.T)
+        named = (self.vocabulary.words(found.ids[: 5 * NAME_WORDS].tolist()) for found in distinctive)
         return [[word for word in words if len(word) > 1 and not word.isdigit()][:NAME_WORDS] for words in named]
 
-    def _chances(self, mixtures: Array, taste: Array) -> Array:
-        sizes = np.pad(self.sizes, (0, len(mixtures) - len(self.sizes)), constant_values=self._newcomer_size)
-        return sizes * (mixtures @ (taste / (sizes @ mixtures + 1e-12)))
+    def _chances(self, mixtures: Array, user_mixture: Array) -> Array:
+        sizes = np.pad(self.sizes, (0, len(mixtures) - len(self.sizes)), constant_values=self._new_size)
+        return sizes * (mixtures @ (user_mixture / (sizes @ mixtures + 1e-12)))
 
     def _fold_communities(self, world: World, communities: Array) -> Sparse:
-        """The mean of what the description suggests and of each member's taste."""
+        """The mean of what the description suggests and of each member's mixture."""
         counts = self.vocabulary.count(community_documents(world, communities))
         described = fold_in(counts, self.words, 0.1 * self.prior) * (np.diff(counts.indptr) > 0)[:, None]
         joined = world.memberships.by("community", communities)
-        known = within(joined.rows.user, len(self.tastes))
-        members = link_matrix(joined.owners[known], joined.rows.user[known], (len(communities), len(self.tastes)))
-        return Sparse.from_scipy(csr_array(_shares(described + members @ self.tastes)))
+        known = within(joined.rows.user, len(self.user_mixtures))
+        members = link_matrix(
+            joined.owners[known], joined.rows.user[known], (len(communities), len(self.user_mixtures))
+        )
+        return Sparse.from_scipy(csr_array(_shares(described + members @ self.user_mixtures)))
 
     @cached_property
     def _known(self) -> Mask:
@@ -167,8 +181,8 @@ class Topics:
         return {}
 
     @cached_property
-    def _newcomer_size(self) -> float:
-        return HEAD_START * float(np.median(self.sizes)) if len(self.sizes) else 1.0
+    def _new_size(self) -> float:
+        return SIZE_PRIOR * float(np.median(self.sizes)) if len(self.sizes) else 1.0
 
     @cached_property
     def _new_items(self) -> NewItems:

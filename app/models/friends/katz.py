@@ -36,7 +36,7 @@ class Katz:
     graph: katz.Graph
 
     def recommend(self, world: World, query: RecQuery, among: NDArray[np.int32] | None = None) -> Scored:
-        hop, closed = katz.first_hop(world, query.user), katz.closed_users(world)
+        hop, closed = katz.tie_hop(world, query.user), katz.closed_users(world)
         scores = self.graph.walks(query.user, hop, closed=closed, beta=TIES_BETA)
         return shortlist(scores, among, _tied(world, query.user), query.eligible)
 

@@ -11,14 +11,14 @@ from app.data.rows import Array, Groups, last_of_each
 from app.data.scale import infer_scale
 from app.data.world import World
 from app.models.ratings.predictions import Numbers, Predictions
-from app.models.ratings.reading import clipped, honest, sums
+from app.models.ratings.reading import clipped, sums, without_spammers
 
 SAMPLE = 10_000
 SHRINKAGE = 4  # in ratings
 
 
 @dataclass(frozen=True, eq=False)
-class Baseline:
+class BiasBaseline:
     def predict(self, world: World, users: Numbers, items: Numbers) -> Predictions:
         sample = _sample(world)
         if not len(sample):
@@ -32,11 +32,13 @@ class Baseline:
             counts = np.diff(rated.starts) + SHRINKAGE
             return sums(rated, clipped(scale, rated.rows.value) - mean) / counts, SHRINKAGE / counts
 
-        (people, person), (things, thing) = (np.unique(keys, return_inverse=True) for keys in (users, items))
-        user_bias, user_doubt = bias(world.ratings.by("user", people))
-        item_bias, item_doubt = bias(honest(world, world.ratings.by("item", things)))
-        variances = variance * (0.7 + 0.15 * (user_doubt[person] + item_doubt[thing]))
-        return Predictions.on_scale(scale, mean + user_bias[person] + item_bias[thing], variances)
+        (distinct_users, user_of_pair), (distinct_items, item_of_pair) = (
+            np.unique(keys, return_inverse=True) for keys in (users, items)
+        )
+        user_bias, user_uncertainty = bias(world.ratings.by("user", distinct_users))
+        item_bias, item_uncertainty = bias(without_spammers(world, world.ratings.by("item", distinct_items)))
+        variances = variance * (0.7 + 0.15 * (user_uncertainty[user_of_pair] + item_uncertainty[item_of_pair]))
+        return Predictions.on_scale(scale, mean + user_bias[user_of_pair] + item_bias[item_of_pair], variances)
 
 
 def _sample(world: World) -> Array:

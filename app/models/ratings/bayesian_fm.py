@@ -14,13 +14,13 @@ from app.data.scale import Scale
 from app.data.world import World
 from app.models.arrays import fitted
 from app.models.base import Training
-from app.models.ratings.baseline import Baseline
+from app.models.ratings.baseline import BiasBaseline
 from app.models.ratings.features import describe, log_count
-from app.models.ratings.gibbs import Side, run_chain
+from app.models.ratings.gibbs import BlockState, run_chain
 from app.models.ratings.kalman import forecast
 from app.models.ratings.levels import Levels
 from app.models.ratings.predictions import Numbers, Predictions
-from app.models.ratings.reading import honest, latest, sums
+from app.models.ratings.reading import latest, sums, without_spammers
 from app.models.ratings.samples import Samples
 from app.models.ratings.trust import trusted
 
@@ -31,6 +31,7 @@ MIN_SAMPLES, MAX_SAMPLES = 2, 12
 ITEM_SAMPLES = 3_200_000  # items × samples, of 48 bytes each
 MAX_HISTORY = 3_000  # ratings of one user
 USER_NOISE_SHAPE, ITEM_NOISE_SHAPE = 8.0, 16.0
+"""Of the gamma priors on noise precision: it takes twice as many ratings to show that one is unusually erratic."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,31 +45,32 @@ class BayesianFM:
 
     def predict(self, world: World, users: Numbers, items: Numbers) -> Predictions:
         samples, order = self.samples, np.argsort(users, kind="stable")
-        people, firsts = np.unique(users[order], return_index=True)
-        rated = latest(world.ratings.by("user", people), MAX_HISTORY)
-        seen, asked = self._places(rated.rows.item), self._places(items)
-        user_noise = fitted(samples.user_noise, people, 1.0)
+        distinct_users, firsts = np.unique(users[order], return_index=True)
+        rated = latest(world.ratings.by("user", distinct_users), MAX_HISTORY)
+        seen, asked = self._item_rows(rated.rows.item), self._item_rows(items)
+        user_noise = fitted(samples.user_noise, distinct_users, 1.0)
         means, squares = np.empty((2, len(users)))
         means[order], squares[order] = forecast(
             samples.packed,
             samples.steps,
             samples.spreads,
-            self._priors(world, people, np.diff(rated.starts)),
+            self._priors(world, distinct_users, np.diff(rated.starts)),
             rated.starts,
             seen,
             *self.levels.bounds(rated.rows.value),
-            user_noise[rated.owners] * samples.item_noise[seen] + samples.item_doubt[seen] * ~self.was_rated[seen],
+            user_noise[rated.owners] * samples.item_noise[seen]
+            + samples.item_uncertainty[seen] * ~self.was_rated[seen],
             np.append(firsts, len(users)),
             asked[order],
         )
-        noise = fitted(samples.user_noise, users, 1.0) * samples.item_noise[asked] + samples.item_doubt[asked]
-        expected = self.levels.expect(means + self._early_moves(world, items, asked), squares - means**2 + noise)
+        noise = fitted(samples.user_noise, users, 1.0) * samples.item_noise[asked] + samples.item_uncertainty[asked]
+        expected = self.levels.expect(means + self._new_item_biases(world, items, asked), squares - means**2 + noise)
         return Predictions.on_scale(self.scale, *expected)
 
     def warm_up(self, world: World) -> None:
         self.predict(world, np.zeros(1, np.int32), np.zeros(1, np.int32))
 
-    def _places(self, items: Array) -> Array:
+    def _item_rows(self, items: Array) -> Array:
         unseen = len(self.was_rated) - 1
         return np.where(items == NOBODY, unseen, np.minimum(items, unseen)).astype(np.int32, copy=False)
 
@@ -80,32 +82,32 @@ class BayesianFM:
         priors[:, :, 0] += pull[:, None] * world.semantics.ratings.public  # It is learned from others' ratings.
         return priors
 
-    def _early_moves(self, world: World, items: Array, places: Array) -> Array:
-        """How far the ratings of items that had none at the fit move their biases."""
-        moves, fresh = np.zeros(len(items)), ~self.was_rated[places]
+    def _new_item_biases(self, world: World, items: Array, rows: Array) -> Array:
+        """(items,): for those that had no rating at the fit, the bias that their ratings since give them."""
+        biases, fresh = np.zeros(len(items)), ~self.was_rated[rows]
         if fresh.any():
             distinct, which = np.unique(items[fresh], return_inverse=True)
-            rated = honest(world, world.ratings.by("item", distinct))
-            expected = self.samples.biases(self._places(distinct)) + self.samples.activity[:, 0, 0].mean()
+            rated = without_spammers(world, world.ratings.by("item", distinct))
+            expected = self.samples.biases(self._item_rows(distinct)) + self.samples.activity[:, 0, 0].mean()
             gaps = self.levels.scores(rated.rows.value) - expected[rated.owners]
-            moves[fresh] = (sums(rated, gaps) / (np.diff(rated.starts) + 1 / self.samples.item_doubt[-1]))[which]
-        return moves
+            biases[fresh] = (sums(rated, gaps) / (np.diff(rated.starts) + 1 / self.samples.item_uncertainty[-1]))[which]
+        return biases
 
 
-def fit_bayesian_fm(world: World, training: Training) -> BayesianFM | Baseline:
+def fit_bayesian_fm(world: World, training: Training) -> BayesianFM | BiasBaseline:
     ratings, rng = world.ratings.rows, np.random.default_rng(training.seed)
     if len(ratings) < MIN_RATINGS:
-        return Baseline()
+        return BiasBaseline()
     levels = Levels.fit(world.scale, ratings.value)
     user_features, item_features = describe(world)
-    users = Side(ratings.user, user_features, USER_NOISE_SHAPE, rng)
-    items = Side(ratings.item, item_features, ITEM_NOISE_SHAPE, rng)
-    burn_in, count, sweeps_each = _effort(len(ratings), len(world.users), len(world.items))
+    users = BlockState(ratings.user, user_features, USER_NOISE_SHAPE, rng)
+    items = BlockState(ratings.item, item_features, ITEM_NOISE_SHAPE, rng)
+    burn_in, count, sweeps_each = _schedule(len(ratings), len(world.users), len(world.items))
     chain = islice(run_chain(users, items, *levels.bounds(ratings.value)), burn_in, None)
     return BayesianFM(world.scale, levels, Samples.collect(chain, users, items, count, sweeps_each), items.counts > 0)
 
 
-def _effort(ratings: int, users: int, items: int) -> tuple[int, int, int]:
+def _schedule(ratings: int, users: int, items: int) -> tuple[int, int, int]:
     """The sweeps to discard, the samples to keep and the sweeps in each."""
     sweeps = int(np.clip(min(WORK // (ratings + users + items), ratings // 200), MIN_SWEEPS, MAX_SWEEPS))
     kept = sweeps - max(sweeps // 5, 14)

@@ -6,18 +6,18 @@ from app.data.rows import Array, Groups, Rows
 from app.data.world import World
 from app.models.items.feedback import FEWEST_USERS
 from app.models.public import are_public
-from app.models.ratings.reading import centred_ratings, clipped, honest, latest, means
+from app.models.ratings.reading import centred_ratings, clipped, latest, means, without_spammers
 
 MAX_RATERS = 500  # of one item, the latest
 
 
-def audience(world: World, item: int) -> tuple[Rows, Groups]:
+def item_raters(world: World, item: int) -> tuple[Rows, Groups]:
     """An item's latest ratings, `centred` on their users' means, and those users' histories."""
-    verdicts = latest(honest(world, world.ratings.by("item", np.array([item]))), MAX_RATERS).rows
-    if len(verdicts) < FEWEST_USERS:  # Private ratings count only as an anonymous statistic.
-        verdicts = verdicts[are_public(world, "ratings", verdicts)]
-    rated = centred_ratings(world, verdicts.user)
-    return verdicts.replace(centred=clipped(world.scale, verdicts.value) - means(rated)), rated
+    raters = latest(without_spammers(world, world.ratings.by("item", np.array([item]))), MAX_RATERS).rows
+    if len(raters) < FEWEST_USERS:  # Private ratings count only as an anonymous statistic.
+        raters = raters[are_public(world, "ratings", raters)]
+    rated = centred_ratings(world, raters.user)
+    return raters.replace(centred=clipped(world.scale, raters.value) - means(rated)), rated
 
 
 def pair_cosines(pairs: Array, left: Array, right: Array, size: int) -> tuple[Array, Array]:
@@ -34,9 +34,9 @@ def shrunk(correlations: Array, overlaps: Array, shrinkage: float) -> Array:
 
 def item_correlations(world: World, item: int) -> Rows:
     """The other items that share raters with this one, ascending, with their `correlation` and the `overlap`."""
-    verdicts, rated = audience(world, item)
+    raters, rated = item_raters(world, item)
     others, which = np.unique(rated.rows.item, return_inverse=True)
-    correlations, overlaps = pair_cosines(which, verdicts.centred[rated.owners], rated.rows.centred, len(others))
+    correlations, overlaps = pair_cosines(which, raters.centred[rated.owners], rated.rows.centred, len(others))
     found = Rows(item=others, correlation=correlations, overlap=overlaps)
     return found[(others != item) & (are_public(world, "ratings", found) | (overlaps >= FEWEST_USERS))]
 

@@ -10,7 +10,7 @@ from app.models.ratings.trust import TrustGraph
 from app.models.text.tfidf import Vocabulary, item_documents
 
 ACTIVITY, LINKS, TIES = range(3)
-"""The places of a user's groups of features."""
+"""The indexes of a user's groups of features."""
 
 
 def describe(world: World) -> tuple[list[Features], list[Features]]:
@@ -23,8 +23,8 @@ def describe(world: World) -> tuple[list[Features], list[Features]]:
     ties = TrustGraph.build(world).ties if world.semantics.ratings.public else csr_array((shape[0], shape[0]))
     users = [_dense(user_activity), Features(_members(rated)), Features(_members(ties), 1)]
     counts = np.diff(raters.indptr).clip(1)
-    era = np.bincount(ratings.item, _lateness(ratings.at), shape[1]) / counts
-    statistics = _dense(item_activity, era, raters @ user_activity / counts)
+    mean_time_rank = np.bincount(ratings.item, _time_ranks(ratings.at), shape[1]) / counts
+    statistics = _dense(item_activity, mean_time_rank, raters @ user_activity / counts)
     items = [statistics, Features(_members(raters)), Features(vocabulary.weigh(words).T.tocsr())]
     return users, items
 
@@ -34,7 +34,7 @@ def log_count(counts: Array) -> Array:
     return (np.log(counts.clip(1), dtype=np.float32) - 2) / 2
 
 
-def _lateness(times: Array) -> Array:
+def _time_ranks(times: Array) -> Array:
     """Each time's rank, from −1.5 to 1.5, and 0 if it is unknown."""
     known = np.isfinite(times)
     marks = np.sort(times[known][:: 1 + len(times) // 1_000])

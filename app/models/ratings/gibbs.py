@@ -1,8 +1,8 @@
 """Gibbs sampling for a Bayesian factorisation machine with blocks (Rendle, 2012 and 2013).
 
-A rating's normal variable (see `levels`) is user bias + item bias + user factors · item factors + noise. Each of a
-user's or an item's numbers is a weighted sum of its features plus a part of its own, and each has its own noise level.
-The features' weights are drawn with the own parts integrated out, which mixes far faster than drawing them in turn.
+A rating's latent variable (see `levels`) is user bias + item bias + user factors · item factors + noise. Each of a
+user's or an item's parameters is a weighted sum of its features plus a part of its own, and each has its own noise
+level. The features' weights are drawn with the own parts integrated out, which mixes far faster than taking turns.
 """
 
 from collections.abc import Iterator
@@ -20,9 +20,9 @@ WIDTH = 16  # A bias and 15 factors.
 WEIGHT_PRECISION = 60.0
 OWN_PRECISIONS = (8.0, 5.0, 15.0, *[30.0] * (WIDTH - 3))
 """Where the precisions start. Two factors are loose, or sparse data would never reveal even a strong split in taste."""
-GAP, TRUST = range(2)
-"""What features are regressed on, and its precision. Side by side, both cost one trip to memory."""
-HELD_SWEEPS = 8  # Precisions that are learned from a random start switch the factors off.
+GAP, GAP_PRECISION = range(2)
+"""What features are regressed on, and its precision. BlockState by side, both cost one trip to memory."""
+FIXED_PRECISION_SWEEPS = 8  # Precisions that are learned from a random start switch the factors off.
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,15 +33,15 @@ class Features:
     width: int = WIDTH  # 1 if they bear on the bias alone
 
 
-class Move(NamedTuple):
+class PendingUpdate(NamedTuple):
     """A draw that the errors do not reflect yet. The next draw applies it, which saves a pass over the ratings."""
 
-    change: Array  # of one side's number
-    partner: Array  # the other side's number, which the ratings multiply it by
+    change: Array  # of one side's parameter
+    partner: Array  # the other side's parameter, which the ratings multiply it by
 
 
-class Side:
-    """The chain's state for the users, or for the items."""
+class BlockState:
+    """The sampler's state for the users, or for the items. Each has WIDTH parameters: a bias, then factors."""
 
     def __init__(self, owners: Array, groups: list[Features], noise_shape: float, rng: np.random.Generator) -> None:
         size = groups[0].members.shape[1]
@@ -52,26 +52,28 @@ class Side:
         """The part of `vectors` that the features give."""
         self.weights = [np.zeros((group.width, group.members.shape[0]), np.float32) for group in groups]
         self.precisions = np.column_stack([np.full((WIDTH, len(groups)), WEIGHT_PRECISION), OWN_PRECISIONS])
-        """For each number, those of the groups' weights, and last that of the own parts."""
-        self.sureness = np.ones(size, np.float32)
+        """For each parameter, those of the groups' weights, and last that of the own parts."""
+        self.noise_precision = np.ones(size, np.float32)
         """The precision of each one's noise, as a multiple of the usual."""
 
-    def draw(self, k: int, other: "Side", sureness: Array, errors: Array, last: Move, learn: bool) -> Move:
-        """Draw everybody's k-th number, after applying the other side's `last` move to `errors`."""
+    def draw(
+        self, k: int, other: "BlockState", noise_precision: Array, errors: Array, last: PendingUpdate, learn: bool
+    ) -> PendingUpdate:
+        """Draw everybody's k-th parameter, after applying the other side's `last` move to `errors`."""
         partner = other.vectors[k] if k else np.ones_like(other.vectors[k])
-        curvature, slope = _evidence(self.owners, other.owners, partner, sureness, errors, last).T.copy()
+        curvature, slope = _likelihood_terms(self.owners, other.owners, partner, noise_precision, errors, last).T.copy()
         own_precision = np.float32(self.precisions[k, -1])
         precision = curvature + own_precision
         before = self.vectors[k] + slope / np.maximum(curvature, 1e-12) - self.priors[k]
         regressed = np.stack([before, curvature * own_precision / precision], axis=1)
-        for place, group in enumerate(self.groups):
+        for g, group in enumerate(self.groups):
             if k < group.width:
-                members, weights = group.members, self.weights[place][k]
+                members, weights = group.members, self.weights[g][k]
                 noise = self.rng.standard_normal(len(weights), np.float32)
                 parts = members.indptr, members.indices, members.data
-                learned = _draw_weights(*parts, regressed, weights, self.precisions[k, place], noise)
+                learned = _draw_weights(*parts, regressed, weights, self.precisions[k, g], noise)
                 if learn:
-                    self.precisions[k, place] = _precision(self.precisions[k, place], *learned)
+                    self.precisions[k, g] = _precision(self.precisions[k, g], *learned)
         gaps = regressed[:, GAP]
         self.priors[k] += before - gaps
         settled = curvature / precision
@@ -81,34 +83,34 @@ class Side:
         self.vectors[k] += change
         if learn:
             self.precisions[k, -1] = _precision(float(own_precision), float(settled.sum()), float(own @ own))
-        return Move(change, partner)
+        return PendingUpdate(change, partner)
 
-    def draw_sureness(self, squares: Array) -> None:
+    def draw_noise_precision(self, squares: Array) -> None:
         rates = self.noise_shape + _totals(self.owners, squares, len(self.counts)) / 2
-        self.sureness = (self.rng.standard_gamma(self.noise_shape + self.counts / 2) / rates).astype(np.float32)
+        self.noise_precision = (self.rng.standard_gamma(self.noise_shape + self.counts / 2) / rates).astype(np.float32)
 
 
-def run_chain(users: Side, items: Side, low: Array, high: Array) -> Iterator[float]:
+def run_chain(users: BlockState, items: BlockState, low: Array, high: Array) -> Iterator[float]:
     """Sweep over both sides without end, and after each sweep yield the usual precision of the noise."""
     rng, usual = users.rng, 1.5
     items.vectors[1:] = 0.1 * rng.standard_normal(items.vectors[1:].shape, np.float32) * (items.counts > 0)
-    normals, sureness = np.float32(0).clip(low, high), np.full(len(low), usual, np.float32)
+    normals, noise_precision = np.float32(0).clip(low, high), np.full(len(low), usual, np.float32)
     errors = normals.copy()
     for sweep in count():
         depths, shares = rng.standard_exponential(len(low), np.float32), rng.random(len(low), np.float32)
-        _draw_normals(low, high, sureness, depths, shares, normals, errors)
-        move = Move(np.zeros_like(items.vectors[0]), users.vectors[0])
+        _draw_normals(low, high, noise_precision, depths, shares, normals, errors)
+        move = PendingUpdate(np.zeros_like(items.vectors[0]), users.vectors[0])
         for k in range(WIDTH):
             for side, other in ((users, items), (items, users)):
-                move = side.draw(k, other, sureness, errors, move, sweep >= HELD_SWEEPS)
+                move = side.draw(k, other, noise_precision, errors, move, sweep >= FIXED_PRECISION_SWEEPS)
         errors -= move.change[items.owners] * move.partner[users.owners]
         squares = errors**2
-        users.draw_sureness(usual * squares * items.sureness[items.owners])
-        sureness = users.sureness[users.owners]
-        items.draw_sureness(usual * squares * sureness)
-        sureness *= items.sureness[items.owners]
-        usual = float(rng.gamma(3 + len(low) / 2) / (2 + np.sum(squares * sureness, dtype=np.float64) / 2))
-        sureness *= usual
+        users.draw_noise_precision(usual * squares * items.noise_precision[items.owners])
+        noise_precision = users.noise_precision[users.owners]
+        items.draw_noise_precision(usual * squares * noise_precision)
+        noise_precision *= items.noise_precision[items.owners]
+        usual = float(rng.gamma(3 + len(low) / 2) / (2 + np.sum(squares * noise_precision, dtype=np.float64) / 2))
+        noise_precision *= usual
         yield usual
 
 
@@ -122,19 +124,21 @@ def _precision(before: float, settled: float, squares: float) -> float:
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def _draw_normals(
-    low: Array, high: Array, sureness: Array, depths: Array, shares: Array, normals: Array, errors: Array
+    low: Array, high: Array, noise_precision: Array, depths: Array, shares: Array, normals: Array, errors: Array
 ) -> None:
-    """Move each rating's normal variable within its level, by slice sampling (Damien & Walker, 2001)."""
+    """PendingUpdate each rating's latent variable within its level, by slice sampling (Damien & Walker, 2001)."""
     for rating in range(len(normals)):
         guess = normals[rating] - errors[rating]
-        reach = np.sqrt(errors[rating] ** 2 + np.float32(2) * depths[rating] / sureness[rating])
+        reach = np.sqrt(errors[rating] ** 2 + np.float32(2) * depths[rating] / noise_precision[rating])
         start, end = max(low[rating], guess - reach), min(high[rating], guess + reach)
         normals[rating] = start + shares[rating] * (end - start)
         errors[rating] = normals[rating] - guess
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _evidence(owners: Array, others: Array, partner: Array, sureness: Array, errors: Array, last: Move) -> Array:
+def _likelihood_terms(
+    owners: Array, others: Array, partner: Array, noise_precision: Array, errors: Array, last: PendingUpdate
+) -> Array:
     """The curvature and the slope of each owner's likelihood, side by side."""
     sums = np.zeros((len(last.partner), 2), np.float32)
     summing, curvature, slope = np.uint32(0), np.float32(0), np.float32(0)
@@ -143,7 +147,7 @@ def _evidence(owners: Array, others: Array, partner: Array, sureness: Array, err
         if owner != summing:  # Through a run of one owner's ratings, the sums need not wait for memory.
             summing, curvature, slope = owner, sums[owner, 0], sums[owner, 1]
         error = errors[rating] - last.change[other] * last.partner[owner]
-        weighted = sureness[rating] * partner[other]
+        weighted = noise_precision[rating] * partner[other]
         curvature += weighted * partner[other]
         slope += weighted * error
         errors[rating], sums[owner, 0], sums[owner, 1] = error, curvature, slope
@@ -171,7 +175,7 @@ def _draw_weights(
             continue
         curvature = slope = np.float32(0)
         for entry in range(first, end):
-            weighted = values[entry] * regressed[np.uint32(members[entry]), TRUST]
+            weighted = values[entry] * regressed[np.uint32(members[entry]), GAP_PRECISION]
             curvature += weighted * values[entry]
             slope += weighted * regressed[np.uint32(members[entry]), GAP]
         mean = (slope + curvature * weights[feature]) / (curvature + prior)

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 from app.data.world import World
 from app.models.ratings.correlation import item_correlations, shrunk, values_at
+from app.models.ratings.neighbours import NeighbourhoodPredictor, WeightedRatings
 from app.models.ratings.predictions import Numbers, each_key
 from app.models.ratings.reading import centred_ratings
-from app.models.ratings.votes import Vote, Voting
 
 
 @dataclass(frozen=True, eq=False)
-class ItemCF(Voting):
-    shrinkage: float = 25.0
+class ItemCF(NeighbourhoodPredictor):
+    shrinkage: float = 25.0  # the shared raters at which a correlation counts half
 
-    def votes(self, world: World, users: Numbers, items: Numbers) -> Iterator[tuple[int, Vote]]:
-        for item, places in each_key(items):
-            alike, rated = item_correlations(world, item), centred_ratings(world, users[places])
+    def neighbour_ratings(self, world: World, users: Numbers, items: Numbers) -> Iterator[tuple[int, WeightedRatings]]:
+        for item, pairs in each_key(items):
+            alike, rated = item_correlations(world, item), centred_ratings(world, users[pairs])
             weights = values_at(alike.item, shrunk(alike.correlation, alike.overlap, self.shrinkage), rated.rows.item)
-            for place, first, end in zip(places, rated.starts[:-1], rated.starts[1:], strict=True):
-                yield place, Vote(rated.rows.value[first:end], weights[first:end]).strongest()
+            for pair, first, end in zip(pairs, rated.starts[:-1], rated.starts[1:], strict=True):
+                yield pair, WeightedRatings(rated.rows.value[first:end], weights[first:end]).strongest()

@@ -1,4 +1,4 @@
-"""A user's numbers given their ratings, in each sample of the items: assumed-density filtering (Opper, 1998).
+"""A user's parameters given their ratings, in each sample of the items: assumed-density filtering (Opper, 1998).
 
 Each rating updates a normal belief once, as in a Kalman filter, so the cost is linear in the user's ratings.
 """
@@ -18,18 +18,9 @@ MEAN, ITEM, GAIN = range(WIDTH, WIDTH + 3)
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def forecast(
-    packed: Array,
-    steps: Array,
-    spreads: Array,
-    priors: Array,
-    starts: Array,
-    rated: Array,
-    low: Array,
-    high: Array,
-    noise: Array,
-    asked_starts: Array,
-    asked: Array,
-) -> tuple[Array, Array]:
+    packed: Array, steps: Array, spreads: Array, priors: Array, starts: Array, rated: Array, low: Array, high: Array,
+    noise: Array, asked_starts: Array, asked: Array,
+) -> tuple[Array, Array]:  # fmt: skip
     """The mean and the mean square, without noise, of each user's normal variable for each item `asked` about.
 
     The first three are those of `Samples`, and `priors` is (users, samples, WIDTH). User u's ratings begin at
@@ -75,7 +66,7 @@ def truncate(low: float, high: float) -> tuple[float, float]:
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def _project(belief: Array, item: Array, steps: Array) -> tuple[float, float]:
-    """The item's first number is its bias, which is added; the user's bias is multiplied by 1 in its place."""
+    """The item's first parameter is its bias, which is added; the user's bias is multiplied by 1 instead."""
     for k in range(WIDTH):
         belief[ITEM, k] = item[k] * steps[k]
     mean, variance = belief[ITEM, 0], np.float32(0)

@@ -14,7 +14,7 @@ Numbers = NDArray[np.int32]
 
 
 class Predictions(NamedTuple):
-    """One place for each pair asked about. Where a model has no basis, the value is NaN and the confidence 0."""
+    """(pairs,) arrays. Where a model has no basis, the value is NaN and the confidence 0."""
 
     values: Array
     confidence: Array
@@ -33,8 +33,8 @@ class Predictor(Protocol):
 
 
 def each_key(keys: Array) -> Iterator[tuple[int, list[int]]]:
-    """Each distinct key, with the places at which it stands."""
-    places: dict[int, list[int]] = {}
-    for place, key in enumerate(keys.tolist()):
-        places.setdefault(key, []).append(place)
-    return iter(places.items())
+    """Each distinct key, with the positions of the pairs that have it."""
+    pairs: dict[int, list[int]] = {}
+    for pair, key in enumerate(keys.tolist()):
+        pairs.setdefault(key, []).append(pair)
+    return iter(pairs.items())

@@ -28,7 +28,7 @@ def centred_ratings(world: World, users: Array, seen_by: int | None = None) -> G
     return Groups(rated.starts, rated.rows.replace(centred=rated.rows.value - means(rated)[rated.owners]))
 
 
-def honest(world: World, rated: Groups) -> Groups:
+def without_spammers(world: World, rated: Groups) -> Groups:
     """These ratings without those of spammers and erased users."""
     return rated.where(world.flags[rated.rows.user] & (ERASED | SPAMMER) == 0)
 

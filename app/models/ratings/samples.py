@@ -8,10 +8,10 @@ import numpy as np
 
 from app.data.rows import Array
 from app.models.ratings.features import ACTIVITY, LINKS, TIES
-from app.models.ratings.gibbs import WIDTH, Side
+from app.models.ratings.gibbs import WIDTH, BlockState
 
 DRAWN, IMPLIED, SMOOTHED = range(3)
-"""An item's three vectors in a sample: its numbers in one sweep, from which a user who rated it is worked out; what
+"""An item's three vectors in a sample: its parameters in one sweep, from which a user who rated it is worked out; what
 having rated it says about a user; and its mean over the sweeps around that one, from which its rating is predicted.
 Working a user out from means would overfit, and predicting from single sweeps would need many more samples.
 """
@@ -26,10 +26,12 @@ class Samples:
     influence: Array  # (users,): what trusting this user says about another's bias
     user_noise: Array  # (users,), as a multiple of the item's
     item_noise: Array  # (items,), a variance
-    item_doubt: Array  # (items,): the variance of the item's own parts, as it bears on a rating
+    item_uncertainty: Array  # (items,): the variance of the item's own parts, as it bears on a rating
 
     @classmethod
-    def collect(cls, chain: Iterator[float], users: Side, items: Side, count: int, sweeps_each: int) -> "Samples":
+    def collect(
+        cls, chain: Iterator[float], users: BlockState, items: BlockState, count: int, sweeps_each: int
+    ) -> "Samples":
         user_count, item_count = len(users.counts), len(items.counts)
         shapes = (count, 3, WIDTH), (count, 2, WIDTH), (count, WIDTH), user_count, user_count, item_count, item_count
         kept = cls(np.empty((item_count, count, 3, WIDTH), np.int8), *(np.zeros(shape, np.float32) for shape in shapes))
@@ -53,10 +55,10 @@ class Samples:
         self.steps[sample, role] = np.maximum(np.abs(vectors).max(axis=1), 1e-9) / 127
         self.packed[:, sample, role] = np.rint(vectors.T / self.steps[sample, role])
 
-    def _add_to_means(self, users: Side, items: Side, usual: float, share: float) -> None:
+    def _add_to_means(self, users: BlockState, items: BlockState, usual: float, share: float) -> None:
         own = 1 / items.precisions[:, -1]
-        doubt = own[0] + own[1:] @ np.einsum("ku,ku->k", users.vectors[1:], users.vectors[1:]) / len(users.counts)
+        uncertainty = own[0] + own[1:] @ np.einsum("ku,ku->k", users.vectors[1:], users.vectors[1:]) / len(users.counts)
         self.influence[:] += share * users.weights[TIES][0]
-        self.user_noise[:] += share / users.sureness
-        self.item_noise[:] += share / (usual * items.sureness)
-        self.item_doubt[:] += share / (1 / doubt + usual * items.counts)
+        self.user_noise[:] += share / users.noise_precision
+        self.item_noise[:] += share / (usual * items.noise_precision)
+        self.item_uncertainty[:] += share / (1 / uncertainty + usual * items.counts)

@@ -36,7 +36,7 @@ class Objective:
 
 
 @dataclass(frozen=True, eq=False)
-class Factors:
+class SocialFactors:
     objective: Objective
     offset: float
     users: Array  # (users, rank)
@@ -56,14 +56,14 @@ class Factors:
         others, offsets = as_partners(objective, self.items[items], self.offset)
         for _ in range(FOLD_IN_STEPS if objective.logistic else 1):
             gradient = objective.ridge * vectors + pull[:, None] * (vectors - anchors)
-            stiffness = objective.ridge + pull
-            descend(objective, observed, vectors, others, offsets, gradient, stiffness, self.gram, objective.rank)
+            curvature_bound = objective.ridge + pull
+            descend(objective, observed, vectors, others, offsets, gradient, curvature_bound, self.gram, objective.rank)
         return vectors
 
 
 def fit_factors(
     objective: Objective, observed: csr_array, trust: csr_array, offset: float, sweeps: int, seed: int
-) -> Factors:
+) -> SocialFactors:
     """`observed` holds y, users by items. Each row of `trust` sums to 1, or is empty."""
     users = np.zeros((observed.shape[0], objective.rank), np.float32)
     items = 0.1 * np.random.default_rng(seed).standard_normal((observed.shape[1], objective.rank), np.float32)
@@ -71,14 +71,14 @@ def fit_factors(
     items[np.diff(by_item.indptr) == 0] = 0
     active = np.diff(observed.indptr) > 0
     # All users step at once, so each takes a curvature that bounds the trust term's whatever the others do.
-    stiffness = objective.ridge + 2 * objective.trust * ((np.diff(trust.indptr) > 0) + trust.sum(axis=0))
+    curvature_bound = objective.ridge + 2 * objective.trust * ((np.diff(trust.indptr) > 0) + trust.sum(axis=0))
     for _ in range(sweeps):
         gradient = objective.ridge * users + objective.trust * trust_gradient(trust, users)
         partners = as_partners(objective, items, offset)
-        descend(objective, observed, users, *partners, gradient, stiffness, _gram(objective, items))
+        descend(objective, observed, users, *partners, gradient, curvature_bound, _gram(objective, items))
         partners, ridge = as_partners(objective, users, offset), np.full(len(items), objective.ridge)
         descend(objective, by_item, items, *partners, objective.ridge * items, ridge, _gram(objective, users[active]))
-    return Factors(objective, offset, users, items, _gram(objective, items))
+    return SocialFactors(objective, offset, users, items, _gram(objective, items))
 
 
 def trust_gradient(trust: csr_array, users: Array) -> Array:
@@ -103,14 +103,14 @@ def descend(
     others: Array,
     offsets: Array,
     gradient: Array,
-    stiffness: Array,
+    curvature_bound: Array,
     gram: Array,
     iterations: int = FIT_ITERATIONS,
 ) -> None:
-    """Take one step on `vectors`, given the priors' `gradient` and `stiffness`. `gradient` ends as the whole of ∂L."""
+    """One step on `vectors`, given the priors' `gradient` and `curvature_bound`. `gradient` ends as all of ∂L."""
     pattern = observed.indptr.astype(np.int64), observed.indices.astype(np.int32, copy=False), observed.data
     loss = objective.logistic, np.float32(objective.weight)
-    _descend(*pattern, *loss, vectors, others, offsets, gradient, stiffness.astype(np.float32), gram, iterations)
+    _descend(*pattern, *loss, vectors, others, offsets, gradient, curvature_bound.astype(np.float32), gram, iterations)
 
 
 def _gram(objective: Objective, vectors: Array) -> Array:
@@ -119,19 +119,9 @@ def _gram(objective: Objective, vectors: Array) -> Array:
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def _descend(
-    starts: Array,
-    columns: Array,
-    targets: Array,
-    logistic: bool,
-    weight: np.float32,
-    vectors: Array,
-    others: Array,
-    offsets: Array,
-    gradient: Array,
-    stiffness: Array,
-    gram: Array,
-    iterations: int,
-) -> None:
+    starts: Array, columns: Array, targets: Array, logistic: bool, weight: np.float32, vectors: Array, others: Array,
+    offsets: Array, gradient: Array, curvature_bound: Array, gram: Array, iterations: int,
+) -> None:  # fmt: skip
     rank = vectors.shape[1]
     longest = np.diff(starts).max() if len(vectors) else 0
     partners = np.empty((longest, rank), np.float32)
@@ -139,7 +129,7 @@ def _descend(
     work = np.empty((3, rank), np.float32)  # Conjugate gradients' residual, direction and product.
     for row in range(len(vectors)):
         first, count = starts[row], starts[row + 1] - starts[row]
-        gram_rows = len(gram) if count else 0  # Who has picked nothing has passed over nothing.
+        gram_rows = len(gram) if count else 0  # A row without feedback has no negatives either.
         for entry in range(count):  # In a loop of their own, the trips to memory overlap.
             column = np.uint32(columns[first + entry])
             guesses[entry] = offsets[column]
@@ -162,7 +152,7 @@ def _descend(
             if left < 1e-12:
                 break
             for k in range(rank):
-                work[2, k] = stiffness[row] * work[1, k]
+                work[2, k] = curvature_bound[row] * work[1, k]
             for k in range(gram_rows):
                 add(work, 2, work[1, k], gram, k)
             for entry in range(count):

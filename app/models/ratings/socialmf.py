@@ -24,12 +24,12 @@ from app.models.items.feedback import all_histories, history, isolated_items
 from app.models.public import are_public
 from app.models.ratings.predictions import Numbers, Predictions
 from app.models.ratings.reading import clipped, sums
-from app.models.ratings.social_factors import Factors, Objective, fit_factors
+from app.models.ratings.social_factors import Objective, SocialFactors, fit_factors
 from app.models.ratings.trust import TrustGraph, trusted
 from app.models.shortlist import all_but, best_of, cosines, lengths
 
 RATINGS = Objective(rank=8, ridge=0.6, trust=0.5, logistic=True)
-TASTES = Objective(rank=32, ridge=20.0, trust=20.0, logistic=False, weight=6.0)
+PREFERENCES = Objective(rank=32, ridge=20.0, trust=20.0, logistic=False, weight=6.0)
 USUAL_VARIANCE = 0.07  # of ratings as shares of the scale. RATINGS suits this; noisier ratings weigh less.
 SMALL = 300_000  # Fewer records get more sweeps, and the ratings' weight is tuned.
 PRIOR_RATINGS = 8  # A user's own errors outweigh everybody's once they have rated this many items.
@@ -37,57 +37,61 @@ PRIOR_RATINGS = 8  # A user's own errors outweigh everybody's once they have rat
 
 @dataclass(frozen=True, eq=False)
 class SocialMF:
-    ratings: Factors
-    tastes: Factors
+    ratings: SocialFactors
+    preferences: SocialFactors
     scale: Scale
     full_weight: float
     raters: Array  # (items,): how many ratings each item had
 
     def predict(self, world: World, users: Numbers, items: Numbers) -> Predictions:
-        people, person = np.unique(users, return_inverse=True)
-        rated = world.ratings.by("user", people)
+        distinct_users, user_of_pair = np.unique(users, return_inverse=True)
+        rated = world.ratings.by("user", distinct_users)
         known = fitted(self.raters, rated.rows.item) > 0
         owners, rows = rated.owners[known], rated.rows[known]
-        observed = _shares(self.scale, rows.replace(user=owners), (len(people), len(self.raters)))
-        vectors = self._vectors(self.ratings, world, people, observed)
+        observed = _shares(self.scale, rows.replace(user=owners), (len(distinct_users), len(self.raters)))
+        vectors = self._vectors(self.ratings, world, distinct_users, observed)
         errors = self._rate(vectors[owners], rows.item) - clipped(self.scale, rows.value)
         prior = ((self.scale.high - self.scale.low) / 5) ** 2
         counts, raters = np.diff(observed.indptr), fitted(self.raters, items)
-        noise = (np.bincount(owners, errors**2, len(people)) + PRIOR_RATINGS * prior) / (counts + PRIOR_RATINGS)
-        variances = noise[person] * (1.05 + 0.4 / (1 + counts[person]) + 0.4 / (1 + raters))
-        values = np.where((raters > 0) & vectors[person].any(axis=1), self._rate(vectors[person], items), np.nan)
+        noise = (np.bincount(owners, errors**2, len(distinct_users)) + PRIOR_RATINGS * prior) / (counts + PRIOR_RATINGS)
+        variances = noise[user_of_pair] * (1.05 + 0.4 / (1 + counts[user_of_pair]) + 0.4 / (1 + raters))
+        values = np.where(
+            (raters > 0) & vectors[user_of_pair].any(axis=1), self._rate(vectors[user_of_pair], items), np.nan
+        )
         return Predictions.on_scale(self.scale, values, variances)
 
     def recommend(self, world: World, query: RecQuery, among: Numbers | None = None) -> Scored:
-        vector, consumed = self._taste(world, query)
+        vector, consumed = self._preference_vector(world, query)
         if not vector.any():
             return NOTHING
         if among is not None:
-            among = among[fitted(self._placed, among)]
-            return Scored(among, self.tastes.items[among] @ vector)
-        candidates = self._placed & query.admits(np.arange(len(self._placed)))
-        return best_of(self.tastes.items @ vector, candidates, query.barred(consumed))
+            among = among[fitted(self._has_vector, among)]
+            return Scored(among, self.preferences.items[among] @ vector)
+        candidates = self._has_vector & query.admits(np.arange(len(self._has_vector)))
+        return best_of(self.preferences.items @ vector, candidates, query.barred(consumed))
 
     def similar(self, world: World, number: int, eligible: Mask | None = None) -> Scored:
-        vector = fitted(self.tastes.items, np.array([number]))[0]
-        return all_but(number, cosines(self.tastes.items, self._item_lengths, vector), eligible)
+        vector = fitted(self.preferences.items, np.array([number]))[0]
+        return all_but(number, cosines(self.preferences.items, self._item_lengths, vector), eligible)
 
     def similar_users(self, world: World, user: int, eligible: Mask | None = None) -> Scored:
-        vector, _ = self._taste(world, RecQuery(user), public=True)
-        return all_but(user, cosines(self.tastes.users, self._user_lengths, vector), eligible)
+        vector, _ = self._preference_vector(world, RecQuery(user), public=True)
+        return all_but(user, cosines(self.preferences.users, self._user_lengths, vector), eligible)
 
     def _rate(self, vectors: Array, items: Array) -> Array:
         shares = self.ratings.shares(vectors, fitted(self.ratings.items, items))
         return self.scale.low + (self.scale.high - self.scale.low) * shares
 
-    def _taste(self, world: World, query: RecQuery, public: bool = False) -> tuple[Array, Array]:
+    def _preference_vector(self, world: World, query: RecQuery, public: bool = False) -> tuple[Array, Array]:
         """The user's vector as of now, and the items that they have consumed."""
         own = history(world, query, public=public)
-        own = own[own.seen & fitted(self._placed, own.item)]
-        observed = _likes(Groups(np.array([0, len(own)]), own), len(self.tastes.items))
-        return self._vectors(self.tastes, world, np.array([query.user], np.int32), observed)[0], own.item[own.consumed]
+        own = own[own.seen & fitted(self._has_vector, own.item)]
+        observed = _likes(Groups(np.array([0, len(own)]), own), len(self.preferences.items))
+        return self._vectors(self.preferences, world, np.array([query.user], np.int32), observed)[0], own.item[
+            own.consumed
+        ]
 
-    def _vectors(self, factors: Factors, world: World, users: Array, observed: csr_array) -> Array:
+    def _vectors(self, factors: SocialFactors, world: World, users: Array, observed: csr_array) -> Array:
         ties = trusted(world, users, self.full_weight)
         friends = fitted(factors.users, ties.rows.other)
         weights = ties.rows.weight * friends.any(axis=1)
@@ -98,17 +102,17 @@ class SocialMF:
         return factors.fold_in(start, observed, anchors, totals > 0)
 
     @cached_property
-    def _placed(self) -> Array:
+    def _has_vector(self) -> Array:
         """Which items the fit found a vector for."""
-        return np.asarray(self.tastes.items.any(axis=1))
+        return np.asarray(self.preferences.items.any(axis=1))
 
     @cached_property
     def _item_lengths(self) -> Array:
-        return lengths(self.tastes.items)
+        return lengths(self.preferences.items)
 
     @cached_property
     def _user_lengths(self) -> Array:
-        return lengths(self.tastes.users)
+        return lengths(self.preferences.users)
 
 
 def fit_socialmf(world: World, training: Training) -> SocialMF:
@@ -118,10 +122,10 @@ def fit_socialmf(world: World, training: Training) -> SocialMF:
     ratings = world.ratings.rows
     shares = _shares(world.scale, ratings, shape)
     public_shares = _shares(world.scale, ratings[are_public(world, "ratings", ratings)], shape)
-    jobs = [(_fit_ratings, _with_anonymous_rows(public_shares, shares)), (_fit_tastes, _like_matrix(world))]
-    by_rating, by_taste = training.workers.map(_fit_part, (trust, training.seed), jobs)
+    jobs = [(_fit_ratings, _with_anonymous_rows(public_shares, shares)), (_fit_preferences, _like_matrix(world))]
+    by_rating, by_preference = training.workers.map(_fit_part, (trust, training.seed), jobs)
     raters = np.bincount(shares.indices, minlength=shape[1]).astype(np.int32)
-    return SocialMF(by_rating, by_taste, world.scale, graph.full_weight, raters)
+    return SocialMF(by_rating, by_preference, world.scale, graph.full_weight, raters)
 
 
 SPEC = ModelSpec(
@@ -129,7 +133,7 @@ SPEC = ModelSpec(
 )
 
 
-def _fit_part(shared: tuple[csr_array, int], job: tuple[Callable[..., Factors], csr_array]) -> Factors:
+def _fit_part(shared: tuple[csr_array, int], job: tuple[Callable[..., SocialFactors], csr_array]) -> SocialFactors:
     (trust, seed), (fit, observed) = shared, job
     padded = trust.copy()
     padded.resize(observed.shape[0], observed.shape[0])
@@ -150,15 +154,15 @@ def _with_anonymous_rows(public: csr_array, whole: csr_array) -> csr_array:
     return vstack([public, whole[np.diff(whole.indptr) > np.diff(public.indptr)]], format="csr")
 
 
-def _fit_tastes(likes: csr_array, trust: csr_array, seed: int) -> Factors:
-    return fit_factors(TASTES, likes, trust, 0.0, 12 if likes.nnz < SMALL else 6, seed)
+def _fit_preferences(likes: csr_array, trust: csr_array, seed: int) -> SocialFactors:
+    return fit_factors(PREFERENCES, likes, trust, 0.0, 12 if likes.nnz < SMALL else 6, seed)
 
 
-def _fit_ratings(shares: csr_array, trust: csr_array, seed: int) -> Factors:
+def _fit_ratings(shares: csr_array, trust: csr_array, seed: int) -> SocialFactors:
     offset = float(logit((shares.data.sum(dtype=np.float64) + 1) / (shares.nnz + 2)))
     weight = USUAL_VARIANCE / max(float(shares.data.var()), 0.02) if shares.nnz else 1.0
 
-    def fit(observed: csr_array, weight: float, sweeps: int) -> Factors:
+    def fit(observed: csr_array, weight: float, sweeps: int) -> SocialFactors:
         return fit_factors(replace(RATINGS, weight=weight), observed, trust, offset, sweeps, seed)
 
     if 500 <= shares.nnz < SMALL:

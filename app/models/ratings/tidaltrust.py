@@ -8,50 +8,55 @@ import numpy as np
 from app.data.rows import Array
 from app.data.world import World
 from app.models.base import Scored
+from app.models.ratings.neighbours import NEIGHBOURS, NeighbourhoodPredictor, WeightedRatings, ratings_among
 from app.models.ratings.predictions import Numbers, each_key
-from app.models.ratings.trust import Circle, TrustGraph
-from app.models.ratings.votes import NEIGHBOURS, Vote, Voting, ratings_among
+from app.models.ratings.trust import TrustGraph, TrustNeighbourhood
 
 DEPTH = 6
 
 
 @dataclass(frozen=True, eq=False)
-class TidalTrust(Voting):
+class TidalTrust(NeighbourhoodPredictor):
     graph: TrustGraph
 
-    def votes(self, world: World, users: Numbers, items: Numbers) -> Iterator[tuple[int, Vote]]:
-        for user, places in each_key(users):
-            circle = self.graph.circle(world, user, DEPTH)
-            thresholds = path_strengths(circle)
-            for place in places:
-                rated = ratings_among(world, items[place], Scored(circle.users, circle.levels))
+    def neighbour_ratings(self, world: World, users: Numbers, items: Numbers) -> Iterator[tuple[int, WeightedRatings]]:
+        for user, pairs in each_key(users):
+            neighbourhood = self.graph.neighbourhood(world, user, DEPTH)
+            thresholds = path_strengths(neighbourhood)
+            for pair in pairs:
+                rated = ratings_among(world, items[pair], Scored(neighbourhood.users, neighbourhood.levels))
                 if len(rated := rated[rated.score > 0]):
                     nearest = rated[rated.score == rated.score.min()]
-                    nearest = nearest[np.argsort(-thresholds[nearest.place], kind="stable")[:NEIGHBOURS]]
-                    yield place, Vote(nearest.value, infer_trust(circle, nearest.place, thresholds[nearest.place]))
+                    nearest = nearest[np.argsort(-thresholds[nearest.node], kind="stable")[:NEIGHBOURS]]
+                    yield (
+                        pair,
+                        WeightedRatings(
+                            nearest.value, infer_trust(neighbourhood, nearest.node, thresholds[nearest.node])
+                        ),
+                    )
 
 
-def path_strengths(circle: Circle) -> Array:
-    """For each place, θ: the weakest tie, not counting the last, on the strongest of the shortest paths to it."""
-    thresholds, strengths = np.zeros((2, len(circle.users)))
+def path_strengths(neighbourhood: TrustNeighbourhood) -> Array:
+    """For each node, θ: the weakest tie, not counting the last, on the strongest of the shortest paths to it."""
+    thresholds, strengths = np.zeros((2, len(neighbourhood.users)))
     strengths[0] = 1
-    for sources, targets, weights in circle.onward:
+    for sources, targets, weights in neighbourhood.onward:
         np.maximum.at(thresholds, targets, strengths[sources])
         np.maximum.at(strengths, targets, np.minimum(strengths[sources], weights))
     return thresholds
 
 
-def infer_trust(circle: Circle, sinks: Array, thresholds: Array) -> Array:
-    """Place 0's trust in each of `sinks`, which are on one level. Ties are positive, so 0 can stand for undefined."""
-    depth = circle.levels[sinks[0]]
-    places, trust = sinks, np.eye(len(sinks))  # Each of these places' trust in each sink.
+def infer_trust(neighbourhood: TrustNeighbourhood, sinks: Array, thresholds: Array) -> Array:
+    """Node 0's trust in each of `sinks`, which are on one level. Ties are positive, so 0 can stand for undefined."""
+    depth = neighbourhood.levels[sinks[0]]
+    nodes, trust = sinks, np.eye(len(sinks))  # Each of these nodes' trust in each sink.
     for level in range(depth - 1, -1, -1):
-        sources, targets, weights = circle.onward[level]
-        rows = np.full(len(circle.users), -1)
-        rows[places] = np.arange(len(places))
+        sources, targets, weights = neighbourhood.onward[level]
+        rows = np.full(len(neighbourhood.users), -1)
+        rows[nodes] = np.arange(len(nodes))
         leading = rows[targets] >= 0
         onward, weights = trust[rows[targets[leading]]], weights[leading, None]
-        places, firsts = np.unique(sources[leading], return_index=True)
+        nodes, firsts = np.unique(sources[leading], return_index=True)
         if level == depth - 1:
             trust = np.add.reduceat(weights * onward, firsts)
         else:

@@ -9,25 +9,25 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.data.world import World
-from app.models.ratings.correlation import audience, pair_cosines, shrunk
+from app.models.ratings.correlation import item_raters, pair_cosines, shrunk
+from app.models.ratings.neighbours import NeighbourhoodPredictor, WeightedRatings
 from app.models.ratings.predictions import Numbers, each_key
 from app.models.ratings.reading import centred_ratings
-from app.models.ratings.votes import Vote, Voting
 
 
 @dataclass(frozen=True, eq=False)
-class UserCF(Voting):
-    shrinkage: float = 25.0
+class UserCF(NeighbourhoodPredictor):
+    shrinkage: float = 25.0  # the shared items at which a correlation counts half
 
-    def votes(self, world: World, users: Numbers, items: Numbers) -> Iterator[tuple[int, Vote]]:
+    def neighbour_ratings(self, world: World, users: Numbers, items: Numbers) -> Iterator[tuple[int, WeightedRatings]]:
         own = {user: centred_ratings(world, np.array([user])).rows for user, _ in each_key(users)}
-        for item, places in each_key(items):
-            verdicts, rated = audience(world, item)
+        for item, pairs in each_key(items):
+            raters, rated = item_raters(world, item)
             owners, theirs = rated.owners, rated.rows
-            for place in places:
-                if len(mine := own[users[place]]):
+            for pair in pairs:
+                if len(mine := own[users[pair]]):
                     shared = np.flatnonzero(np.isin(theirs.item, mine.item, kind="table"))
                     matching = mine.centred[np.searchsorted(mine.item, theirs.item[shared])]
-                    found = pair_cosines(owners[shared], theirs.centred[shared], matching, len(verdicts))
-                    weights = shrunk(*found, self.shrinkage) * (verdicts.user != users[place])
-                    yield place, Vote(mine.value.mean() + verdicts.centred, weights).strongest()
+                    found = pair_cosines(owners[shared], theirs.centred[shared], matching, len(raters))
+                    weights = shrunk(*found, self.shrinkage) * (raters.user != users[pair])
+                    yield pair, WeightedRatings(mine.value.mean() + raters.centred, weights).strongest()

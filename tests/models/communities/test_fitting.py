@@ -65,7 +65,7 @@ def test_the_worked_example_of_a_gibbs_draw(draw, topic):
 
 def test_the_worked_example_of_lsa():
     matrix = bags([(1, 1, 0), (1, 0, 0), (0, 1, 0), (0, 0, 2)])
-    assert decompose(matrix, 100, seed=0).strengths == pytest.approx((2, 1.732051, 1))
+    assert decompose(matrix, 100, seed=0).singular_values == pytest.approx((2, 1.732051, 1))
     model = decompose(matrix, 2, seed=0)
     assert model.users @ model.axes.T == pytest.approx(np.array([(1, 1, 0), (0.5, 0.5, 0), (0.5, 0.5, 0), (0, 0, 2)]))
     assert model.similar(make_world(communities=[{"id": id_} for id_ in "abc"]), 0).best(1) == ([1], pytest.approx([1]))

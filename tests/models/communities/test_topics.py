@@ -30,7 +30,7 @@ def reasons(model, world, user, community):
 
 def test_the_worked_example_of_the_queries(monkeypatch):
     """The first user's P(z|u) is (5/7, 2/7): here it is the mixture of a third community, of no size."""
-    monkeypatch.setattr(topics, "OPENNESS", 0)
+    monkeypatch.setattr(topics, "SMOOTHING", 0)
     world = make_world(communities=[{"id": c} for c in "abc"], memberships=[{"user": "u", "community": "c"}])
     mixtures, words = np.array([[0.6, 0.4], [0.4, 0.6], [5 / 7, 2 / 7]]), np.array([[0.7, 0.4], [0.3, 0.6]])
     model = topics.Topics(

@@ -153,11 +153,11 @@ def test_one_vanishing_weight_counts_as_no_trust(name, tmp_path):
 
 
 def test_a_full_circle_keeps_the_nearest_users(monkeypatch):
-    monkeypatch.setattr(trust, "CIRCLE_USERS", 4)
+    monkeypatch.setattr(trust, "MAX_REACHED_USERS", 4)
     world = make_world(edges=ties("s a, s b .5, a c, a d, b e, c f"))
-    circle = trust.TrustGraph.build(world).circle(world, world.users.number("s"), 6)
-    assert world.users.names(circle.users) == ["s", "a", "b", "c", "d"]
-    assert circle.levels.tolist() == [0, 1, 1, 2, 2]
+    neighbourhood = trust.TrustGraph.build(world).neighbourhood(world, world.users.number("s"), 6)
+    assert world.users.names(neighbourhood.users) == ["s", "a", "b", "c", "d"]
+    assert neighbourhood.levels.tolist() == [0, 1, 1, 2, 2]
 
 
 ids = st.sampled_from("abcdef")

@@ -23,9 +23,9 @@ from tests.models.ratings.examples import TEXTBOOK, WEB_OF_TRUST, fit, ratings, 
 from tests.worlds import make_world
 
 
-def circle_of(world, user, depth=6):
-    circle = TrustGraph.build(world).circle(world, world.users.number(user), depth)
-    return circle, {name: place for place, name in enumerate(world.users.names(circle.users))}
+def neighbourhood_of(world, user, depth=6):
+    neighbourhood = TrustGraph.build(world).neighbourhood(world, world.users.number(user), depth)
+    return neighbourhood, {name: place for place, name in enumerate(world.users.names(neighbourhood.users))}
 
 
 def test_errors_are_measured_over_the_pairs_with_a_prediction():
@@ -58,38 +58,38 @@ def test_katz():
 
 def test_tidaltrust():
     world = make_world(edges=ties(WEB_OF_TRUST), ratings=ratings({"x": {"i": 4}, "y": {"i": 2}, "z": {"i": 1}}))
-    circle, places = circle_of(world, "s")
-    thresholds = path_strengths(circle)
+    neighbourhood, places = neighbourhood_of(world, "s")
+    thresholds = path_strengths(neighbourhood)
     for name, threshold, trust in [("c", 1, 0.4), ("x", 0.9, 0.7), ("y", 0.9, 0.5), ("z", 0.8, 0.7)]:
         sink = np.array([places[name]])
         assert thresholds[sink] == approx([threshold])
-        assert infer_trust(circle, sink, thresholds[sink]) == approx([trust])
+        assert infer_trust(neighbourhood, sink, thresholds[sink]) == approx([trust])
     assert value(fit("tidaltrust", world), world, "s", "i") == approx(3.166667)
 
 
 def test_moletrust():
     rated = {"s": {"j": 3}, "x": {"i": 4, "j": 3}, "y": {"i": 2, "j": 4}}
     world = make_world(edges=ties(WEB_OF_TRUST), ratings=ratings(rated))
-    circle, places = circle_of(world, "s", 3)
+    neighbourhood, places = neighbourhood_of(world, "s", 3)
     far = [places[name] for name in "xyz"]
-    assert propagate(circle, 0.6)[far] == approx([0.7, 0.5, 0.7])
-    assert propagate(circle, 0)[far] == approx([0.754545, 0.5, 0.819565], abs=1e-6)
+    assert propagate(neighbourhood, 0.6)[far] == approx([0.7, 0.5, 0.7])
+    assert propagate(neighbourhood, 0)[far] == approx([0.754545, 0.5, 0.819565], abs=1e-6)
     model = replace(fit("moletrust", world), horizon=3, threshold=0, decay=False)
     assert value(model, world, "s", "i") == approx(2.902174)
 
 
 def test_appleseed():
     world = make_world(edges=ties("s a, s b .5, a c"), ratings=ratings({"a": {"i": 5}, "b": {"i": 2}}))
-    circle, _ = circle_of(world, "s")
-    assert spread(circle, rounds=3) == approx([0, 20, 10, 8.5])
-    assert spread(circle) == approx([0, 103.793317, 51.896659, 44.107920])
+    neighbourhood, _ = neighbourhood_of(world, "s")
+    assert spread(neighbourhood, rounds=3) == approx([0, 20, 10, 8.5])
+    assert spread(neighbourhood) == approx([0, 103.793317, 51.896659, 44.107920])
     assert value(fit("appleseed", world), world, "s", "i") == approx(4)
 
 
 def test_trustwalker():
     world = make_world(ratings=ratings(TEXTBOOK | {"u5": {"a": 2}}), edges=ties("u1 u2, u1 u5, u5 u3, u5 u6"))
-    circle, _ = circle_of(world, "u1")
-    endings = walk(world, circle, centred_ratings(world, circle.users), world.items.number("d"), 6)
+    neighbourhood, _ = neighbourhood_of(world, "u1")
+    endings = walk(world, neighbourhood, centred_ratings(world, neighbourhood.users), world.items.number("d"), 6)
     assert endings.weights.sum() == approx(0.871567)
     assert np.average((endings.values - 4.022496) ** 2, weights=endings.weights) == approx(1.641865)
     model = fit("trustwalker", world)
