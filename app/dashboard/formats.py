@@ -2,10 +2,12 @@
 
 import time
 from collections.abc import Callable
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from markupsafe import Markup
+
+from app.data.values import format_time
 
 MISSING = "–"
 UNITS = (("d", 86400), ("h", 3600), ("min", 60), ("s", 1))
@@ -39,9 +41,34 @@ def duration(seconds: float | None) -> str:
     return f"{seconds * 1000:.{0 if seconds >= 0.01 else 1}f} ms"
 
 
-def ago(moment: datetime) -> str:
-    seconds = time.time() - moment.timestamp()
+def ago(then: datetime) -> str:
+    seconds = time.time() - then.timestamp()
     return f"{duration(seconds)} ago" if seconds >= 5 else "just now"
+
+
+def moment(value: datetime | str | float | None) -> str:
+    """To the minute, in UTC. Empty for an unknown time."""
+    if isinstance(value, float):
+        value = format_time(value)
+    if isinstance(value, str):
+        value = datetime.fromisoformat(value)
+    return f"{value.astimezone(UTC):%Y-%m-%d %H:%M} UTC" if value else ""
+
+
+def plain(value: Any) -> str:
+    """A field's or an attribute's value."""
+    match value:
+        case None:
+            return ""
+        case bool():
+            return str(value).lower()
+        case float():
+            return f"{value:.15g}"
+        case list():
+            return ", ".join(map(plain, value))
+        case dict():
+            return "; ".join(f"{name}: {plain(each)}" for name, each in value.items())
+    return str(value)
 
 
 def prose(message: str) -> Markup:
@@ -51,5 +78,5 @@ def prose(message: str) -> Markup:
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
-    each.__name__: each for each in (number, score, percent, duration, ago, prose)
+    each.__name__: each for each in (number, score, percent, duration, ago, moment, plain, prose)
 }

@@ -14,6 +14,14 @@ from app.dashboard.routing import page_router
 from app.models.network.extraction import GraphName
 
 router = page_router(NETWORK.scope)
+SOURCES: dict[GraphName, str] = {
+    "ties": "edges",
+    "messages": "messages",
+    "answers": "answers",
+    "co_comments": "comments",
+    "co_mentions": "comments",
+}
+"""The kind of record that each graph chiefly comes from."""
 
 
 @router.get(NETWORK.path)
@@ -27,4 +35,6 @@ async def show_picture(request: Request, runtime: RuntimeDep, graph: GraphName =
     summary, state = await json_of(summarise_network(query, runtime)), runtime.state
     picture = await runtime.derive(state, draw, query.selection(state)) if summary["links"] else None
     naming: dict[str, Any] = {"ids": state.world.users.names, "titles": partial(titles, state.world.users)}
-    return await runtime.compute(partial(render, request, "parts/picture", summary=summary, picture=picture, **naming))
+    changes = len(getattr(state.world, SOURCES[graph]).recent) if state.generation else 0
+    values = {"summary": summary, "picture": picture, "source": SOURCES[graph], "changes": changes}
+    return await runtime.compute(partial(render, request, "parts/picture", **values, **naming))

@@ -33,4 +33,4 @@ async def show_opinions(request: Request, filters: Annotated[Filters, Query()]) 
 @router.get(f"{OPINIONS.path}/groups")
 async def show_groups(request: Request, runtime: RuntimeDep, filters: Annotated[Filters, Query()]) -> Response:
     opinions = await json_of(list_opinions(filters.as_query(), runtime))
-    return render(request, "parts/opinions", opinions=opinions, filtered=any(filters.model_dump().values()))
+    return render(request, "parts/opinions", opinions=opinions, filters=filters)

@@ -25,28 +25,37 @@ class Section(NamedTuple):
     path: str
     scope: str
 
+    def holds(self, path: str) -> bool:
+        return path == self.path or path.startswith(f"{self.path}/")
+
 
 OVERVIEW = Section("Overview", "/", "admin")
 USERS = Section("Users", "/dashboard/users", "read")
-SPAM = Section("Spam", "/dashboard/spam", "moderate")
+ITEMS = Section("Items", "/dashboard/items", "read")
+MODERATION = Section("Moderation", "/dashboard/spam", "moderate")
 EXPERTS = Section("Experts", "/dashboard/experts", "read")
 NETWORK = Section("Network", "/dashboard/network", "admin")
-OPINIONS = Section("Opinions", "/dashboard/opinions", "admin")
+OPINIONS = Section("Opinions", "/dashboard/opinions", "read")
 IMPORT = Section("Import", "/dashboard/import", "write")
 
 
 def menu_for(key: Key) -> list[Section]:
-    sections = (OVERVIEW, USERS, SPAM, EXPERTS, NETWORK, OPINIONS, IMPORT)
+    sections = (OVERVIEW, USERS, ITEMS, MODERATION, EXPERTS, NETWORK, OPINIONS, IMPORT)
     return [section for section in sections if key.allows(section.scope)]
 
 
-def link(path: str, **parameters: Any) -> str:
+def is_admin(request: Request) -> bool:
+    """The API gives raw records to an admin alone, and so do the pages."""
+    return request.state.session.key.allows("admin")
+
+
+def link(path: str, /, **parameters: Any) -> str:
     """An address with those of the parameters that have a value."""
     query = urlencode({name: value for name, value in parameters.items() if value})
     return f"{path}?{query}" if query else path
 
 
-def redirect(path: str, **parameters: Any) -> Response:
+def redirect(path: str, /, **parameters: Any) -> Response:
     return RedirectResponse(link(path, **parameters), 303)
 
 
@@ -72,9 +81,13 @@ async def json_of(reply: Awaitable[Response]) -> Any:
         return orjson.loads(bytes((await reply).body))
 
 
+def title_field(entities: EntityTable) -> str:
+    return "title" if "title" in entities.kind.texts else "name"
+
+
 def titles(entities: EntityTable, numbers: Any) -> list[str]:
     """What people call these items, users or communities: their titles or names, or else their ids."""
-    given = entities.text("title" if "title" in entities.kind.texts else "name", numbers)
+    given = entities.text(title_field(entities), numbers)
     return [title or name for title, name in zip(given, entities.names(numbers), strict=True)]
 
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
-from pydantic import ValidationError
+from pydantic import BaseModel, Field, ValidationError
 from starlette.datastructures import FormData
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
@@ -17,7 +17,7 @@ from app.api.problems import Problem, invalid, problem_response
 from app.api.routing import require
 from app.dashboard.pages import LOGIN, redirect, render
 from app.dashboard.sessions import COOKIE, Session, find_session
-from app.errors import Forbidden, InvalidInput, Unauthorized
+from app.errors import Forbidden, InvalidInput, KithError, Unauthorized
 
 ANYONE, ANY_KEY = "anyone", "any key"
 TOKEN_HEADER = "X-Kith-Token"
@@ -29,6 +29,17 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
+
+
+class OtherSession(Forbidden):
+    """The form was loaded before its sender logged in anew."""
+
+
+class UnsentForm(BaseModel):
+    """A form that was refused only because its session had ended. The next session may send it again."""
+
+    action: str = Field(pattern=r"^/dashboard/[\w/-]+$")
+    fields: dict[str, str]
 
 
 class PageRoute(APIRoute):
@@ -44,7 +55,7 @@ class PageRoute(APIRoute):
             except ClientDisconnect:
                 raise
             except Exception as error:
-                response = _problem_page(request, error)
+                response = await _offer_to_resend(request, error) or _problem_page(request, error)
             response.headers.update(HEADERS)
             return response
 
@@ -94,7 +105,24 @@ async def _check_token(request: Request, session: Session) -> None:
     if sent is None and not request.scope["path"].startswith(UPLOADS):
         sent = str((await read_form(request)).get("token"))
     if not hmac.compare_digest((sent or "").encode(errors="replace"), session.token.encode()):
-        raise Forbidden("This form belongs to another session. Reload its page, and try again.")
+        raise OtherSession("This form belongs to another session. Reload its page, and try again.")
+
+
+async def _offer_to_resend(request: Request, error: Exception) -> Response | None:
+    """So that no decision or note is lost with a session. Nothing is sent again without a click."""
+    path = request.scope["path"]
+    is_form = request.method == "POST" and TOKEN_HEADER not in request.headers and not path.startswith(UPLOADS)
+    if not is_form or not isinstance(error, Unauthorized | OtherSession):
+        return None
+    try:
+        fields = {name: value for name, value in (await read_form(request)).items() if name != "token"}
+        unsent = UnsentForm(action=path, fields=fields)
+    except (KithError, ValidationError):
+        return None
+    if not fields:
+        return None
+    template = "login" if isinstance(error, Unauthorized) else "resend"
+    return render(request, template, error.status, next="", refused=False, unsent=unsent)
 
 
 def _problem_page(request: Request, error: Exception) -> Response:

@@ -68,7 +68,7 @@ def search_audit(
     if user is not None:
         query = query.where(_USERS.c.id == user)
     if not judged:
-        query = query.where(audit.c.action != "judged")
+        query = query.where(audit.c.action.not_in(["judged", "post_judged"]))
     return [dict(entry) for entry in db.execute(query).mappings()]
 
 

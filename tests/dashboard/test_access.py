@@ -19,13 +19,16 @@ NEEDS = {
     "GET /dashboard/users/list": "read",
     "GET /dashboard/experts": "read",
     "GET /dashboard/experts/list": "read",
-    "GET /dashboard/spam": "moderate",
-    "POST /dashboard/spam": "moderate",
+    "GET /dashboard/items": "read",
+    "GET /dashboard/items/similar": "read",
+    **{f"GET /dashboard/spam{page}": "moderate" for page in ("", "/posts", "/waves", "/audit", "/blocklist")},
+    **{f"POST /dashboard/spam/{form}": "moderate" for form in ("decide", "undo", "waves", "blocklist")},
     "GET /dashboard/network": "admin",
     "GET /dashboard/network/picture": "admin",
-    "GET /dashboard/opinions": "admin",
-    "GET /dashboard/opinions/groups": "admin",
+    "GET /dashboard/opinions": "read",
+    "GET /dashboard/opinions/groups": "read",
     "GET /dashboard/import": "write",
+    "GET /dashboard/import/latest": "write",
     "POST /dashboard/import/{kind}": "write",
 }
 UNSCOPED = {"/", "/dashboard", "/dashboard/", "/dashboard/login", "/dashboard/logout", "/dashboard/{rest:path}"}
@@ -64,7 +67,7 @@ def test_a_key_reaches_only_the_pages_of_its_scope(kith, scope, home):
 
 
 def test_importing_decisions_needs_the_moderators_scope(kith):
-    reply = logged_in(kith, "write").upload("decisions", b"user,verdict\nana,spam\n")
+    reply = logged_in(kith, "write").upload("decisions", "user,verdict\nana,spam\n")
 
     assert (reply.status_code, "moderate" in reply.text) == (403, True)
 
@@ -74,9 +77,33 @@ def test_only_an_admin_sees_raw_records(kith):
     kith.write("messages", {"sender": "ana", "recipient": "ben", "text": "Meet me at eight"})
 
     for visitor, sees in ((logged_in(kith), True), (logged_in(kith, "read", "moderate", "write"), False)):
-        profile, evidence = (visitor.read(f"/dashboard/{page}", user="ana") for page in ("users", "spam"))
-        assert ["oboe" in profile, "at eight" in profile, "at eight" in evidence] == [sees] * 3
+        profile = visitor.read("/dashboard/users", user="ana")
+        assert ["oboe" in profile, "sent a message" in profile, "at eight" in profile] == [sees, sees, False]
         assert ("Ana Lima" in visitor.read("/dashboard/users")) == sees
+
+
+def test_only_an_admin_finds_what_is_private(kith):
+    kith.write("communities", {"id": "ward", "hidden": True})
+    kith.write("memberships", {"user": "patient", "community": "ward"})
+    kith.write("users", {"id": "shy", "name": "Secret Sam", "discoverable": False})
+    kith.write("events", {"user": "secret-cookie", "item": "open", "kind": "view"})
+    kith.write(
+        "items",
+        {"id": "post", "title": "Secret diagnosis", "author": "writer", "community": "ward"},
+        {"id": "draft", "title": "Secret draft", "hidden": True},
+        {"id": "open", "attributes": {"price": 20, "_address": "Secret street"}},
+    )
+    kith.write("comments", {"id": "reply", "author": "writer", "item": "post", "text": "Secret symptoms"})
+    pages = [
+        *("users?user=ecret", "users?user=shy", "users/list?user=patient&model=popular"),
+        *("items", "items?item=ecret", "items?item=post", "items?item=draft", "items?item=open"),
+    ]
+
+    def revealing(visitor, pages):
+        return [page for page in pages if "secret" in visitor.read(f"/dashboard/{page}").lower()]
+
+    assert set(pages) - set(revealing(logged_in(kith), pages)) <= {"users/list?user=patient&model=popular"}
+    assert revealing(logged_in(kith, "read", "moderate"), [*pages, "spam?user=writer", "opinions/groups"]) == []
 
 
 @pytest.mark.parametrize("key", ["", "wrong", "é\x00", pytest.param(KEY[:-1], id="nearly right")])
@@ -170,7 +197,7 @@ def test_a_form_from_another_site_is_refused(kith, headers):
     [
         ("/dashboard/nowhere", 404, "no page at this address"),
         ("/dashboard/users?user=ana&left=magic", 422, "model: should be 'auto'"),
-        ("/dashboard/users?user=a%00b", 422, "user: may not hold control characters"),
+        ("/dashboard/users/list?user=a%00b&model=auto", 422, "user: may not hold control characters"),
         ("/dashboard/network?graph=roads", 422, "graph: should be 'ties'"),
         ("/dashboard/spam?cursor=made-up", 422, "cursor: is not one that this list gave out"),
     ],

@@ -14,7 +14,7 @@ from app.api.operations import Evaluation, Model
 from app.api.spam import Bin, Component
 from app.dashboard.formats import duration, number, prose
 from app.dashboard.graph_layout import lay_out
-from app.dashboard.mixture import plot_mixture
+from app.dashboard.moderation.mixture import plot_mixture
 from app.dashboard.scores import score_charts
 from app.dashboard.traffic import Traffic, read_routes
 from app.models.base import Score

@@ -8,10 +8,10 @@ import psycopg
 import pytest
 
 from app.dashboard import traffic
-from app.dashboard.spam import PAGE_ACCOUNTS
 from app.store import jobs
 from app.synthetic.world import FIRST_USER
 from tests.dashboard.visitor import MARKUP, logged_in, text_of
+from tests.town import edge
 
 
 @pytest.fixture(scope="module")
@@ -26,6 +26,10 @@ def test_every_empty_page_says_what_to_do_next(kith):
         "/dashboard/users": "Import ratings",
         "/dashboard/users?user=ana": "holds no user with this id",
         "/dashboard/users/list?user=ana&task=friends&model=auto": "Import edges",
+        "/dashboard/items": "Import items",
+        "/dashboard/spam?view=appeals": "/v1/appeals",
+        "/dashboard/spam/posts": "/v1/post_reports",
+        "/dashboard/spam/waves": "No waves",
         "/dashboard/spam": "Import messages",
         "/dashboard/spam?view=decided": "Decide on the accounts",
         "/dashboard/experts/list": "Import questions",
@@ -120,34 +124,58 @@ def test_a_list_is_the_apis_with_titles(society, admin, task, kind):
 def test_two_models_stand_side_by_side(admin):
     page = admin.page("/dashboard/users", user=FIRST_USER, task="friends", right="katz")
 
-    assert re.findall(r'data-part="[^"]*task=friends&amp;model=(\w+)"', page) == ["auto", "katz"]
+    assert re.findall(r'data-part="[^"]*model=(\w+)&amp;task=friends', page) == ["auto", "katz"]
 
 
-def test_a_decision_is_stored_under_the_keys_name_and_can_be_withdrawn(kith):
-    kith.write("decisions", {"user": "deals4u", "verdict": "ok", "at": "2020-01-01", "expires": "2021-01-01"})
-    moderator = logged_in(kith, "moderate")
+def test_users_and_items_are_found_by_name_title_or_padded_id(kith):
+    kith.write("users", {"id": "u1", "name": "José Lima"}, {"id": "u2", "name": "Jose"}, {"id": "u3", "name": "Ben"})
+    kith.write("items", {"id": "2571", "title": "Matrix, The (1999)", "attributes": {"price": 9.5, "hd": True}})
+    reader = logged_in(kith, "read")
 
-    reply = moderator.post("/dashboard/spam", user="deals4u", verdict="spam", note="adverts", then="next-one")
+    matches = reader.page("/dashboard/users", user="JOSE", task="friends", right="katz")
 
-    assert parse_qs(urlsplit(reply.headers["location"]).query) == {"user": ["next-one"], "decided": ["deals4u"]}
-    assert "deals4u is decided: spam" in moderator.read(reply.headers["location"])
-    decision = kith.get("spam/verdicts/deals4u")["decision"]
-    assert [decision[field] for field in ("moderator", "note", "expires")] == ["key-1", "adverts", None]
-    assert "adverts" in moderator.read("/dashboard/spam", view="decided")
-    moderator.post("/dashboard/spam", user="deals4u", verdict="withdraw")
-    assert [entry["action"] for entry in kith.get("audit")["results"]][-2:] == ["decided", "withdrawn"]
-    assert moderator.post("/dashboard/spam", user="deals4u", verdict="maybe").status_code == 422
+    assert "holds no user with this id" in matches
+    assert re.findall(r'<li><a href="/dashboard/users\?user=(\w+)&amp;task=friends&amp;right=katz', matches) == [
+        "u2",
+        "u1",
+    ]
+    assert reader.get("/dashboard/users", user="u1 ", left="popular").headers["location"].endswith("=u1&left=popular")
+    assert "lists that a newcomer gets" in reader.read("/dashboard/users", user="nobody", newcomer=1)
+    assert "/dashboard/items?item=2571" in reader.page("/dashboard/items", item="the matrix")
+    assert {"price 9.5", "hd true"} <= set(
+        re.findall(r"price \S+|hd \S+", reader.read("/dashboard/items", item="2571"))
+    )
 
 
-def test_the_queue_pages_and_returns_to_its_start_when_a_page_is_done(kith):
-    kith.write("reports", *({"reporter": f"r{k}", "user": f"u{k}"} for k in range(PAGE_ACCOUNTS + 1)))
-    moderator = logged_in(kith, "moderate")
-    second = html.unescape(re.search(r'href="([^"]*)"\s*>Next page', moderator.page("/dashboard/spam"))[1])
-    (last,) = re.findall(r'<li><a href="/dashboard/spam\?user=(\w+)', moderator.page(second))
+def test_an_items_neighbours_are_the_apis(society, admin):
+    (item,) = society.ids("recommendations/items", n=1)
 
-    kith.write("decisions", {"user": last, "verdict": "ok"})
+    page = admin.page("/dashboard/items/similar", item=item)
 
-    assert moderator.get(second).headers["location"] == "/dashboard/spam"
+    assert re.findall(r'<b title="(.*?)"', page) == society.ids("similar/items", id=item) != []
+
+
+def test_each_typed_subject_has_a_card_beside_the_overall_figure(kith):
+    texts = ["A great price, I love it", "Wonderful price", "The delivery was terrible"]
+    kith.write("comments", *({"id": k, "author": "ana", "text": text} for k, text in enumerate(texts)))
+
+    page = logged_in(kith, "read").read("/dashboard/opinions/groups", keywords="price, delivery, colour")
+
+    assert re.search(r"Overall positive \S+ 2 positive · 1 negative", page)
+    assert re.search(r"price positive .* delivery negative .* colour Nobody mentions it", page)
+
+
+def test_the_network_counts_a_follow_once_and_says_what_awaits_a_refresh(kith):
+    kith.write("users", {"id": "ana"})
+    kith.refresh()
+    kith.write("edges", edge("ana", "ben"), edge("ben", "cy"), edge("cy", "di", "follow"))
+    visitor = logged_in(kith)
+
+    before = visitor.read("/dashboard/network/picture")
+    kith.refresh()
+
+    assert ("since the last refresh: 3" in before, "Nobody is linked" in before) == (True, False)
+    assert "Linked pairs 3 " in visitor.read("/dashboard/network/picture")
 
 
 def test_the_spam_page_draws_the_apis_mixture(society, admin):
@@ -172,7 +200,12 @@ def test_the_picture_colours_the_apis_clusters(society, admin):
     [
         ("users", {"user": MARKUP}),
         ("users", {"user": FIRST_USER}),
+        ("users", {"user": MARKUP[:-1] + " onerror"}),
+        ("items", {"item": "marked"}),
         ("spam", {"user": MARKUP}),
+        ("spam/posts", {"post": "marked"}),
+        ("spam/audit", {"text": MARKUP}),
+        ("spam/blocklist", {"text": MARKUP}),
         ("experts", {}),
         ("experts", {"topic": MARKUP}),
         ("experts/list", {"topic": MARKUP}),
@@ -188,17 +221,3 @@ def test_users_text_stays_text(admin, path, params):
     assert "<img src=x" not in page
     assert "&lt;img src=x onerror=alert(1)&gt;&#34;&#39;&amp;" in page
     assert not re.search(r"<style|\sstyle=|<script(?![^>]* src=)", page)
-
-
-def test_a_file_is_checked_and_then_imported(kith):
-    visitor, file = logged_in(kith, "write"), f"User ID\tmovie_id\trating\t<i>\nana\t{MARKUP}\t5\tx\nben\t2\tlots\tx\n"
-
-    refused = visitor.upload("ratings", file, dry_run=True)
-    checked = visitor.upload("ratings", file, dry_run=True, skip_bad=True)
-
-    assert (refused.status_code, text_of(refused.text)[:6]) == (422, "Line 3")
-    assert f"user User ID item movie_id value rating ana {MARKUP} 5" in text_of(checked.text)
-    assert "Ignored columns: <i>" in text_of(checked.text)
-    assert kith.get("ratings")["results"] == []
-    assert "Imported 1 as ratings" in visitor.upload("ratings", file, skip_bad=True).text
-    assert [rating["item"] for rating in kith.get("ratings")["results"]] == [MARKUP]

@@ -1,7 +1,9 @@
 """Someone at the dashboard, without a browser."""
 
+import hashlib
 import html
 import re
+from html.parser import HTMLParser
 
 from benchmarks.service import KEY
 
@@ -45,9 +47,33 @@ class Visitor:
     def post(self, path, headers=None, **fields):
         return self.send("POST", path, headers, data={"token": self.token} | fields)
 
-    def upload(self, kind, content, **params):
-        headers = {"X-Kith-Token": self.token}
+    def submit(self, page, action, **fields):
+        """Send the page's form for this action as a browser would, and follow it to the next page."""
+        reply = self.send("POST", action, data=Forms(page).fields[action] | fields)
+        return self.get(reply.headers["location"]) if reply.status_code == 303 else reply
+
+    def upload(self, kind, content, checked=None, **params):
+        digest = hashlib.sha256((checked or content).encode()).hexdigest()
+        headers = {"X-Kith-Token": self.token, "X-Kith-File": "my%20file.csv", "X-Kith-Checked": digest}
         return self.send("POST", f"/dashboard/import/{kind}", headers, content=content, params=params)
+
+
+class Forms(HTMLParser):
+    """The `fields` of a page's first form for each action."""
+
+    def __init__(self, page):
+        super().__init__()
+        self.fields, self._current = {}, {}
+        self.feed(page)
+
+    def handle_starttag(self, tag, attributes):
+        attributes = dict(attributes)
+        if tag == "form":
+            self._current = {}
+            if attributes.get("method") == "post":
+                self.fields.setdefault(attributes["action"], self._current)
+        elif tag == "input":
+            self._current[attributes["name"]] = attributes.get("value", "")
 
 
 def logged_in(service, *scopes):

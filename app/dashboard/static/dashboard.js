@@ -1,14 +1,15 @@
 // What the pages do in the browser. They ask for it with data attributes.
 
 const token = document.querySelector("meta[name=token]")?.content;
+const DOUBLE_CLICK_MS = 800; // The systems' default is 500.
 
 // Ask for part of a page, and put it in `element` unless `busy()`. The server has escaped it, and an error is a part too.
 // This is not fetch(), which cannot tell how much of a file has been sent.
-function loadPart(element, address, { file, onProgress, busy } = {}) {
+function loadPart(element, address, { file, headers, onProgress, busy } = {}) {
   return new Promise((resolve) => {
     const request = new XMLHttpRequest();
     request.open(file ? "POST" : "GET", address);
-    request.setRequestHeader("X-Kith-Token", token);
+    for (const [name, value] of Object.entries({ "X-Kith-Token": token, ...headers })) request.setRequestHeader(name, value);
     if (onProgress) request.upload.onprogress = onProgress;
     request.onloadend = () => {
       if (request.status === 401) location.reload();
@@ -55,41 +56,96 @@ function pressKey(event) {
 function enableUpload(form) {
   const [outcome, sending] = ["outcome", "sending"].map((id) => document.getElementById(id));
   const [stage, progress] = sending.children;
+  const fields = form.elements;
+  let lastFile; // The name of the file that the kind and the options were checked with.
+
+  function showKind() {
+    for (const hint of form.querySelectorAll("[data-kind]")) hint.hidden = hint.dataset.kind !== fields.kind.value;
+  }
 
   function startOver() {
     outcome.replaceChildren();
-    for (const hint of form.querySelectorAll("[data-kind]")) hint.hidden = hint.dataset.kind !== form.elements.kind.value;
+    showKind();
+  }
+
+  // What was right for the last file would garble the next. A file of the same name is that one, mended.
+  function forgetOptions() {
+    if (!lastFile || fields.file.files[0]?.name === lastFile) return;
+    lastFile = undefined;
+    for (const field of form.querySelectorAll("select, input:not([type=file])")) {
+      if (field.type === "checkbox") field.checked = false;
+      else field.value = "";
+    }
+    showKind();
+  }
+
+  // data-field="separator" value="tab": a piece of advice, which the button follows.
+  function followAdvice(button) {
+    const field = fields[button.dataset.field];
+    if (field.type === "checkbox") field.checked = button.value === field.value;
+    else field.value = button.value;
+    field.closest("details")?.setAttribute("open", "");
+    form.requestSubmit(fields.dry_run);
   }
 
   async function send(event) {
     event.preventDefault();
-    const { file, kind, ...options } = Object.fromEntries(new FormData(form, event.submitter));
+    const { file, kind, checked = "", ...options } = Object.fromEntries(new FormData(form, event.submitter));
     const query = new URLSearchParams(Object.entries(options).filter(([, value]) => value));
+    const headers = { "X-Kith-File": encodeURIComponent(file.name), "X-Kith-Checked": checked };
     const onProgress = ({ loaded, total }) => {
       stage.textContent = loaded < total ? "Sending the file" : options.dry_run ? "Checking every row" : "Importing";
       if (loaded < total) progress.value = loaded / total;
       else progress.removeAttribute("value");
     };
-    const setBusy = (busy) => ([form.elements[0].disabled, sending.hidden] = [busy, !busy]);
+    const setBusy = (busy) => ([fields[0].disabled, sending.hidden] = [busy, !busy]);
+    lastFile = file.name;
+    fields.kind.value ||= "ratings"; // A check under any kind names the one that fits best.
     startOver();
     onProgress({ loaded: 0, total: file.size });
     setBusy(true);
-    await loadPart(outcome, `/dashboard/import/${kind}?${query}`, { file, onProgress });
+    await loadPart(outcome, `/dashboard/import/${fields.kind.value}?${query}`, { file, headers, onProgress });
     setBusy(false);
-    outcome.scrollIntoView({ block: "nearest" });
+    const suggestion = outcome.querySelector("[data-field=kind]");
+    const offered = [...fields.kind.options].some((option) => option.value === suggestion?.value);
+    if (!kind && offered) followAdvice(suggestion);
+    else outcome.scrollIntoView({ block: "nearest" });
   }
 
   form.addEventListener("input", startOver); // What is imported must be what was checked.
   form.addEventListener("submit", send);
+  fields.file.addEventListener("change", forgetOptions);
+  outcome.addEventListener("click", ({ target }) => target.dataset.field && followAdvice(target));
   startOver();
+}
+
+// The second click of a double click must neither send a form again nor land on the page that the first one brings.
+function guardDoubleClicks() {
+  for (const form of document.querySelectorAll("form[method=post]")) {
+    form.addEventListener("submit", (event) => {
+      if (form.ariaBusy) event.preventDefault();
+      form.ariaBusy = "true";
+    });
+  }
+  for (const fieldset of document.querySelectorAll("fieldset[data-after-pause]")) {
+    setTimeout(() => (fieldset.disabled = false), DOUBLE_CLICK_MS);
+  }
+}
+
+// After Back, the browser restores what was chosen last, which is not what this page shows.
+function resetForms() {
+  for (const form of document.querySelectorAll("form[data-submit-on-change]")) form.reset();
+  for (const form of document.forms) form.ariaBusy = null;
 }
 
 document.querySelectorAll("form#upload").forEach(enableUpload);
 for (const element of document.querySelectorAll("[data-part]")) {
+  if (element.ariaBusy) loadPart(element, element.dataset.part);
   if (element.dataset.every) keepFresh(element);
-  else loadPart(element, element.dataset.part);
 }
 for (const select of document.querySelectorAll("[data-submit-on-change] select")) {
   select.addEventListener("change", () => select.form.requestSubmit());
 }
+guardDoubleClicks();
 document.addEventListener("keydown", pressKey);
+addEventListener("pageshow", (event) => event.persisted && resetForms());

@@ -1,0 +1,1 @@
+"""The moderator's screen: accounts, appeals, waves, posts, the audit and the blocklist."""
