@@ -3,6 +3,7 @@
 import os
 import struct
 import tempfile
+from collections import Counter
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
@@ -20,8 +21,8 @@ from app.store.batch import Batch
 from app.store.database import Database
 from app.store.field_types import read_attribute_types, read_vector_length
 from app.store.reads import Record
-from app.store.transfer import count_stored, read_page
-from app.store.writes import save_all
+from app.store.transfer import count_stored, counts_inserts, read_page, save_each
+from app.store.writes import OUTCOMES
 
 if TYPE_CHECKING:
     from app.files.reading import CheckedFile
@@ -133,20 +134,18 @@ def _read_whole(database: Database, job: Import, upload: Any, scratch: Path) -> 
 
 def _import(database: Database, job: Import, upload: Any, progress: Any, scratch: Path) -> dict[str, Any]:
     with os.fdopen(progress.detach(), "wb") as progress_file, _checked(database, job, upload, scratch) as checked:
-        report = checked.report
-        existing = sum(count_stored(database, kind, checked.keys(kind)) for kind in checked.kinds)
-
-        def batches() -> Iterator[Batch]:
-            done = 0
-            for kind, columns in checked.batches():
-                yield (batch := Batch(kind, columns))
-                done += len(batch)  # The next is asked for only once this one is committed.
-                os.pwrite(progress_file.fileno(), PROGRESS.pack(done, checked.records), 0)
-
-        counts = save_all(database, () if job.options.dry_run else batches(), job.by)
-        if not job.options.dry_run and job.kind != EVENTS.name:  # Events that repeat are added up, and none loses.
-            counts["superseded"] += report.rows - checked.records
-    return counts | {"new": report.rows - report.repeated - existing, "existing": existing} | asdict(report)
+        report, dry_run, totals = checked.report, job.options.dry_run, Counter[str]()
+        keys = report.rows - report.repeated
+        look_up = dry_run or not all(counts_inserts(database, kind) for kind in checked.kinds)
+        existing = sum(count_stored(database, kind, checked.keys(kind)) for kind in checked.kinds) if look_up else 0
+        if not dry_run:
+            for totals in save_each(database, (Batch(*batch) for batch in checked.batches()), job.by):
+                os.pwrite(progress_file.fileno(), PROGRESS.pack(totals["written"], checked.records), 0)
+            if job.kind != EVENTS.name:  # Events that repeat are added up, and none loses.
+                totals["superseded"] += report.rows - checked.records
+        if not look_up:
+            existing = max(keys - totals["inserted"] - totals["skipped"], 0)
+    return {name: totals[name] for name in OUTCOMES} | {"new": keys - existing, "existing": existing} | asdict(report)
 
 
 def _export_page(

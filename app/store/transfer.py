@@ -1,6 +1,7 @@
-"""What imports and exports ask of the store: which keys it holds, and pages of a bounded size."""
+"""What imports and exports ask of the store: which keys it holds, batches saved in turn, and bounded pages."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,13 @@ from sqlalchemy import Connection
 
 from app.data.fields import NOBODY, Kind, Type
 from app.data.kinds import STORED_KINDS
-from app.store.batch import as_parameter, given_sql
+from app.store.batch import Batch, as_parameter, given_sql
 from app.store.database import Database
-from app.store.numbering import find_numbers
+from app.store.log import writing
+from app.store.numbering import Numbering, find_numbers
 from app.store.reads import Record, list_records, selected
 from app.store.schema import RECORDS
+from app.store.writes import count_outcomes, save
 
 PAGE_RECORDS = 20_000
 PAGE_BYTES = 2**23  # of text
@@ -31,6 +34,28 @@ def count_stored(database: Database, kind: Kind, batches: Iterable[Mapping[str, 
         with database.connect() as db:
             count += _count_ids(db, kind, keys["id"]) if kind.numbered else _count_links(db, kind, keys, numbers)
     return count
+
+
+def counts_inserts(database: Database, kind: Kind) -> bool:
+    """Whether `save_each` can tell how many keys were new, which saves looking each one up.
+
+    It asks Postgres's statistics. A record with an id may be new and yet update a row: that of its tombstone.
+    """
+    with database.connect() as db:
+        return not kind.numbered and db.exec_driver_sql("SHOW track_counts").scalar() == "on"
+
+
+def save_each(database: Database, batches: Iterable[Batch], by: str) -> Iterator[Counter[str]]:
+    """Commit batch after batch. After each, the totals so far: of each outcome, and of rows `inserted`."""
+    numbering, totals = Numbering(), Counter[str]()
+    for batch in batches:
+        inserts = f"SELECT pg_stat_get_xact_tuples_inserted('{batch.kind.name}'::regclass)"
+        with writing(database) as write:
+            write.by = by
+            before = write.db.exec_driver_sql(inserts).scalar_one()
+            totals.update(count_outcomes(save(write, numbering, batch).tolist()))
+            totals["inserted"] += write.db.exec_driver_sql(inserts).scalar_one() - before
+        yield totals
 
 
 def read_page(

@@ -112,6 +112,24 @@ def test_attributes_keep_to_their_stored_type_and_merge_with_those_stored(kith):
     assert kith.get("communities/typed")["attributes"] == {"floor": "2", "city": "Oslo", "open": True}
 
 
+def test_scenarios_are_checked_as_on_their_own_route(kith):
+    good = {"id": "short", "route": "recommendations/items", "parameters": {"n": 3}}
+    bad = good | {"id": "wrong", "parameters": {"filter": "never_written > 1"}}
+
+    refusal = kith.http.post("/v1/import/scenarios", content=orjson.dumps([good, bad]))
+
+    assert (refusal.status_code, "never_written" in refusal.json()["detail"]) == (422, True)
+    assert counts(kith.upload("scenarios", orjson.dumps([good]))) == (1, 0, 0)
+    assert kith.get("scenarios/short")["parameters"] == {"n": 3}
+
+
+def test_an_imported_decision_names_the_key_in_the_audit(kith):
+    kith.http.post("/v1/import/decisions", content="audited,spam", headers=kith.key("moderate")).raise_for_status()
+
+    [entry] = kith.get("audit", user="audited")["results"]
+    assert entry["by"] in [key["name"] for key in kith.get("keys")["results"] if key["scopes"] == ["moderate"]]
+
+
 def test_an_import_that_is_cut_off_says_what_was_written(kith):
     with kith.runtime.database.begin() as db:
         db.exec_driver_sql("ALTER TABLE communities ADD CHECK (name <> 'refused')")
@@ -144,7 +162,7 @@ def test_fields_that_a_file_lacks_keep_their_value_and_deleted_users_stay_delete
     reply = kith.upload("memberships", "kept,club\ngone,club\n")
 
     assert kith.get("users/kept").items() >= {"name": "Kept", "bio": "as before"}.items()
-    assert (reply["written"], reply["skipped"]) == (1, 1)
+    assert (reply["written"], reply["skipped"], reply["new"]) == (1, 1, 2)
 
 
 @pytest.mark.parametrize("options", ["FORMAT text", "FORMAT text, HEADER", "FORMAT csv", "FORMAT csv, HEADER"])
