@@ -1,8 +1,7 @@
 """Upserts, the same for every kind and for every way that records arrive."""
 
 import time
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -13,8 +12,7 @@ from app.data.fields import NOBODY, Field, Kind, Type
 from app.data.kinds import ANSWERS, QUESTIONS, STORED_KINDS, USERS
 from app.store import audit, field_types, results
 from app.store.batch import Batch, as_parameter, given_sql
-from app.store.database import Database
-from app.store.log import Write, writing
+from app.store.log import Write
 from app.store.numbering import Numbering
 from app.store.redirects import find_redirects
 
@@ -42,16 +40,6 @@ def save(write: Write, numbering: Numbering, batch: Batch) -> NDArray[np.int8]:
 
 def count_outcomes(outcomes: Sequence[int]) -> dict[str, int]:
     return {name: outcomes.count(outcome) for outcome, name in enumerate(OUTCOMES)}
-
-
-def save_all(database: Database, batches: Iterable[Batch], by: str = "") -> dict[str, int]:
-    """Commit batch after batch, so that other writes get their turns. Counts the records of each outcome."""
-    numbering, counts = Numbering(), Counter(dict.fromkeys(OUTCOMES, 0))
-    for batch in batches:
-        with writing(database) as write:
-            write.by = by
-            counts.update(count_outcomes(save(write, numbering, batch).tolist()))
-    return dict(counts)
 
 
 def _needs_rounds(batch: Batch) -> bool:

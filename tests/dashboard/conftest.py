@@ -3,7 +3,7 @@ import time
 import pytest
 
 from app.store.batch import Batch
-from app.store.writes import save_all
+from app.store.transfer import save_each
 from app.synthetic.world import FIRST_USER, generate
 from tests.dashboard.visitor import MARKUP
 
@@ -12,7 +12,7 @@ from tests.dashboard.visitor import MARKUP
 def society(new_kith):
     """A trained service with records of every kind, and a user whose every text, and whose id, is markup."""
     with new_kith() as kith:
-        save_all(kith.runtime.database, (Batch(*batch) for batch in generate(200, 0, time.time())))
+        list(save_each(kith.runtime.database, (Batch(*batch) for batch in generate(200, 0, time.time())), by=""))
         fans = kith.ids("users", n=40)
         kith.write("users", {"id": MARKUP, "name": f"{MARKUP} name", "bio": MARKUP})
         kith.write("items", {"id": "marked", "title": MARKUP})
