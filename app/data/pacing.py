@@ -1,5 +1,6 @@
 """When to bring something up to date that readers compute from the live records."""
 
+import asyncio
 import threading
 import time
 from collections.abc import Callable, Hashable
@@ -29,15 +30,17 @@ class Paced(Generic[Value]):
         self._updated = time.monotonic()
         self._credit = BURST_SECONDS
 
-    def get(self, version: Hashable, update: Callable[[], Value]) -> Value:
-        """`version`, which is never None, changes whenever the value may."""
+    def get(self, version: Hashable, update: Callable[[], Value], is_slow: Callable[[], bool] | None = None) -> Value:
+        """`version`, which is never None, changes whenever the value may.
+
+        An update that `is_slow` does not hold up an event loop: it goes to a thread, while the old value serves.
+        """
         first = self._version is None
         if version != self._version and (first or self._due()) and self._lock.acquire(blocking=first):
-            try:
-                if version != self._version:
-                    self._update(version, update)
-            finally:
-                self._lock.release()
+            if is_slow and not first and _on_event_loop() and is_slow():
+                threading.Thread(target=self._update, args=(version, update), daemon=True).start()
+            else:
+                self._update(version, update)
         return self._value
 
     def _due(self) -> bool:
@@ -45,9 +48,21 @@ class Paced(Generic[Value]):
         return waited >= MAX_LAG_SECONDS or self._credit + CPU_SHARE * waited > 0
 
     def _update(self, version: Hashable, update: Callable[[], Value]) -> None:
-        started, cpu = time.monotonic(), time.thread_time()
-        self._value = update()
-        if self._version is not None:  # The first update, which may load compiled code, is free.
-            earned = min(self._credit + CPU_SHARE * (started - self._updated), BURST_SECONDS)
-            self._credit = max(earned - (time.thread_time() - cpu), -CPU_SHARE * MAX_LAG_SECONDS)
-        self._version, self._updated = version, started
+        """Releases the lock."""
+        try:
+            started, cpu = time.monotonic(), time.thread_time()
+            self._value = update()
+            if self._version is not None:  # The first update, which may load compiled code, is free.
+                earned = min(self._credit + CPU_SHARE * (started - self._updated), BURST_SECONDS)
+                self._credit = max(earned - (time.thread_time() - cpu), -CPU_SHARE * MAX_LAG_SECONDS)
+            self._version, self._updated = version, started
+        finally:
+            self._lock.release()
+
+
+def _on_event_loop() -> bool:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True

@@ -19,6 +19,9 @@ from app.data.world import CLOSED, ERASED, SPAMMER, World
 
 __all__ = ["HALF_LIVES_HOURS", "MAX_WINDOW_HOURS", "community_popularity", "item_popularity", "people_popularity"]
 
+QUICK_CHANGES = 5000
+"""So many take about ten milliseconds to count."""
+
 
 def item_popularity(world: World) -> LiveCounts:
     """Users who showed interest in each item: by an event, a tag, a comment or a rating that is not a dislike."""
@@ -48,7 +51,11 @@ class _Counter:
     def current(self, world: World) -> LiveCounts:
         tables = (world.users, world.decisions, world.post_decisions, *(source.of(world) for source in self._sources))
         version = (world.semantics.version, world.next_expiry, *(table.version for table in tables))
-        return self._paced.get(version, lambda: self._catch_up(world))
+        return self._paced.get(version, lambda: self._catch_up(world), lambda: self._is_far_behind(world))
+
+    def _is_far_behind(self, world: World) -> bool:
+        unread = sum(len(source.of(world).recent) - logged for source, logged in self._logged.items())
+        return unread > QUICK_CHANGES or world.semantics.version != self._semantics
 
     def _catch_up(self, world: World) -> LiveCounts:
         excluded = world.flags & self._excluding > 0

@@ -1,31 +1,46 @@
-"""Ordering items that the app has chosen."""
+"""The feed in a server: on the event loop where a page is quick, or else in a thread."""
 
-import numpy as np
+from contextlib import suppress
 
-from app.data.fields import NOBODY
-from app.data.popularity import item_popularity
-from app.data.rules import rankable_items
-from app.data.tombstones import Tombstones
-from app.models.base import Recommender, RecQuery, Scored
+from app.lists.building import WouldBlock
+from app.lists.feed import DEFAULT_CAPS, USUAL_PAGE, context_for, feed_page
+from app.lists.parameters import FeedBody, FeedQuery
+from app.lists.request import ListRequest, Page
+from app.models.base import Reason
+from app.models.feed.index import index_backlog
+from app.models.feed.model import FeedRanker
+from app.models.feed.reasons import explain
+from app.models.registry import TASKS
+from app.serving.runtime import Runtime
 from app.serving.state import State
 
+QUICK_BACKLOG = 2000
+"""So many changes take the index about a millisecond."""
 
-def rank_feed(
-    state: State, model: Recommender | None, query: RecQuery, names: list[str], now: float, tombstones: Tombstones
-) -> list[tuple[str, float]]:
-    """Best first. Items that the model has no basis for, unknown ones too, follow in the order given."""
-    world, names = state.world, list(dict.fromkeys(names))
-    numbers = world.items.numbers(names)
-    known = numbers != NOBODY
-    kept = np.ones(len(names), bool)
-    kept[known] = rankable_items(world, query.user, numbers[known], now)
-    kept[~known] = world.items.numbers(tombstones.of(names[k]) for k in np.flatnonzero(~known)) == NOBODY
-    among = numbers[known & kept]
-    if model and len(among):
-        scored = model.recommend(world, query, among)
-    else:
-        scored = Scored(among, item_popularity(world).total(among))
-    scores: dict[int, float] = dict(zip(scored.ids.tolist(), scored.scores.tolist(), strict=True))
-    lowest: float = min([0.0, *scores.values()])
-    order = sorted(np.flatnonzero(kept), key=lambda k: -scores.get(int(numbers[k]), -np.inf))
-    return [(names[k], scores.get(int(numbers[k]), lowest)) for k in order]
+
+async def feed_ranker(runtime: Runtime, state: State) -> FeedRanker:
+    return await runtime.model(state, TASKS["feed"]["auto"]) or FeedRanker()
+
+
+async def read_feed(
+    runtime: Runtime, state: State, request: ListRequest, query: FeedQuery
+) -> tuple[Page, list[list[Reason]] | None]:
+    """A page, and its reasons if the query asks for them."""
+    world, ranker = state.world, await feed_ranker(runtime, state)
+    if not isinstance(query, FeedBody) or query.max_per is None:
+        request.arrangement = request.arrangement._replace(caps=DEFAULT_CAPS)
+
+    def read(blocking: bool) -> tuple[Page, list[list[Reason]] | None]:
+        context = context_for(world, request.query, request.now)
+        page = feed_page(context, request, ranker, query.following, blocking=blocking)
+        return page, explain(ranker, context, page.results.ids) if query.explain else None
+
+    if _is_quick(state, request):
+        with suppress(WouldBlock):
+            return read(False)
+    return await runtime.compute(read, True)
+
+
+def _is_quick(state: State, request: ListRequest) -> bool:
+    plain = request.count <= 2 * USUAL_PAGE and not (request.boosts or request.arrangement.diversity)
+    return plain and not state.is_hub(request.query.user) and index_backlog(state.world) <= QUICK_BACKLOG

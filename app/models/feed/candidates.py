@@ -6,12 +6,14 @@ from functools import cached_property
 import numba
 import numpy as np
 
+from app.data.fields import NOBODY
 from app.data.live_counts import HOUR, MAX_WINDOW_HOURS
 from app.data.rows import Array
+from app.data.sets import absent
 from app.data.world import CLOSED, World
-from app.models.feed.index import EVERYONE, FeedIndex
+from app.models.feed.index import LISTED, FeedIndex
 from app.models.feed.reader import Reader
-from app.models.feed.sorted_sets import is_wanted, tally
+from app.models.feed.sorted_sets import are_in, is_wanted, tally
 from app.models.items.feedback import FEWEST_USERS
 
 # How many candidates each source gives at most. Together they bound the cost of a page.
@@ -67,17 +69,34 @@ class Context:
         index, reader, count = self.index, self.reader, FROM_OTHER_SOURCES * width
         wanted, skipped = ANYTHING if eligible is None else eligible, np.sort(skipped)
         limits = wanted, skipped, self.now + CLOCK_SKEW_SECONDS - index.counts.start
-        favourite_authors = reader.authors[0][reader.authors[0] != reader.user]
         sources = (
             index.posts_by_author.newest(reader.followed, PER_AUTHOR * width, FROM_FOLLOWED * width, *limits),
-            index.posts_by_author.newest(favourite_authors, PER_AUTHOR * width, count, *limits),
+            index.posts_by_author.newest(reader.authors[0], PER_AUTHOR * width, count, *limits),
             index.posts_by_community.newest(reader.communities, count, FROM_COMMUNITIES * width, *limits),
-            index.all_posts.newest(EVERYONE, count, count, *limits),
+            index.listed_posts.newest(LISTED, count, count, *limits),
             _first(index.trending, count, wanted, skipped),
             _first(_commonest(*self.endorsed), count, wanted, skipped),
             _first(_commonest(*self.liked_by_neighbours), count, wanted, skipped),
         )
-        return tally(np.concatenate(sources))[0]
+        return self._for_reader(tally(np.concatenate(sources))[0])
+
+    def newest_of_all(self, eligible: Array | None, skipped: Array, count: int) -> Array:
+        """The same, from a pass over all items, which finds what lies too far down the timelines."""
+        items = self.world.items.rows
+        posts = items.n if eligible is None else np.flatnonzero(eligible[: len(items)]).astype(np.int32)
+        posts = self._for_reader(posts[absent(posts, skipped)])
+        return np.sort(posts[np.argpartition(-items.at[posts], count)[:count]]) if len(posts) > count else posts
+
+    def in_network(self, posts: Array) -> Array:
+        """Which posts are by people whom the reader follows, or in the reader's communities."""
+        items, reader = self.world.items.rows, self.reader
+        return are_in(items.author[posts], reader.followed) | are_in(items.community[posts], reader.communities)
+
+    def _for_reader(self, posts: Array) -> Array:
+        """Less what is no post, what the reader wrote, and strangers' unlisted posts. The rules come later."""
+        authors, listed = self.world.items.rows.author[posts], self.world.items.rows.listed[posts]
+        others = (authors != NOBODY) & (authors != self.reader.user)
+        return posts[others & (listed | are_in(authors, self.reader.followed))]
 
     @cached_property
     def _since(self) -> float:

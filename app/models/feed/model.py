@@ -6,11 +6,12 @@ import numpy as np
 
 from app.data.live_counts import HOUR
 from app.data.rows import Array
+from app.data.world import World
 from app.models.base import Score, Scored
 from app.models.feed.candidates import Context
 from app.models.feed.content import Content
 from app.models.feed.features import DEFAULT_WEIGHTS, post_features
-from app.models.feed.sorted_sets import are_in
+from app.models.feed.index import feed_index
 
 DEFAULT_RECENT_HOURS = 72.0
 """Long enough for a reader who was away for a weekend."""
@@ -29,8 +30,10 @@ class FeedRanker:
     def score(self, context: Context, posts: Array) -> Scored:
         return Scored(posts, self.weights @ post_features(context, self.content, posts))
 
-    def recent_from_network(self, context: Context, posts: Array) -> Array:
-        """The recent ones among `posts` by people whom the reader follows, or in the reader's communities."""
-        items, reader = context.world.items.rows, context.reader
-        posts = posts[np.abs(context.now - items.at[posts]) <= self.recent_hours * HOUR]
-        return posts[are_in(items.author[posts], reader.followed) | are_in(items.community[posts], reader.communities)]
+    def are_recent(self, context: Context, posts: Array) -> Array:
+        return np.abs(context.now - context.world.items.rows.at[posts]) <= self.recent_hours * HOUR
+
+    def warm_up(self, world: World) -> None:
+        """Build the index before a request needs it, in an app that has posts."""
+        if self.content:
+            feed_index(world, world.now)

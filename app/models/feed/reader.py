@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 
+import numba
 import numpy as np
 
-from app.data.kinds import FOLLOW, FRIEND
+from app.data.kinds import BLOCK, FOLLOW, FRIEND, MUTE
 from app.data.rows import Array, Rows
+from app.data.rules import not_removed
 from app.data.world import World
 from app.models.base import RecQuery
-from app.models.feed.sorted_sets import tally
+from app.models.feed.sorted_sets import are_in, tally
 from app.models.items.feedback import history
 
 REMEMBERED_ITEMS = 100
@@ -32,26 +34,28 @@ class Reader:
 
 def current_reader(world: World, query: RecQuery) -> Reader:
     user = query.user
-    communities = world.memberships.values("user", user, "community")
-    return _reader(world, user, _ties(world, user), communities, history(world, query))
+    made, received = (world.edges.versions(column, user) for column in ("source", "target"))
+    edges = not_removed(made), not_removed(received[received.kind != FOLLOW])  # Followers may be many, and irrelevant.
+    return _reader(world, user, *edges, world.memberships.values("user", user, "community"), history(world, query))
 
 
 def past_reader(world: World, user: int, moment: float) -> Reader:
     """The reader as the records from before this moment show them."""
-    ties, memberships, own = _ties(world, user), world.memberships.of("user", user), history(world, RecQuery(user))
-    return _reader(
-        world, user, ties[ties.at < moment], memberships.community[memberships.at < moment], own[own.at < moment]
-    )
+    edges = (world.edges.of(column, user) for column in ("source", "target"))
+    records = (*edges, world.memberships.of("user", user), history(world, RecQuery(user)))
+    made, received, memberships, own = (rows[rows.at < moment] for rows in records)
+    return _reader(world, user, made, received, memberships.community, own)
 
 
-def _reader(world: World, user: int, ties: Rows, communities: Array, own: Rows) -> Reader:
+def _reader(world: World, user: int, made: Rows, received: Rows, communities: Array, own: Rows) -> Reader:
+    followed, friends = _followed_and_friends(made.target, made.kind, received.source, received.kind)
     latest_first = np.argsort(-own.at, kind="stable")
     engaged = own.item[latest_first[own.positive[latest_first]][:REMEMBERED_ITEMS]]
     authors = world.items.rows.author
     return Reader(
         user=user,
-        followed=tally(ties.other)[0],
-        friends=tally(ties.other[ties.kind == FRIEND])[0],
+        followed=followed,
+        friends=friends,
         communities=tally(communities)[0],
         engaged=engaged,
         consumed=own.item[own.consumed],
@@ -60,11 +64,10 @@ def _reader(world: World, user: int, ties: Rows, communities: Array, own: Rows) 
     )
 
 
-def _ties(world: World, user: int) -> Rows:
-    made, received = world.edges.of("source", user), world.edges.of("target", user)
-    made, received = made[made.kind <= FOLLOW], received[received.kind == FRIEND]
-    return Rows(
-        other=np.append(made.target, received.source),
-        kind=np.append(made.kind, received.kind),
-        at=np.append(made.at, received.at),
-    )
+@numba.njit("UniTuple(i4[::1], 2)(i4[::1], i2[::1], i4[::1], i2[::1])", cache=True)
+def _followed_and_friends(targets: Array, made: Array, sources: Array, received: Array) -> tuple[Array, Array]:
+    """From the other ends and the kinds of a user's edges in both directions. Nobody muted or blocked is followed."""
+    friends = tally(np.append(targets[made == FRIEND], sources[received == FRIEND]))[0]
+    followed = tally(np.append(friends, targets[made == FOLLOW]))[0]
+    shunned = np.sort(np.append(targets[(made == MUTE) | (made == BLOCK)], sources[received == BLOCK]))
+    return followed[~are_in(followed, shunned)], friends

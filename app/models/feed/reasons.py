@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from app.data.live_counts import HOUR
 from app.data.rows import Array
 from app.data.world import CLOSED, UNSUGGESTED
 from app.models.base import Reason
@@ -66,7 +65,7 @@ def _from_engagement(features: dict[str, float]) -> Iterator[Reason]:
 def _for_anyone(ranker: FeedRanker, context: Context, post: int) -> Iterator[Reason]:
     if context.index.counts.total(np.array([post])) >= FEWEST_USERS:
         yield Reason("popular", "Other people engaged with this", [])
-    elif abs(context.now - context.world.items.rows.at[post]) <= min(ranker.recent_hours, 7 * 24) * HOUR:
+    elif ranker.are_recent(context, np.array([post])):
         yield Reason("new", "Posted recently", [])
 
 

@@ -16,7 +16,7 @@ from app.data.world import World
 from app.models.feed.candidates import Context
 from app.models.feed.content import Content
 from app.models.feed.features import post_features
-from app.models.feed.index import INDEXED_ENGAGEMENTS, FeedIndex
+from app.models.feed.index import INDEXED_ENGAGEMENTS, FeedIndex, indexed_fields
 from app.models.feed.reader import past_reader
 
 CASES = 2000
@@ -68,22 +68,21 @@ def sample_cases(world: World, positives: Rows, seed: int) -> Rows:
 def replay(world: World, positives: Rows, cases: Rows, content: Content | None) -> Iterator[Example]:
     """An example for each case."""
     items = world.items.rows
-    posts = Rows(n=items.n, author=items.author, community=items.community, at=items.at)[items.author != NOBODY]
+    posts = indexed_fields(items, items.n[items.author != NOBODY])
     posts = posts[np.argsort(posts.at, kind="stable")]
     index = FeedIndex(LiveCounts(float(cases.at[0])))
     posts_added = positives_added = 0
     for user, post, now in zip(cases.user.tolist(), cases.post.tolist(), cases.at.tolist(), strict=True):
         posts_due, positives_due = posts.at.searchsorted(now), positives.at.searchsorted(now)
         if posts_due > posts_added:
-            index.add_posts(posts[posts_added:posts_due])
+            index.update_posts(posts[posts_added:posts_due])
         if positives_due > positives_added:
             index.counts.add(
                 positives[positives_added:positives_due], np.ones(positives_due - positives_added, np.int8)
             )
-            index.read_journal(items.author, now)
+            index.read_journal(items, now)
         posts_added, positives_added = posts_due, positives_due
 
         context = Context(world, index, past_reader(world, user, now), now)
         candidates = context.candidates(None, context.reader.consumed)
-        candidates = candidates[items.author[candidates] != user]
         yield Example(post, candidates, post_features(context, content, candidates))

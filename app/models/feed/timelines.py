@@ -22,18 +22,15 @@ class Timelines:
     def __init__(self) -> None:
         self.heads = np.empty(0, np.int32)
         self.entries = np.empty(0, _ENTRY)
-        self._size = 0
+        self.size = 0
+        """How many entries were ever inserted."""
 
     def update(self, keys: Array, values: Array, seconds: Array, *, public: Array, removed: Array) -> None:
         """In turn, insert each entry by its time, or if `removed` unlink those of its value. NOBODY has no timeline."""
-        self.entries = grown(self.entries, self._size + len(keys))
+        self.entries = grown(self.entries, self.size + len(keys))
         self.heads = grown(self.heads, int(keys.max(initial=-1)) + 1, _END)
         seconds = seconds.astype(np.float32)
-        self._size = _update(self.heads, self.entries, self._size, keys, values, seconds, public, removed)
-
-    def insert(self, keys: Array, values: Array, seconds: Array) -> None:
-        """Insert public entries. It is quickest with the oldest first."""
-        self.update(keys, values, seconds, public=np.ones(len(keys), bool), removed=np.zeros(len(keys), bool))
+        self.size = _update(self.heads, self.entries, self.size, keys, values, seconds, public, removed)
 
     def newest(self, keys: Array, each: int, count: int, wanted: Array, skipped: Array, until: float) -> Array:
         """The newest `count` values that pass `is_wanted` and are no later than `until`, up to `each` from a key."""
