@@ -13,6 +13,7 @@ from app.api.routing import RuntimeDep, direct, json_response, scoped_router
 from app.api.schemas import Id, Ranking, Strict, example
 from app.data.fields import NOBODY
 from app.lists import rank
+from app.lists.experiments import NO_ARM, experiment_of
 from app.lists.parameters import ItemModel
 from app.models.base import RecQuery
 from app.models.registry import TASKS
@@ -67,4 +68,6 @@ async def rank_items(query: Annotated[RankQuery, Query()], body: RankBody, runti
         return [{"id": names[k], "score": score} for k, score in zip(order, scores.astype(np.float32), strict=True)]
 
     results = await runtime.compute(ranked)
-    return json_response({"results": results, "next": None, "model": query.model, "generation": state.generation})
+    reply = {"results": results, "next": None, "model": query.model, "generation": state.generation}
+    recommendation = runtime.attribution.count_list(experiment_of("", "recommendations/rank"), NO_ARM, body.user)
+    return json_response(reply | {"recommendation": recommendation, "arm": None})
