@@ -1,7 +1,6 @@
 """Items, friends and communities for a user."""
 
 import asyncio
-import time
 from typing import Annotated, Any
 
 from fastapi import Query, Response
@@ -10,8 +9,7 @@ from pydantic import BaseModel, Field
 from app import limits
 from app.api.rankings import open_route
 from app.api.routing import RuntimeDep, direct, json_response, scoped_router
-from app.api.schemas import Attributed, Id, Ranking, Result, Strict, example
-from app.data.fields import NOBODY
+from app.api.schemas import Attributed, Id, Ranking, Result, example
 from app.errors import InvalidInput
 from app.lists.parameters import (
     CommunityModel,
@@ -24,9 +22,6 @@ from app.lists.parameters import (
     ItemQuery,
 )
 from app.lists.scenarios import resolve
-from app.models.base import RecQuery
-from app.models.registry import TASKS
-from app.serving.feed import rank_feed
 from app.serving.list_cache import SCORED_TOGETHER
 from app.serving.recommend import explain, recommend
 from app.serving.runtime import Runtime
@@ -52,16 +47,6 @@ class UsersList(Attributed):
 class Batch(BaseModel):
     model_config = example({"results": [{"user": "ana", "results": [{"id": "blue-train", "score": -3.2}]}]})
     results: list[UsersList] = Field(description="In the order of `users`.")
-
-
-class RankQuery(Strict):
-    model: ItemModel = ItemModel.auto
-
-
-class Feed(Strict):
-    model_config = example({"user": "ana", "items": ["blue-train", "giant-steps"]})
-    user: Id | None = None
-    items: list[Id] = Field(max_length=limits.BATCH_RECORDS, fail_fast=True)
 
 
 async def _list(runtime: Runtime, route: str, query: ExplainedQuery) -> dict[str, Any]:
@@ -114,19 +99,3 @@ async def recommend_friends(query: Annotated[FriendQuery, Query()], runtime: Run
 async def recommend_communities(query: Annotated[CommunityQuery, Query()], runtime: RuntimeDep) -> Response:
     """Communities that the user has neither joined nor dismissed, best first."""
     return json_response(await _list(runtime, "recommendations/communities", query))
-
-
-@router.post("/rank", response_model=Ranking)
-@direct
-async def rank_items(query: Annotated[RankQuery, Query()], body: Feed, runtime: RuntimeDep) -> Response:
-    """Order a feed, search results or ads for a user.
-
-    Seen, unlisted and unknown items stay in. Hidden, expired and deleted ones go, as do those whose author is blocked,
-    muted or decided to be a spammer.
-    """
-    state = runtime.state
-    model = await runtime.model(state, TASKS["items"][query.model])
-    reader = RecQuery(NOBODY if body.user is None else state.world.users.number(body.user))
-    ranked = await runtime.compute(rank_feed, state, model, reader, body.items, time.time(), runtime.tombstones)
-    results = [{"id": name, "score": score} for name, score in ranked]
-    return json_response({"results": results, "next": None, "model": query.model, "generation": state.generation})

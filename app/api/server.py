@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 from app.api import (
     audit,
     experts,
+    feed,
     keys,
     merges,
     network,
@@ -19,6 +20,7 @@ from app.api import (
     opinions,
     posts,
     predictions,
+    rank,
     recommendations,
     records,
     similar,
@@ -39,6 +41,8 @@ from app.serving.verdict_audit import auditing_verdicts
 
 ROUTERS = [
     recommendations.router,
+    rank.router,
+    feed.router,
     similar.router,
     predictions.router,
     topics.router,

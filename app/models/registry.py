@@ -8,6 +8,7 @@ from app.data.world import World
 from app.models.base import Comparer, ModelSpec, RecQuery, Score, Training, UserComparer
 from app.models.communities import registry as communities
 from app.models.experts import registry as experts
+from app.models.feed import registry as feed
 from app.models.friends import registry as friends
 from app.models.items import registry as items
 from app.models.ratings import registry as ratings
@@ -15,6 +16,7 @@ from app.models.spam import registry as spam
 
 TASKS: dict[str, dict[str, ModelSpec]] = {
     "items": items.MODELS | items.COMPLETERS,
+    "feed": feed.MODELS,
     "ratings": ratings.MODELS,
     "friends": friends.MODELS,
     "communities": communities.MODELS | communities.COMPARERS,
@@ -22,7 +24,7 @@ TASKS: dict[str, dict[str, ModelSpec]] = {
     "spam": spam.MODELS,
 }
 LIST_TASKS = ("items", "friends", "communities")
-FOLDING_TASKS = (*LIST_TASKS, "ratings")
+FOLDING_TASKS = (*LIST_TASKS, "feed", "ratings")
 """Their models fold new records in, and so stay good while few have changed."""
 
 NAMES: dict[ModelSpec, str] = {}
