@@ -3,6 +3,7 @@
 The model keeps samples of the items alone. A user is worked out from their current ratings and ties when asked about.
 """
 
+import math
 from dataclasses import dataclass
 from itertools import islice
 
@@ -27,6 +28,7 @@ from app.models.ratings.trust import trusted
 MIN_RATINGS = 20  # Fewer say too little even about the scale.
 MIN_SWEEPS, MAX_SWEEPS = 32, 200
 WORK = 60_000_000  # ratings × sweeps, between those bounds
+MAX_STRIDE = 4  # It halves a sweep's time, for under 1% in RMSE.
 MIN_SAMPLES, MAX_SAMPLES = 2, 12
 ITEM_SAMPLES = 3_200_000  # items × samples, of 48 bytes each
 MAX_HISTORY = 3_000  # ratings of one user
@@ -103,8 +105,14 @@ def fit_bayesian_fm(world: World, training: Training) -> BayesianFM | BiasBaseli
     users = BlockState(ratings.user, user_features, USER_NOISE_SHAPE, rng)
     items = BlockState(ratings.item, item_features, ITEM_NOISE_SHAPE, rng)
     burn_in, count, sweeps_each = _schedule(len(ratings), len(world.users), len(world.items))
-    chain = islice(run_chain(users, items, *levels.bounds(ratings.value)), burn_in, None)
+    stride = _stride(len(ratings) + len(world.users) + len(world.items))
+    chain = islice(run_chain(users, items, *levels.bounds(ratings.value), stride), burn_in, None)
     return BayesianFM(world.scale, levels, Samples.collect(chain, users, items, count, sweeps_each), items.counts > 0)
+
+
+def _stride(size: int) -> int:
+    """Where even MIN_SWEEPS cost more than WORK, each sweep draws only a share of the minor factors."""
+    return min(math.ceil(size * MIN_SWEEPS / WORK), MAX_STRIDE)
 
 
 def _schedule(ratings: int, users: int, items: int) -> tuple[int, int, int]:

@@ -17,8 +17,9 @@ from scipy.sparse import csr_array
 from app.data.rows import Array
 
 WIDTH = 16  # A bias and 15 factors.
+LEADING = 3  # the bias and two factors, which explain most
 WEIGHT_PRECISION = 60.0
-OWN_PRECISIONS = (8.0, 5.0, 15.0, *[30.0] * (WIDTH - 3))
+OWN_PRECISIONS = (8.0, 5.0, 15.0, *[30.0] * (WIDTH - LEADING))
 """Where the precisions start. Two factors are loose, or sparse data would never reveal even a strong split in taste."""
 GAP, GAP_PRECISION = range(2)
 """What features are regressed on, and its precision. BlockState by side, both cost one trip to memory."""
@@ -90,8 +91,11 @@ class BlockState:
         self.noise_precision = (self.rng.standard_gamma(self.noise_shape + self.counts / 2) / rates).astype(np.float32)
 
 
-def run_chain(users: BlockState, items: BlockState, low: Array, high: Array) -> Iterator[float]:
-    """Sweep over both sides without end, and after each sweep yield the usual precision of the noise."""
+def run_chain(users: BlockState, items: BlockState, low: Array, high: Array, stride: int) -> Iterator[float]:
+    """Sweep over both sides without end, and after each sweep yield the usual precision of the noise.
+
+    A sweep draws the LEADING parameters, and of the others every `stride`-th, in rotation.
+    """
     rng, usual = users.rng, 1.5
     items.vectors[1:] = 0.1 * rng.standard_normal(items.vectors[1:].shape, np.float32) * (items.counts > 0)
     normals, noise_precision = np.float32(0).clip(low, high), np.full(len(low), usual, np.float32)
@@ -100,7 +104,7 @@ def run_chain(users: BlockState, items: BlockState, low: Array, high: Array) -> 
         depths, shares = rng.standard_exponential(len(low), np.float32), rng.random(len(low), np.float32)
         _draw_normals(low, high, noise_precision, depths, shares, normals, errors)
         move = PendingUpdate(np.zeros_like(items.vectors[0]), users.vectors[0])
-        for k in range(WIDTH):
+        for k in (*range(LEADING), *range(LEADING + sweep % stride, WIDTH, stride)):
             for side, other in ((users, items), (items, users)):
                 move = side.draw(k, other, noise_precision, errors, move, sweep >= FIXED_PRECISION_SWEEPS)
         errors -= move.change[items.owners] * move.partner[users.owners]

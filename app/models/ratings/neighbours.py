@@ -65,7 +65,7 @@ def _weighted_means(world: World, users: Numbers, found: Iterable[tuple[int, Wei
 
 
 def ratings_among(world: World, item: int, near: Scored) -> Rows:
-    """The item's clipped public ratings by the users in `near`, each with its user's index (`node`) and `score` there."""
+    """The clipped public ratings of the item by users in `near`, each with their index (`node`) and `score`."""
     rated = world.ratings.of("item", item)
     wanted = np.isin(rated.user, near.ids, kind="table") & are_public(world, "ratings", rated)
     _, nodes, found = np.intersect1d(near.ids, rated.user[wanted], assume_unique=True, return_indices=True)

@@ -12,7 +12,9 @@ from tests.models.ratings.examples import ask, camps_world, errors, fit, ratings
 from tests.worlds import make_world, write
 
 
-def test_it_comes_near_the_noise_and_knows_its_own_error():
+@pytest.mark.parametrize("work", [bayesian_fm.WORK, 1], ids=["small", "as if large"])
+def test_it_comes_near_the_noise_and_knows_its_own_error(work, monkeypatch):
+    monkeypatch.setattr(bayesian_fm, "WORK", work)
     records, hidden = two_camps(size=120, picks=48)
     world = make_world(**records)
     misses, confidence = errors(fit("auto", world), world, hidden)
