@@ -7,7 +7,7 @@ from fastapi import Body, Query, Response
 from pydantic import BaseModel, Field
 
 from app import limits
-from app.api.routing import RuntimeDep, direct, json_response, scoped_router
+from app.api.routing import RuntimeDep, json_response, scoped_router
 from app.api.schemas import Id, Strict, example, model_names
 from app.data.world import World
 from app.errors import TooLarge
@@ -53,7 +53,6 @@ class PredictionList(BaseModel):
 
 
 @router.post("/predictions", response_model=PredictionList)
-@direct
 async def predict_ratings(
     query: Annotated[PredictionQuery, Query()],
     body: Annotated[list[Pair], Field(max_length=limits.BATCH_RECORDS, fail_fast=True), Body()],

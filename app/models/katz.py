@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 from app.data.rows import Array
 from app.data.ties import own_ties, tie_graph
 from app.data.world import CLOSED, World
-from app.models.arrays import link_matrix, within
+from app.models.arrays import fitted, link_matrix, within
 from app.models.base import NOTHING, Scored
 from app.models.public import are_public, member_matrix, public_memberships, public_tags
 
@@ -52,6 +52,7 @@ class Graph:
         target: int = USERS,
         *,
         closed: NDArray[np.bool_],
+        hidden: dict[int, NDArray[np.bool_]] | None = None,
         beta: float = 0.005,
         length: int = 3,
         weight: float = 1.0,
@@ -59,7 +60,8 @@ class Graph:
         """The score of every node of mode `target`, by the walks to it from `user`. The user's own is 0.
 
         `first_hop` stands in for the user's own links, so the user may be new, or NOBODY. No walk enters a `closed`
-        user or a node that the graph lacks. Each link that is not a tie counts `weight` times.
+        user, a node that is `hidden` in its mode, or one that the graph lacks. Each link that is not a tie counts
+        `weight` times.
         """
         blocks = [block for block in self.blocks if weight or block.source == block.target]
         sizes = {block.target: len(block.arrival) for block in blocks}
@@ -77,6 +79,9 @@ class Graph:
                 if block.source == USERS and returned:
                     onward[block.target][own[block.target].ids] += returned * factor * own[block.target].scores
             walks = onward
+            for mode, mask in (hidden or {}).items():
+                if mode in walks:
+                    walks[mode][mask[: len(walks[mode])]] = 0.0
             returned = _stop_walks(walks[USERS], user, closed) if USERS in walks else 0.0
             total += walks[target]
         return total
@@ -128,6 +133,12 @@ def first_hop(world: World, user: int, items: Array = NOTHING.ids) -> Hop:
 
 def closed_users(world: World) -> NDArray[np.bool_]:
     return world.flags & CLOSED > 0
+
+
+def hidden_nodes(world: World) -> dict[int, NDArray[np.bool_]]:
+    """The hidden communities and their items, as of now."""
+    hidden = world.communities.rows.hidden
+    return {COMMUNITIES: hidden, ITEMS: fitted(hidden, world.items.rows.community)} if hidden.any() else {}
 
 
 def _balanced(source: int, target: int, links: csr_array, balance: float) -> Block:

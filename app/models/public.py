@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from app.data.fields import NOBODY
 from app.data.posts import post_table
 from app.data.rows import Array, Groups, Rows
+from app.data.rules import offered_communities
 from app.data.world import ERASED, SPAMMER, World
 from app.models.arrays import Mask, fitted, link_matrix
 
@@ -17,20 +18,14 @@ Withheld = tuple[tuple[str, bytes], ...]
 TEXT_KINDS = ("comment", "question", "answer")
 
 
-def public_communities(world: World) -> Mask:
-    """(communities,): neither hidden nor deleted."""
-    rows = world.communities.rows
-    return rows.present & ~rows.hidden
-
-
 def public_memberships(world: World, users: Array) -> Groups:
-    joined, rows = world.memberships.by("user", users), world.communities.rows
-    return joined.where(rows.present[joined.rows.community] & ~rows.hidden[joined.rows.community])
+    joined = world.memberships.by("user", users)
+    return joined.where(offered_communities(world, joined.rows.community))
 
 
 def member_matrix(world: World) -> csr_array:
     """(communities, users): 1 for each of the snapshot's public memberships."""
-    joined = world.memberships.rows[public_communities(world)[world.memberships.rows.community]]
+    joined = world.memberships.rows[offered_communities(world, world.memberships.rows.community)]
     return link_matrix(joined.community, joined.user, (len(world.communities), len(world.users)))
 
 

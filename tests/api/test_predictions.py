@@ -70,7 +70,7 @@ def test_an_erased_user_is_a_stranger_at_once(camps):
         ([{"user": "a", "item": "b"}, {"user": "a"}], {}, 422, "row 2, item"),
         ([{"user": "a", "item": "b", "value": 3}], {}, 422, "value"),
         ([{"user": "", "item": "b"}], {}, 422, "user"),
-        ({"user": "a", "item": "b"}, {}, 422, "array"),
+        ({"user": "a", "item": "b"}, {}, 422, "list"),
         ([], {"model": "svd"}, 422, "trustwalker"),
         ([{"user": "a", "item": "b"}] * 10_001, {}, 413, "10"),
     ],

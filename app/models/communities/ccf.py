@@ -7,12 +7,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from app.data.rows import Array
+from app.data.rules import offered_communities
 from app.data.world import World
 from app.models.base import Training
 from app.models.communities import em
 from app.models.communities.gibbs import sample_topics
 from app.models.communities.topics import Topics, topic_count
-from app.models.public import member_matrix, public_communities
+from app.models.public import member_matrix
 from app.models.text.tfidf import Vocabulary, community_documents
 
 MAX_WORDS = 50_000
@@ -42,7 +43,7 @@ def fit_description(world: World, training: Training) -> Topics:
 
 def _descriptions(world: World) -> list[str]:
     texts = community_documents(world, world.communities.rows.n)
-    return [text if public else "" for text, public in zip(texts, public_communities(world), strict=True)]
+    return [text if public else "" for text, public in zip(texts, offered_communities(world), strict=True)]
 
 
 def _fit(

@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from app.data.rows import Array
+from app.data.rules import offered_communities
 from app.data.world import World
 from app.models.arrays import Mask, within
 from app.models.base import NOTHING, RecQuery, Scored, Training
 from app.models.communities.topics import membership_rows, topic_count
 from app.models.imports import importing
-from app.models.public import member_matrix, public_communities
+from app.models.public import member_matrix
 from app.models.shortlist import all_but, cosines, lengths, shortlist
 
 RANK_SHARE = 0.25  # of a topic model's count: with as many axes, each small community would get its own
@@ -32,7 +33,7 @@ class Lsa:
         return shortlist(self.axes @ self._fold_in(world, np.array([query.user]))[0], among, joined, query.eligible)
 
     def similar(self, world: World, number: int, eligible: Mask | None = None) -> Scored:
-        if not 0 <= number < len(self.axes) or not public_communities(world)[number]:
+        if not 0 <= number < len(self.axes) or not offered_communities(world)[number]:
             return NOTHING
         vectors = self.axes * self.singular_values
         return all_but(number, cosines(vectors, lengths(vectors), vectors[number]), eligible)
@@ -41,7 +42,7 @@ class Lsa:
         """The members of a community that was hidden after the fit are folded in afresh, without it."""
         vector = self._fold_in(world, np.array([user]))[0]
         scores = cosines(self.users, lengths(self.users), vector)
-        hidden = np.flatnonzero(self.axes.any(axis=1) & ~public_communities(world)[: len(self.axes)])
+        hidden = np.flatnonzero(self.axes.any(axis=1) & ~offered_communities(world)[: len(self.axes)])
         members = np.unique(world.memberships.by("community", hidden).rows.user)
         members = members[within(members, len(scores))]
         refolded = self._fold_in(world, members)

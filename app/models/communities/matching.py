@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from app.data.rows import Array
-from app.data.world import UNSUGGESTED, World
+from app.data.rules import suggestible
+from app.data.world import World
 from app.models.base import NOTHING, Scored
 from app.models.communities.topics import Topics
 from app.models.shortlist import positive
@@ -27,7 +28,7 @@ def audience(world: World, topics: Topics, text: str) -> Scored:
     if (scorer := _text_scorer(topics, text)) is None:
         return NOTHING
     found = positive(topics.score_users(world, scorer))
-    return found.where(world.flags[found.ids] & UNSUGGESTED == 0)
+    return found.where(suggestible(world, found.ids))
 
 
 def audience_communities(world: World, topics: Topics, text: str) -> Scored:

@@ -15,13 +15,14 @@ from scipy.sparse import csr_array
 from scipy.special import rel_entr
 
 from app.data.rows import Array
+from app.data.rules import offered_communities
 from app.data.world import World
 from app.models.arrays import Mask, link_matrix, within
 from app.models.base import NOTHING, RecQuery, Scored
 from app.models.blend.sparse import Sparse
 from app.models.communities.em import fold_in, normalised
 from app.models.new_items import NewItems
-from app.models.public import public_communities, public_memberships
+from app.models.public import public_memberships
 from app.models.shortlist import all_but, cosines, lengths, shortlist
 from app.models.text.tfidf import Vocabulary, community_documents
 
@@ -68,7 +69,7 @@ class Topics:
 
     def public(self, world: World) -> Self:
         """This model without the members and words of the communities that were hidden or deleted after its fit."""
-        hidden = np.flatnonzero(self._known & ~public_communities(world)[: len(self._known)])
+        hidden = np.flatnonzero(self._known & ~offered_communities(world)[: len(self._known)])
         if not len(hidden):
             return self
         cached = self._without.get(hidden.tobytes())
@@ -140,7 +141,7 @@ class Topics:
         if not len(new.ids):
             return self.mixtures
         mixtures = np.pad(self.mixtures, ((0, max(new.ids[-1] + 1 - len(self.mixtures), 0)), (0, 0)))
-        mixtures[new.ids] = new.rows.to_scipy(mixtures.shape[1]).toarray() * public_communities(world)[new.ids, None]
+        mixtures[new.ids] = new.rows.to_scipy(mixtures.shape[1]).toarray() * offered_communities(world)[new.ids, None]
         return mixtures
 
     @cached_property

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import softmax
 
 from app.data.rows import Array, Rows
-from app.data.world import World
+from app.data.world import SPAMMER, World
 from app.models.arrays import fitted
 from app.models.base import NOTHING, Score, Scored, Training
 from app.models.blend.fit import Examples, fit_blend, fixed_blend
@@ -40,6 +40,7 @@ class AutoExperts(TopicRankings):
     quality: AnswerQuality
     numbered: int  # answers with lower numbers were there for the fit
     latest: tuple[float, ...]  # the time of the fit's last dated answer, if it had one
+    spammers: Array  # at the fit
     scores: tuple[Score, ...]
 
     def rank(self, world: World, topic: str | None) -> Scored:
@@ -87,10 +88,13 @@ class AutoExperts(TopicRankings):
         return Rows(author=authors, question=questions, similarity=similarity[first])
 
     def _fresh(self, world: World) -> Rows:
-        """The last answers written since the fit. Old ones that arrive late wait for the next fit."""
-        rows = world.answers.rows
-        rows = rows[max(self.numbered, len(rows) - FRESH_ANSWERS) :]
-        return credited_answers(world, rows[rows.at >= max(self.latest, default=-np.inf)])
+        """Of the site's last answers, those written since the fit, or by someone cleared of spam since.
+
+        Old ones that arrive late wait for the next fit.
+        """
+        rows = world.answers.rows[-FRESH_ANSWERS:]
+        new = (rows.n >= self.numbered) & (rows.at >= max(self.latest, default=-np.inf))
+        return credited_answers(world, rows[new | np.isin(rows.author, self.spammers)])
 
 
 def fit_auto(world: World, training: Training) -> AutoExperts:
@@ -118,6 +122,7 @@ def fit_auto(world: World, training: Training) -> AutoExperts:
         fit_answer_quality(world),
         numbered=len(world.answers),
         latest=tuple(answers.at[np.isfinite(answers.at)][-1:].tolist()),
+        spammers=np.flatnonzero(world.flags & SPAMMER),
         scores=blend.scores,
     )
 

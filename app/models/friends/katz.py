@@ -95,7 +95,8 @@ def _trial(graph: katz.Graph, world: World, user: int) -> Array:
 def _walks(graph: katz.Graph, world: World, user: int, weights: list[float]) -> list[Array]:
     feedback = history(world, RecQuery(user), public=True)
     hop, closed = katz.first_hop(world, user, feedback.item[feedback.strength > 0]), katz.closed_users(world)
-    return [graph.walks(user, hop, katz.USERS, closed=closed, beta=BETA, weight=weight) for weight in weights]
+    hidden = katz.hidden_nodes(world)
+    return [graph.walks(user, hop, closed=closed, hidden=hidden, beta=BETA, weight=weight) for weight in weights]
 
 
 def _tied(world: World, user: int) -> Array:

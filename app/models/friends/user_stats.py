@@ -6,11 +6,12 @@ import numpy as np
 from app.data.kinds import FRIEND
 from app.data.posts import post_table
 from app.data.rows import Array
+from app.data.rules import offered_communities
 from app.data.ties import public_ties
 from app.data.world import World
 from app.models.arrays import fitted
 from app.models.friends.graph import INCOMING, OLDEST, OUTGOING, TieLists
-from app.models.public import TEXT_KINDS, are_public, public_communities, public_posts
+from app.models.public import TEXT_KINDS, are_public, public_posts
 
 DEGREES = ("ties", "recent_incoming", "outgoing", "incoming", "returned")
 TIES, RECENT_INCOMING, OUTGOING_TIES, INCOMING_TIES, RETURNED = range(len(DEGREES))
@@ -67,10 +68,10 @@ def last_public_acts(world: World) -> Array:
         rows = post_table(world, kind).rows
         note(rows.author, rows.at, public_posts(world, kind))
     events, items, joined, ties = world.events.rows, world.items.rows, world.memberships.rows, public_ties(world)
-    in_public = fitted(public_communities(world), items.community, True)  # (items,)
+    in_public = fitted(offered_communities(world), items.community, True)  # (items,)
     note(events.user, events.at, world.semantics.public[events.kind] & in_public[events.item])
     note(items.author, items.at, in_public & ~items.hidden)
-    note(joined.user, joined.at, public_communities(world)[joined.community])
+    note(joined.user, joined.at, offered_communities(world)[joined.community])
     note(ties.source, ties.at, ties.source >= 0)
     note(ties.target, ties.at, ties.kind == FRIEND)
     return np.minimum(latest, world.now)

@@ -196,6 +196,16 @@ def test_auto_knows_a_new_expert_in_a_new_topic_before_the_next_fit(count):
     assert next(iter(named(world, model.match(world, Question(topics=("rust",)))))) == "newcomer"
 
 
+def test_auto_lists_someone_who_is_cleared_of_spam_at_once():
+    world, model = fit("auto", specialists(20), decisions=[{"user": "go-guru", "verdict": "spam"}])
+    assert named(world, model.rank(world, "go")) == {}
+
+    write(world, "decisions", {"user": "go-guru", "verdict": "ok"})
+
+    assert list(named(world, model.rank(world, "go"))) == ["go-guru"]
+    assert next(iter(named(world, model.match(world, Question(topics=("go",)))))) == "go-guru"
+
+
 def test_a_far_future_answer_counts_as_one_written_now():
     def ranking(at):
         rows = records(specialists(60))

@@ -36,6 +36,14 @@ def test_what_two_people_share_in_private_does_not_lead_from_one_to_the_other(
     assert explain(world, RecQuery(world.users.number("a")), world.users.numbers("z")) == [[]]
 
 
+def test_no_walk_passes_through_a_friends_community_once_it_is_hidden():
+    world = make_world(edges=ties("ab"), memberships=[{"user": user, "community": "club"} for user in "bz"])
+    model = fit("ckatz", world)
+    assert "z" in scores(model, world, "a")
+    write(world, "communities", CLUB)
+    assert "z" not in scores(model, world, "a")
+
+
 def test_how_much_somebody_writes_to_others_changes_no_third_persons_list():
     def third_persons_list(messages):
         world = make_world(
