@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 from app import limits
-from app.data.kinds import EVENTS, KINDS
+from app.data.kinds import KINDS
 from app.errors import KithError, TooLarge, Unavailable
 from app.files.choices import ExportFormat, Format
 from app.files.options import Options
@@ -141,7 +141,7 @@ def _import(database: Database, job: Import, upload: Any, progress: Any, scratch
         if not dry_run:
             for totals in save_each(database, (Batch(*batch) for batch in checked.batches()), job.by):
                 os.pwrite(progress_file.fileno(), PROGRESS.pack(totals["written"], checked.records), 0)
-            if job.kind != EVENTS.name:  # Events that repeat are added up, and none loses.
+            if any(kind.latest_wins for kind in checked.kinds):  # Of other kinds, no row that repeats a key loses.
                 totals["superseded"] += report.rows - checked.records
         if not look_up:
             existing = max(keys - totals["inserted"] - totals["skipped"], 0)
