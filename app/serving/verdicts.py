@@ -186,9 +186,11 @@ def _appealed(world: World, users: Array, now: float) -> Array:
 
 def _explained(world: World, model: Detector, rows: Rows, now: float) -> list[Verdict]:
     """The rows must be in the order of their users."""
-    counts, records = reply_counts(contacts_of(world, rows.user)[0], rows.user), track_record(world, rows.user)
+    counts = reply_counts(contacts_of(world, rows.user)[0], rows.user)
+    records = track_record(world, rows.user, suspected=model.candidates(world, now))
     decisions, appeals, against = _decisions(world, rows), _appeals(world, rows), model.reasons(world, rows.user, now)
-    waves, verdicts = _waves(world, model, rows.user, now), []
+    wave_ids = model.live(world).findings(world, now).wave_ids if isinstance(model, AutoDetector) else {}
+    verdicts = []
     for k, name in enumerate(world.users.names(rows.user)):
         decision, written, replied = decisions.get(k), int(counts.written[k]), int(counts.replied[k])
         reasons = [] if decision is None else [decision_reason(decision)]
@@ -202,7 +204,7 @@ def _explained(world: World, model: Detector, rows: Rows, now: float) -> list[Ve
         reasons += report_reasons(rows.reports[k], rows.weight[k]) if closed else against[k]
         if rows.verdict[k] == UNKNOWN:
             reasons.append(TOO_LITTLE)
-        if rows.verdict[k] != SPAM:  # A ring's members have mutual ties too.
+        if rows.verdict[k] != SPAM:
             reasons += track_record_reasons(records.accepted[k], records.ties[k], records.days[k])
         verdicts.append(
             Verdict(
@@ -215,16 +217,10 @@ def _explained(world: World, model: Detector, rows: Rows, now: float) -> list[Ve
                 pending=bool(rows.pending[k]),
                 decision=decision,
                 appeal=appeals.get(k),
-                wave=waves.get(k),
+                wave=wave_ids.get(int(rows.user[k])),
             )
         )
     return verdicts
-
-
-def _waves(world: World, model: Detector, users: Array, now: float) -> dict[int, str]:
-    """The id of each user's largest wave, by position in `users`."""
-    waves = model.live(world).findings(world, now).waves if isinstance(model, AutoDetector) else []
-    return {k: wave.id for wave in reversed(waves) for k in np.flatnonzero(np.isin(users, wave.members)).tolist()}
 
 
 def _appeals(world: World, rows: Rows) -> dict[int, Appeal]:

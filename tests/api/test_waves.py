@@ -40,6 +40,7 @@ def test_a_wave_is_decided_at_once_and_only_as_it_was_seen(kith):
     [seen] = kith.everything("spam/waves")
     assert (seen["size"], seen["link"], seen["sample"][:20]) == (12, "gift.example/win", ADVERT[:20])
     assert kith.get("spam/verdicts/bot3")["wave"] == seen["id"]
+    assert check(kith, f"Friends! {ADVERT}") == "suspect"
 
     post(kith, [12, 13])
     kith.write("decisions", {"user": "bot0", "verdict": "ok"})

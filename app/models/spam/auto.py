@@ -31,6 +31,7 @@ from app.models.spam.safeguards import restrain
 from app.models.spam.text_detector import TextDetector
 from app.models.spam.text_verdicts import Opinion, judge_window, text_opinions
 from app.models.spam.verdict import (
+    MAX_SUSPECT_PROBABILITY,
     OK,
     SPAM,
     SUSPECT,
@@ -42,7 +43,7 @@ from app.models.spam.verdict import (
     most_severe,
     unjudged,
 )
-from app.models.spam.waves import DecidedWaves
+from app.models.spam.wave_index import WaveIndex
 from app.models.spam.window import sketched
 
 KNOWN_TEXT_PROBABILITY = 0.8
@@ -76,8 +77,8 @@ class AutoDetector:
 
     def warm_up(self, world: World) -> None:
         self.live(world)
-        if self._draft_detectors:  # The first text imports scikit-learn.
-            self.judge_draft(world, NOBODY, "Ça va?", -1, world.now)
+        for detector in self._draft_detectors:  # The first text imports scikit-learn.
+            detector.classifier.score(["Ça va?"])
 
     def flagged(self, world: World) -> dict[int, tuple[str, str]]:
         """The verdict, and one line of why, for each user whom the model calls `spam` or `suspect`."""
@@ -143,8 +144,11 @@ class AutoDetector:
         draft = sketched(Rows(**{name: np.array([value]) for name, value in columns.items()}), [text[:READ_CHARACTERS]])
         known = int(live.decided_waves(world).judge(draft)[0])
         opinions = text_opinions(text, kind, known, live.blocklist(world), self._draft_detectors)
+        if known == UNKNOWN and live.findings(world, now, recent=True).open_waves.judge(draft)[0] == SUSPECT:
+            reason = Reason("wave", "has the text or the link of a wave that waits for a decision", [])
+            opinions.append(Opinion(SUSPECT, MAX_SUSPECT_PROBABILITY, reason))
         keys = _text_keys(draft)
-        if known != OK and len(keys) and np.diff(np.searchsorted(self.spam_texts, [keys[0], keys[0] + 1]))[0]:
+        if known != OK and len(keys) and self._is_spam_text(keys[0]):
             reason = Reason("known_text", "an account that moderators decided was spam wrote the same text", [])
             opinions.append(Opinion(SUSPECT, KNOWN_TEXT_PROBABILITY, reason))
         if author != NOBODY:
@@ -154,6 +158,9 @@ class AutoDetector:
                 reason = Reason("repeats", f"the author would have posted this {copies:,} times", [])
                 opinions.append(Opinion(SUSPECT, flag_probability(copies / COPIES), reason))
         return opinions
+
+    def _is_spam_text(self, key: int) -> bool:
+        return bool(np.searchsorted(self.spam_texts, key, "right") > np.searchsorted(self.spam_texts, key, "left"))
 
     @property
     def _draft_detectors(self) -> tuple[TextDetector, ...]:
@@ -174,7 +181,7 @@ def fit_auto(world: World, training: Training) -> AutoDetector:
     evidence = snapshot_evidence(world, contacts, flood_threshold(contacts) if replies.silent else STRANGERS, rules)
     detectors = fit_post_detectors(world, evidence.posts, training.seed)
     # The window is judged here, once, so that the API's processes have only later posts to judge.
-    evidence.posts.known[:], evidence.posts.known_at[:] = DecidedWaves(world).judge(evidence.posts), 0
+    evidence.posts.known[:], evidence.posts.known_at[:] = WaveIndex.of_decisions(world).judge(evidence.posts), 0
     judge_window(world, evidence.posts, Blocklist(world), detectors)
     return AutoDetector(users, replies, accounts, detectors, evidence, _spam_texts(world, decided), warning)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from app.data.rows import Array
-from app.models.spam.normalization import split_links
+from app.models.spam.normalization import fold, split_links
 from app.models.text.tfidf import split_words
 
 FAMILIAR_SHARE = 0.4  # of the usual share. It leaves out 2% to 3% of SMS and tweets, and texts in another language.
@@ -52,7 +52,7 @@ class KnownWords:
 
 def _words(text: str) -> set[str]:
     """Without numbers, which are seldom the same twice. All links count as one word."""
-    rest, links = split_links(text.lower())
+    rest, links = split_links(fold(text))
     return {word for word in split_words(rest) if word.isalpha() or not word.isascii()} | ({"://"} if links else set())
 
 

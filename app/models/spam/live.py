@@ -7,6 +7,7 @@ the audit's task asks, and never while a write is applied. Events and ratings ar
 import threading
 import time
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -21,13 +22,13 @@ from app.models.spam.posts import MESSAGE, SOURCES, as_posts, batches, post_coun
 from app.models.spam.profiles import ProfileRules, with_profile
 from app.models.spam.rate_rules import COPIES, find_floods, find_repeats, find_repeats_in_history
 from app.models.spam.track_record import track_record
-from app.models.spam.verdict import MAX_SUSPECT_PROBABILITY, SPAM, Flag, flag_probability
-from app.models.spam.waves import DecidedWaves, Wave, find_waves
+from app.models.spam.verdict import MAX_SUSPECT_PROBABILITY, SPAM, SUSPECT, Flag, flag_probability
+from app.models.spam.wave_index import WaveIndex
+from app.models.spam.waves import Wave, find_waves
 from app.models.spam.window import WINDOW_POSTS, PostWindow, latest, sketched, snapshot_posts, without_catalogue
 
 REMOVED_POSTS = 3
-SLOW_SECONDS, REST_FACTOR = 0.01, 20
-"""Findings that took longer than SLOW_SECONDS may be reused by `findings(recent=True)` for this many times as long."""
+BUSY_POSTS, REUSE_SECONDS = 2_000, 1.0  # Findings take 5 ms with full windows, which is too long for every check.
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,7 @@ def snapshot_evidence(world: World, contacts: Rows, flood_threshold: int, rules:
         )
     profiles, blocklist = {}, Blocklist(world)
     if blocklist or rules.spammers_by_value:
-        profiles = rules.flags(world, _newest_profiles(world), blocklist, classify=False)
+        profiles = rules.flags(world, _newest_profiles(world), blocklist)
     return SnapshotEvidence(posts, flood_threshold, strangers, floods, older_repeats, rules, profiles)
 
 
@@ -68,6 +69,15 @@ class Findings:
     waves: list[Wave]
     users: Rows
     """The flagged, by ascending `user`, with the highest `probability` and the latest `since` of their flags."""
+
+    @cached_property
+    def wave_ids(self) -> dict[int, str]:
+        """Each member's largest wave."""
+        return {user: wave.id for wave in reversed(self.waves) for user in wave.members.tolist()}
+
+    @cached_property
+    def open_waves(self) -> WaveIndex:
+        return WaveIndex((SUSPECT, " ".join(wave.fingerprints)) for wave in self.waves)
 
 
 class LiveEvidence:
@@ -83,7 +93,7 @@ class LiveEvidence:
         self._strangers = snapshot.strangers.copy()
         """An upper bound, so that the messages of an account that cannot be flooding are not read."""
         self._floods, self._profiles = dict(snapshot.floods), dict(snapshot.profiles)
-        self._blocklist, self._decided_waves = Blocklist(world), DecidedWaves(world)
+        self._blocklist, self._decided_waves = Blocklist(world), WaveIndex.of_decisions(world)
         self._profiles_listed_at = 0
         self._revision = 0
         """Rises when the window or the profiles' flags change."""
@@ -95,9 +105,9 @@ class LiveEvidence:
             self._blocklist = Blocklist(world)
         return self._blocklist
 
-    def decided_waves(self, world: World) -> DecidedWaves:
+    def decided_waves(self, world: World) -> WaveIndex:
         if self._decided_waves.version != world.wave_decisions.version:
-            self._decided_waves = DecidedWaves(world)
+            self._decided_waves = WaveIndex.of_decisions(world)
         return self._decided_waves
 
     def posts(self, world: World, now: float) -> Rows:
@@ -114,15 +124,13 @@ class LiveEvidence:
         if recent and self._findings and time.monotonic() < self._reusable_until:
             return self._findings[1]
         with self._lock:
-            started = time.thread_time()
             tables = (world.edges, world.decisions, world.post_decisions, world.wave_decisions)
             versions = (world.next_expiry, *(table.version for table in tables))
             self.posts(world, now)
             self._read_profiles(world)
             if self._findings is None or self._findings[0] != (self._revision, *versions):
                 self._findings = (self._revision, *versions), self._find(world, now)
-                seconds = time.thread_time() - started
-                self._reusable_until = time.monotonic() + min(REST_FACTOR * seconds, 2) * (seconds > SLOW_SECONDS)
+                self._reusable_until = time.monotonic() + REUSE_SECONDS * (len(self._window.posts) >= BUSY_POSTS)
             return self._findings[1]
 
     def _changes(self, reader: str, table: Table) -> Rows:
@@ -165,7 +173,7 @@ class LiveEvidence:
             changed = np.unique(np.concatenate([changed, _newest_profiles(world), np.fromiter(self._profiles, int)]))
         if not len(changed) or not (blocklist or rules.spammers_by_value or rules.learned or self._profiles):
             return
-        flags = rules.flags(world, with_profile(world, changed), blocklist, classify=True)
+        flags = rules.flags(world, with_profile(world, changed), blocklist)
         dropped = [user for user in changed.tolist() if self._profiles.pop(user, None)]
         self._profiles |= flags
         self._revision += bool(flags or dropped)

@@ -36,14 +36,14 @@ class ProfileRules:
     """For digests of the values of `_` attributes that point to spam, such as an address: how many spammers had it."""
     learned: ProfileClassifier | None = None
 
-    def flags(self, world: World, users: Array, blocklist: Blocklist, *, classify: bool) -> dict[int, list[Flag]]:
+    def flags(self, world: World, users: Array, blocklist: Blocklist) -> dict[int, list[Flag]]:
         """For distinct, ascending users. Only the blocklist is held against an established account."""
         flags: dict[int, list[Flag]] = {}
         for user, text in zip(users.tolist(), profile_texts(world, users), strict=True) if blocklist else ():
             if match := blocklist.find(text):
                 reason = Reason("blocklist", f"its profile {match.reason.text}", [])
                 flags[user] = [Flag(MAX_SUSPECT_PROBABILITY, reason)]
-        weaker = self._shared_values(world, users) + (self._resemblance(world, users) if classify else [])
+        weaker = self._shared_values(world, users) + self._resemblance(world, users)
         if weaker:
             doubted = np.unique([user for user, _ in weaker])
             established = set(doubted[track_record(world, doubted, suspected=doubted).established].tolist())
@@ -64,7 +64,9 @@ class ProfileRules:
         return found
 
     def _resemblance(self, world: World, users: Array) -> list[tuple[int, Flag]]:
-        if self.learned is None:
+        """For the profiles written since the snapshot. The accounts' classifier has weighed the others."""
+        users = users[_written_since_snapshot(world, users)]
+        if self.learned is None or not len(users):
             return []
         judged = self.learned.calibration.judge(self.learned.classifier.score(profile_texts(world, users)))
         reason = Reason("profile", "its name, bio and attributes resemble those of decided spammers", [])
@@ -77,7 +79,7 @@ def with_profile(world: World, users: Array) -> Array:
     table, text_rows = world.users, world.users.rows.text_row[users]
     named, described = with_text(table, ("name", "bio"), text_rows), with_text(table, ("attributes",), text_rows, 3)
     users = users[np.union1d(named, described)]
-    later = np.flatnonzero(table.rows.text_row[users] >= len(table.frame.rows))  # `with_text` takes these on trust.
+    later = np.flatnonzero(_written_since_snapshot(world, users))  # `with_text` takes these on trust.
     return np.delete(users, later[[not text for text in profile_texts(world, users[later])]])
 
 
@@ -106,6 +108,10 @@ def spammers_by_value(world: World, decided: Array) -> dict[str, int]:
         if count / holders[value] >= min(MIN_LIFT * elsewhere, 0.9):
             suspicious[value] = count
     return suspicious
+
+
+def _written_since_snapshot(world: World, users: Array) -> Array:
+    return world.users.rows.text_row[users] >= len(world.users.frame.rows)
 
 
 def _count_values(world: World, users: Array, among: dict[str, int] | None = None) -> Counter[str]:

@@ -4,7 +4,6 @@ Character n-grams survive odd spelling and need no word list for any language. T
 holds no text.
 """
 
-import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
@@ -18,6 +17,7 @@ from scipy.special import expit
 from app.data.rows import Array
 from app.models.arrays import entry_rows, unit_length
 from app.models.imports import importing
+from app.models.spam.normalization import fold
 from app.models.text.tfidf import rarity
 
 BUCKETS = 2**18  # for character n-grams, and as many again for word n-grams
@@ -49,8 +49,8 @@ def fit_text_classifier(
     vectors = _tfidf(counts, idf)[:, seen]
     labelled, pool = vectors[: len(texts)], vectors[len(texts) :]
     held_out = np.zeros(len(texts))
-    for fold in np.unique(folds):
-        out = folds == fold
+    for number in np.unique(folds):
+        out = folds == number
         weights, bias = _self_train(labelled[~out], positive[~out], pool)
         held_out[out] = labelled[out] @ weights + bias
     weights = np.zeros(2 * BUCKETS, np.float32)
@@ -60,10 +60,10 @@ def fit_text_classifier(
 
 def count_ngrams(texts: list[str]) -> csr_array:
     """(texts, 2 * BUCKETS) counts of character 2- to 5-grams within words, then of word 1- and 2-grams."""
-    characters, words = _vectorizers()
+    (characters, words), texts = _vectorizers(), list(map(fold, texts))
     # Each distinct word is hashed once, which is several times faster than hashing every text.
     numbers: dict[str, int] = defaultdict(count().__next__, {"": -1})
-    tokens = [[numbers[word] + 1 for word in unicodedata.normalize("NFKC", text).lower().split()] for text in texts]
+    tokens = [[numbers[word] + 1 for word in text.split()] for text in texts]
     starts = np.cumsum([0, *map(len, tokens)], dtype=np.int32)
     columns = np.fromiter((token for text in tokens for token in text), np.int32)
     bags = csr_array((np.ones(len(columns), np.float32), columns, starts), shape=(len(texts), len(numbers)))

@@ -5,7 +5,6 @@ group in which half of the accounts are established is no wave.
 """
 
 import hashlib
-import re
 from collections.abc import Container
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,20 +14,19 @@ import numpy as np
 from app.data.rows import Array, Rows
 from app.data.world import World
 from app.models.base import Reason
-from app.models.spam.minhash import HASHES, NEAR_COPY, NearCopyIndex
+from app.models.spam.minhash import NEAR_COPY
 from app.models.spam.posts import MESSAGE
 from app.models.spam.track_record import track_record
-from app.models.spam.verdict import OK, UNKNOWN, VERDICTS, Flag, decided_verdicts, flag_probability
+from app.models.spam.verdict import OK, UNKNOWN, Flag, decided_verdicts, flag_probability
+from app.models.spam.wave_index import MIN_LETTERS, WaveIndex
 from app.models.spam.window import PostWindow
 
 MIN_ACCOUNTS = 8
 WAVE_SECONDS = 7 * 86_400  # before the newest post
-MIN_LETTERS, MIN_TARGETS = 25, 3
+MIN_TARGETS = 3
 MIN_LETTERS_AT_ONE_TARGET = 45  # "Congratulations to you both, wonderful news" has 37.
 OTHER_ACTS = 10  # ratings, tags and memberships. Accounts with fewer cannot vouch for others that post the same.
 STORED_SIGNATURES = 16
-SAME_AS_DECIDED = 0.55  # A little stricter than a cluster's links, since apps act on the verdict.
-_FINGERPRINT = re.compile(rf"\b(?:[0-9a-f]{{{2 * HASHES}}}|[0-9a-f]{{16}})\b")
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,52 +69,7 @@ class Wave:
         return link + [signature.tobytes().hex() for signature in signatures[:STORED_SIGNATURES]]
 
 
-class DecidedWaves:
-    """The stored decisions on waves at one moment, indexed by their fingerprints."""
-
-    def __init__(self, world: World) -> None:
-        table = world.wave_decisions
-        self.version = table.version
-        rows = table.rows[table.rows.present]
-        rows = rows[np.argsort(rows.at, kind="stable")]  # Of two decisions on one text or link, the later holds.
-        self._links: dict[int, int] = {}
-        signatures, verdicts = bytearray(), []
-        for choice, fingerprints in zip(rows.verdict.tolist(), table.texts("fingerprints", rows), strict=True):
-            verdict = VERDICTS.index(table.kind["verdict"].choices[choice])
-            for fingerprint in map(bytes.fromhex, _FINGERPRINT.findall(fingerprints)):
-                if len(fingerprint) == HASHES:
-                    signatures += fingerprint
-                    verdicts.append(verdict)
-                else:
-                    self._links[int.from_bytes(fingerprint, signed=True)] = verdict
-        self._signatures = np.frombuffer(signatures, np.uint8).reshape(-1, HASHES)
-        self._verdicts = np.array([*verdicts, UNKNOWN], np.int8)  # The last entry is padding, indexed by -1.
-        self._index = NearCopyIndex(8 * len(verdicts))  # Spare buckets, so that hardly a signature is displaced.
-        self._index.extend(self._signatures)
-
-    def judge(self, sketches: Rows) -> Array:
-        """The verdict of the wave that each text belongs to, or UNKNOWN.
-
-        A link of a cleared wave does not clear the text around it, nor a cleared text another link.
-        """
-        nearest, similarity = self._index.nearest(self._signatures, sketches.signature)
-        by_text = self._verdicts[np.where(similarity >= SAME_AS_DECIDED, nearest, -1)]
-        has_link = sketches.links != 0
-        by_link = np.full(has_link.shape, UNKNOWN, np.int8)
-        by_link[has_link] = [self._links.get(link, UNKNOWN) for link in sketches.links[has_link].tolist()]
-        verdicts = np.maximum(by_text, by_link.max(axis=1))
-        unseen = ((by_text != OK) & (sketches.letters >= MIN_LETTERS)) | (has_link & (by_link != OK)).any(axis=1)
-        return np.where((verdicts == OK) & unseen, UNKNOWN, verdicts).astype(np.int8)
-
-    def cleared(self, groups: Rows, posts: Rows) -> Array:
-        """Which rows of `PostWindow.groups` are there for a text or a link that a moderator has cleared."""
-        nearest, similarity = self._index.nearest(self._signatures, posts.signature[groups.position])
-        text_cleared = (similarity >= SAME_AS_DECIDED) & (self._verdicts[nearest] == OK)
-        links = [link for link, verdict in self._links.items() if verdict == OK]
-        return np.where(groups.group >= 0, text_cleared, np.isin(groups.group, links))
-
-
-def find_waves(world: World, window: PostWindow, decided_waves: DecidedWaves, now: float) -> list[Wave]:
+def find_waves(world: World, window: PostWindow, decided_waves: WaveIndex, now: float) -> list[Wave]:
     """The waves that have undecided members, largest first. A post is in one wave at most."""
     posts, rows = window.posts, window.groups(MIN_ACCOUNTS)
     at = posts.at[rows.position]

@@ -100,6 +100,7 @@ def taught():
     [
         ("click here win free cash prize bonus offer", "comment", {"spam"}),
         ("stupid worthless pathetic idiot loser clown", None, {"abuse"}),
+        ("stupid w\u043erthless p\u0430thetic idi\u200bot l\u043eser cl\u043ewn", None, {"abuse"}),
         ("lovely drums and a wonderful chorus", None, {"ok"}),
         ("stupid worthless pathetic idiot loser clown", "answer", {"suspect"}),
         ("lovely drums and a wonderful chorus", "answer", {"unknown"}),
