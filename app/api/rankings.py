@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from app.api.cursors import Cursors
 from app.lists.building import Asked, WouldBlock
 from app.lists.parameters import UserQuery
-from app.lists.request import ListRequest, Page, ResultType
+from app.lists.request import CursorState, ListRequest, Page, ResultType
 from app.lists.scenarios import ROUTES, resolve
 from app.models.base import Reason
 from app.serving.attribution import Attribution
@@ -38,7 +40,7 @@ class ListCall(NamedTuple):
         for field, values in columns.items():
             for result, value in zip(results, values, strict=True):
                 result[field] = value
-        cursor = page.next and self.cursors.seal_state(page.next)
+        cursor = page.next and self.cursors.seal_state(_stored_cursor(self.state, self.request.result_type, page.next))
         _, _, viewer, experiment, arm = self.asked
         return {
             "results": results,
@@ -58,9 +60,19 @@ async def open_route(runtime: Runtime, route: str, query: UserQuery, *which_list
 
 async def open_list(runtime: Runtime, result_type: ResultType, asked: Asked, *which_list: object) -> ListCall:
     state, cursors = runtime.state, Cursors(runtime.secret, *which_list, asked.viewer)
-    build = partial(state.requests.build, result_type, asked, cursors.open_state(asked.query.cursor), time.time())
+    cursor = _stored_cursor(state, result_type, cursors.open_state(asked.query.cursor), back=True)
+    build = partial(state.requests.build, result_type, asked, cursor, time.time())
     try:
         request = build(blocking=False)
     except WouldBlock:
         request = await runtime.compute(build)
     return ListCall(state, asked.query, request, cursors, asked, runtime.attribution)
+
+
+def _stored_cursor(state: State, result_type: ResultType, cursor: CursorState, *, back: bool = False) -> CursorState:
+    """A cursor holds stored numbers, since a world's own change when deleted records are reclaimed."""
+    gaps = state.world.snapshot.reclaimed.of(result_type.table(state.world).kind)
+    if not gaps:
+        return cursor
+    numbers = (gaps.to_world if back else gaps.to_stored)(np.append(cursor.shown, np.int32(cursor.last)))
+    return cursor._replace(shown=numbers[:-1], last=int(numbers[-1]))

@@ -1,7 +1,7 @@
 """One kind's records in memory: a snapshot that never changes, and the changes since."""
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from app.data.fields import NOBODY, Kind
 from app.data.index import Chains, Index
+from app.data.renumbering import Renumbering
 from app.data.rows import Array, Groups, Rows, concatenate, grown, last_of_each
 from app.data.texts import Lookup, Texts
 
@@ -24,6 +25,18 @@ class Change:
     rows: Rows
     texts: dict[str, list[str]]
     removed: bool = False
+
+    def renumbered(self, renumberings: Mapping[str, Renumbering]) -> "Change":
+        """From the stored numbers to a world's, given the renumbering of each kind that has gaps."""
+        if not renumberings:
+            return self
+        kinds = {field.name: field.refers for field in self.kind.references} | {"n": self.kind.name}
+        columns = {
+            name: renumberings[kind].to_world(vars(self.rows)[name])
+            for name, kind in kinds.items()
+            if kind in renumberings
+        }
+        return replace(self, rows=self.rows.replace(**columns))
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +65,7 @@ class Frame:
 
 
 class Table:
-    """What relations and registers share. One thread applies changes while others read."""
+    """What link tables and entity tables share. One thread applies changes while others read."""
 
     rows: Rows
 

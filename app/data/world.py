@@ -12,6 +12,7 @@ from app.data.event_kinds import Semantics
 from app.data.fields import NEVER, Kind
 from app.data.kinds import DECIDED_SPAM, DECISIONS, EVENT_KINDS, POST_DECISIONS, POSTS, STORED_KINDS, TERMS, USERS
 from app.data.posts import post_table, update_removed
+from app.data.renumbering import Reclaimed
 from app.data.rows import Array, Rows, grown
 from app.data.scale import Scale
 from app.data.tables import Change, EntityTable, Frame, LinkTable, Table
@@ -33,10 +34,11 @@ class Snapshot:
     scale: Scale = field(default_factory=Scale)
     accused: NDArray[np.int32] = field(default_factory=lambda: np.empty(0, np.int32))
     """The users whom the spam model calls `spam`. A decision overrides it."""
+    reclaimed: Reclaimed = field(default_factory=Reclaimed)
 
 
 class World:
-    """A snapshot plus the changes since. Users, items and the rest are known by their permanent numbers."""
+    """A snapshot plus the changes since. Users, items and the rest are known by their numbers."""
 
     terms: EntityTable
     field_types: EntityTable

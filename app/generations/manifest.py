@@ -43,6 +43,7 @@ class Manifest(BaseModel):
     seconds: float
     scale: Scale
     records: dict[str, str]
+    reclaimed: str
     counts: dict[str, int]
     accused: list[int]
     closed: str
@@ -51,11 +52,13 @@ class Manifest(BaseModel):
 
     def digests(self) -> set[str]:
         files = (digest for model in self.models.values() for digest in (model.digest, model.ready) if digest)
-        return {*self.records.values(), *files}
+        return {*self.records.values(), self.reclaimed, *files}
 
     def open_world(self, artifacts: ArtifactCache) -> World:
         frames = {name: artifacts.load(self.records[name]) for name in STORED_KINDS}
-        return World(Snapshot(frames, self.now, self.scale, np.array(self.accused, np.int32)))
+        return World(
+            Snapshot(frames, self.now, self.scale, np.array(self.accused, np.int32), artifacts.load(self.reclaimed))
+        )
 
 
 def published(db: Connection) -> list[Manifest]:

@@ -21,7 +21,8 @@ def rankable(world: World, tombstones: Tombstones, names: Sequence[str], user: i
     numbers = world.items.numbers(names)
     known, kept = numbers != NOBODY, np.zeros(len(names), bool)
     kept[known] = rankable_items(world, user, numbers[known], now)
-    kept[~known] = world.items.numbers(map(tombstones.of, compress(names, ~known))) == NOBODY
+    unknown = list(map(tombstones.of, compress(names, ~known)))
+    kept[~known] = (world.items.numbers(unknown) == NOBODY) & ~world.snapshot.reclaimed.has_items(unknown)
     first_mention = {name: k for k, name in reversed(list(enumerate(names)))}
     return kept & np.array([first_mention[name] == k for k, name in enumerate(names)], bool)
 

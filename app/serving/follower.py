@@ -105,7 +105,7 @@ class Follower:
     def _apply(self, state: State, changes: Iterable[Change]) -> None:
         for change in changes:
             with self._changing:
-                state.apply(change, time.time())
+                state.apply(change.renumbered(state.world.snapshot.reclaimed.renumberings), time.time())
 
     def _replay(self, state: State) -> bool:
         """False if the log no longer reaches back to this state, or the database may have gone back in time."""

@@ -19,7 +19,7 @@ from app.store.database import Database, driver
 from app.store.migrate import VERSION_TABLE, current_revision, own_tables, upgrade
 
 CONTENTS = "kith-backup.json"
-_KEPT = ("clock", "keys", "audit", "replies", "merges", "webhooks", "experiments", "results")
+_KEPT = ("clock", "keys", "audit", "replies", "tombstones", "merges", "webhooks", "experiments", "results")
 TABLES = [*schema.RECORDS.values(), *(schema.metadata.tables[name] for name in _KEPT)]
 """The rest is derived, and the first refresh after a restore makes it anew."""
 PIECE_BYTES = 2**20

@@ -52,6 +52,8 @@ _APPLY_SETTINGS = (
 )
 # An `@` after the end of the credentials, as libpq finds it: a part of the password would be read as the host's name.
 _UNESCAPED_PASSWORD = re.compile(r"postgres(ql)?://[^@/]*[@/][^?]*@")
+SCHEMA_OID = "(SELECT oid FROM pg_namespace WHERE nspname = current_schema())"
+"""Part of each lasting advisory lock, since Kiths in separate schemas may share a database."""
 CONNECTION_DEFAULTS = {"connect_timeout": "5", "keepalives_idle": "10", "tcp_user_timeout": "20000"}
 ELEMENT_TYPES = {"i2": 21, "i4": 23, "f8": 701, "b1": 16}
 

@@ -27,5 +27,10 @@ def apply_erasure_secret(database: Database) -> None:
                     as_parameter(ID, [keyed(row.id, secret) for row in old]),
                 ],
             )
+        reclaimed = db.exec_driver_sql("SELECT id FROM tombstones").scalars().all()
+        db.exec_driver_sql(
+            "UPDATE tombstones SET id = new FROM unnest(%s::text[], %s::text[]) AS keyed(old, new) WHERE id = old",
+            (list(reclaimed), [keyed(tombstone, secret) for tombstone in reclaimed]),
+        )
         now = write.clock.n
         write.mark(erasure_secret_check=keyed(write.clock.tombstone_secret, secret), keyed=now, erased=now)

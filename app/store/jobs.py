@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
+from app.store.database import SCHEMA_OID
 from app.store.schema import jobs
 
 CHANNEL = "kith_jobs"
 WORKER_LOCK = 0x4B495402
-_SCHEMA = "(SELECT oid FROM pg_namespace WHERE nspname = current_schema())"
-"""Part of the lock, since each Kith in one database has a worker of its own."""
 REFRESH, FULL_REFRESH, EVALUATION = "refresh", "full refresh", "evaluation"
 REFRESHES = (REFRESH, FULL_REFRESH)
 WAITING, RUNNING, DONE, FAILED = "waiting", "running", "done", "failed"
@@ -65,13 +64,13 @@ def forget_old(db: Connection) -> None:
 
 def become_worker(db: Connection) -> bool:
     """Take the lock that only one worker holds. It lasts as long as this connection."""
-    return db.exec_driver_sql(f"SELECT pg_try_advisory_lock({WORKER_LOCK}, {_SCHEMA}::int)").scalar_one()
+    return db.exec_driver_sql(f"SELECT pg_try_advisory_lock({WORKER_LOCK}, {SCHEMA_OID}::int)").scalar_one()
 
 
 def worker_is_running(db: Connection) -> bool:
     return db.exec_driver_sql(
         f"SELECT EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND classid = {WORKER_LOCK} AND granted "
-        f"AND objid = {_SCHEMA} AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))"
+        f"AND objid = {SCHEMA_OID} AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))"
     ).scalar_one()
 
 

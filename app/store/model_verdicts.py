@@ -10,11 +10,11 @@ from sqlalchemy import Connection
 from app.data.kinds import POSTS
 from app.data.rows import Array
 from app.errors import KithError
-from app.store.database import Database
+from app.store.database import SCHEMA_OID, Database
 from app.store.log import Write
 
 AUDITOR_LOCK = 0x4B495403
-_TRY_LOCK = f"pg_try_advisory_lock({AUDITOR_LOCK})"
+_TRY_LOCK = f"pg_try_advisory_lock({AUDITOR_LOCK}, {SCHEMA_OID}::int)"
 REMEMBERED_POSTS = 200_000  # more than can be flagged at once
 
 

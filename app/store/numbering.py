@@ -1,4 +1,4 @@
-"""The permanent numbers behind ids. Numbers are dense, and an id keeps its number through a deletion."""
+"""The stored numbers behind ids. They are given out in order, and none is ever given to another id."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 from app.data.fields import NOBODY, Kind
 from app.data.world import World
 from app.store.log import Clock, Write
+from app.store.reclaiming import find_reclaimed
 
 Recall = Callable[[Clock], World | None]
 """Gives a world in memory, provided that it has seen every deletion up to this clock."""
@@ -44,11 +45,14 @@ class Numbering:
         return np.fromiter(map(self.known(kind).get, names, repeat(NOBODY)), np.int32, len(names))  # type: ignore[arg-type]
 
     def look_up(self, write: Write, kind: Kind, names: Iterable[str | None]) -> dict[str, int]:
-        """Add what is stored of these ids to `known`, and return the numbers of those that were deleted."""
+        """Add what is stored of these ids to `known`, and return the numbers of those that were deleted.
+
+        One that has been reclaimed has NOBODY.
+        """
         known = self.known(kind)
         missing = _missing(names, known)
         if 0 < len(missing) <= RECALLED_IDS and (world := self._recall(write.clock)):
-            numbers = getattr(world, kind.name).numbers(missing).tolist()
+            numbers = world.snapshot.reclaimed.of(kind).to_stored(getattr(world, kind.name).numbers(missing)).tolist()
             known.update(pair for pair in zip(missing, numbers, strict=True) if pair[1] != NOBODY)
             missing = _missing(missing, known)
         known.update(find_numbers(write.db, kind, missing))
@@ -56,7 +60,9 @@ class Numbering:
             return {}
         tombstone = write.tombstones.of
         tombstones = {tombstone(name): name for name in missing if name not in known}
-        return {tombstones[digest]: number for digest, number in find_numbers(write.db, kind, list(tombstones)).items()}
+        deleted = dict.fromkeys(find_reclaimed(write.db, kind.name, list(tombstones)), NOBODY)
+        deleted |= find_numbers(write.db, kind, list(tombstones))
+        return {tombstones[digest]: number for digest, number in deleted.items()}
 
     def assign(self, write: Write, kind: Kind, names: Iterable[str | None]) -> dict[str, int]:
         """Give the next numbers to those of these ids that `look_up` did not find. The caller stores them."""

@@ -70,7 +70,7 @@ clock = sa.Table(
     _column("n", sa.BigInteger, "0"),
     _column("pruned", sa.BigInteger, "0"),  # The log holds every write after this one.
     _column("deleted", sa.BigInteger, "0"),  # The last write that deleted a record with an id,
-    _column("erased", sa.BigInteger, "0"),  # that erased a user,
+    _column("erased", sa.BigInteger, "0"),  # that erased a user or reclaimed rows,
     _column("keyed", sa.BigInteger, "0"),  # and that changed the keys.
     _column("generation", sa.BigInteger, "0"),
     _column("secret", sa.Text),  # Signs cursors and dashboard sessions.
@@ -118,6 +118,12 @@ audit = sa.Table(
     sa.Column("kind", sa.Text),
     sa.Column("post", sa.Text),
     sa.Index("ix_audit_post", "post", postgresql_where=sa.text("post IS NOT NULL")),
+)
+tombstones = sa.Table(
+    "tombstones",
+    metadata,
+    _column("kind", sa.Text, primary_key=True),
+    _column("id", sa.Text(collation="C"), primary_key=True),
 )
 merges = sa.Table(
     "merges",

@@ -17,6 +17,7 @@ from app.store.audit import read_accused
 from app.store.database import Database, driver
 from app.store.log import Clock, read_clock
 from app.store.packing import Packed, pack_sql, unpack
+from app.store.reclaiming import read_reclaimed
 
 # A part must stay under Postgres's 1 GB for one value, and long texts are stored outside the table's own pages.
 PAGES_A_PART, PAGES_A_PART_WITH_TEXTS = 2048, 24
@@ -43,13 +44,18 @@ class Source:
         """What a frozen transaction sees, less old impressions. The `unchanged` kinds are not read again."""
         now = db.scalar(sa.select(sa.func.date_part("epoch", sa.func.now())))
         frames: dict[str, Frame] = {}
+        reclaimed = read_reclaimed(db)
         for name, kind in STORED_KINDS.items():
-            frames[name] = unchanged.get(name) or _read_frame(
-                db, kind, _recent_events(frames, now) if kind is EVENTS else "true"
-            )
+            if name in unchanged:
+                frames[name] = unchanged[name]
+                continue
+            parts = _read_parts(db, kind, _recent_events(frames, now) if kind is EVENTS else "true")
+            records = unpack(kind, parts).renumbered(reclaimed.renumberings)
+            frames[name] = Frame.build(kind, records.rows, records.texts)
+            del records  # Or two large tables would be unpacked at once.
         ratings = frames[RATINGS.name].rows
         scale = Scale(*self.rating_scale) if self.rating_scale else infer_scale(ratings.value, ratings.user)
-        return Snapshot(frames, now, scale)
+        return Snapshot(frames, now, scale, reclaimed=reclaimed)
 
 
 def _recent_events(frames: Mapping[str, Frame], now: float) -> str:
@@ -59,11 +65,6 @@ def _recent_events(frames: Mapping[str, Frame], now: float) -> str:
     kinds = np.flatnonzero((semantics.meaning == IMPRESSION) & ~semantics.consumes).tolist()
     cutoff = now - IMPRESSION_DAYS * 86_400
     return f"NOT (kind = ANY(ARRAY{kinds}::int4[]) AND at > '-infinity' AND at < to_timestamp({cutoff}))"
-
-
-def _read_frame(db: Connection, kind: Kind, condition: str) -> Frame:
-    everything = unpack(kind, _read_parts(db, kind, condition))
-    return Frame.build(kind, everything.rows, everything.texts)
 
 
 def _read_parts(db: Connection, kind: Kind, condition: str) -> Iterator[Packed]:

@@ -72,7 +72,8 @@ def _store(write: Write, numbering: Numbering, batch: Batch) -> list[int]:
             columns[field.name] = _number(write, numbering, STORED_KINDS[field.refers], columns[field.name], batch)
     if kind.numbered:
         known = numbering.known(kind)
-        known.update(numbering.look_up(write, kind, columns["id"]))
+        deleted = numbering.look_up(write, kind, columns["id"])
+        known.update({name: number for name, number in deleted.items() if number != NOBODY})
         numbering.assign(write, kind, columns["id"])
         columns |= {"n": [known[name] for name in columns["id"]], "present": np.ones(len(batch), bool)}
     if "attributes" in columns:

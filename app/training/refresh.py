@@ -82,6 +82,7 @@ class Refresh:
             seconds=time.monotonic() - started,
             scale=world.scale,
             records=records,
+            reclaimed=self.draft.save(snapshot.reclaimed),
             counts={kind: len(frame.rows) for kind, frame in snapshot.frames.items()},
             accused=world.snapshot.accused.tolist(),
             closed=closed_digest(world),

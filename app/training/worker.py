@@ -12,7 +12,7 @@ from app.errors import KithError, Unavailable
 from app.generations.artifacts import ArtifactCache
 from app.generations.manifest import needed, published
 from app.settings import Settings
-from app.store import audit, jobs, log, replies
+from app.store import audit, jobs, log, reclaiming, replies
 from app.store.database import Connection, Database, translated_errors
 from app.store.retention import apply_retention
 from app.training.draft import Draft
@@ -116,6 +116,9 @@ class Worker:
         return state == jobs.DONE
 
     def _refresh(self, db: Connection, *, full: bool) -> dict[str, Any]:
+        with db.begin():
+            if kinds := reclaiming.kinds_to_reclaim(db):
+                reclaiming.reclaim(log.tick(db), kinds)
         draft = Draft(self._artifacts, db)
         try:
             return {"generation": Refresh(self._settings, self._artifacts, draft, self._report).run(full=full)}

@@ -95,6 +95,11 @@ def _create_record_tables() -> None:
 
 def _create_other_tables() -> None:
     op.create_table(
+        "tombstones",
+        _column("kind", sa.Text, primary_key=True),
+        _column("id", sa.Text(collation="C"), primary_key=True),
+    )
+    op.create_table(
         "experiments",
         _column("id", sa.BigInteger, primary_key=True),
         *(_column(name, sa.Text) for name in ("scenario", "route", "arms")),
