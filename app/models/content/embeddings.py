@@ -86,9 +86,9 @@ def sampled(items: Array) -> Array:
 
 
 def unit_rows(vectors: Array) -> NDArray[np.float32]:
-    """In double precision, since the squares of an app's numbers may overflow single."""
-    lengths = np.linalg.norm(vectors.astype(np.float64), axis=1, keepdims=True)
-    return (vectors / np.where(lengths > 0, lengths, 1)).astype(np.float32)
+    """Lengths are summed in double precision, since the squares of an app's numbers may overflow single."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))[:, None]
+    return np.divide(vectors, lengths, out=np.zeros(vectors.shape, np.float32), where=lengths > 0)
 
 
 @cache

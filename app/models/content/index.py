@@ -27,7 +27,7 @@ ITEM_TERMS = 32  # the heaviest words of an item that are kept, and likewise lab
 QUERY_TERMS = 16  # the heaviest words and labels of a profile, which find its candidates
 POSTINGS = 50  # items that one word or label finds
 SEARCHED_VECTORS = 300  # that one profile is compared with, which take about a fifth of a list's time
-ROWS_AT_ONCE = 10_000
+ROWS_AT_ONCE = 2_000  # whole vectors, which may have thousands of dimensions
 
 
 @dataclass(frozen=True, eq=False)
