@@ -7,6 +7,7 @@ from fastapi import Query, Response
 from pydantic import BaseModel, Field
 
 from app import limits
+from app.api.metrics import FALLBACKS
 from app.api.rankings import open_route
 from app.api.routing import RuntimeDep, direct, json_response, scoped_router
 from app.api.schemas import Attributed, Id, Ranking, Result, example
@@ -22,7 +23,7 @@ from app.lists.parameters import (
     ItemQuery,
 )
 from app.lists.scenarios import resolve
-from app.serving.list_cache import SCORED_TOGETHER
+from app.serving.batching import SCORED_TOGETHER
 from app.serving.recommend import explain, recommend
 from app.serving.runtime import Runtime
 
@@ -52,6 +53,8 @@ class Batch(BaseModel):
 async def _list(runtime: Runtime, route: str, query: ExplainedQuery) -> dict[str, Any]:
     call = await open_route(runtime, route, query)
     found = await recommend(runtime, call.state, call.request, call.query.model)
+    if found.fell_back:
+        FALLBACKS.labels(route).inc()
     reasons = await explain(runtime, call.state, call.request, found) if call.query.explain else None
     return call.reply(found.page, reasons)
 

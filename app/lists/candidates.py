@@ -3,7 +3,7 @@
 No tier depends on the page's size or on the cursor, so neither does a result's position.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -33,8 +33,7 @@ def on_request_scale(scored: Scored, model: object, request: ListRequest) -> Sco
 class Candidates:
     """The tiers of a recommended list, each best first.
 
-    `ready` is the user's list as the last refresh scored it. `retrieve` replaces the call of the model for its own
-    candidates, so that a server can cache and batch it.
+    A server may give the user's `ready` list from the last refresh, and the model's `own` candidates if it has them.
     """
 
     def __init__(
@@ -43,9 +42,9 @@ class Candidates:
         request: ListRequest,
         model: Recommender | None,
         ready: Scored | None = None,
-        retrieve: Callable[[], Scored] | None = None,
+        own: Scored | None = None,
     ) -> None:
-        self._world, self._request, self._model, self._ready, self._retrieve = world, request, model, ready, retrieve
+        self._world, self._request, self._model, self._ready, self._own = world, request, model, ready, own
         self._scored: list[Scored] = []
 
     def __iter__(self) -> Iterator[Scored]:
@@ -54,7 +53,7 @@ class Candidates:
             yield self._noted(self._ready)
         query = narrowed_to_seen(world, self._request.query)
         if model:
-            yield self._noted(self._retrieve() if self._retrieve else _sorted(model.recommend(world, query)))
+            yield self._noted(self._own or _sorted(model.recommend(world, query)))
             yield self._noted(self._score_further(model, query))
         if query.window_hours is None:  # A list of one period holds nothing from outside it.
             yield from self._popular(query.eligible)

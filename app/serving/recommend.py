@@ -1,7 +1,7 @@
 """The list pipeline in a server: from cached lists on the event loop where they suffice, or else in a thread."""
 
 from collections.abc import Iterator
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -33,29 +33,42 @@ class Recommended(NamedTuple):
         pinned = np.isin(ids, [item for _, item in request.arrangement.pins])
         return pinned | self.candidates.unscored(ids) if self.candidates else pinned
 
+    @property
+    def fell_back(self) -> bool:
+        """Whether any result is there for its popularity alone."""
+        return self.candidates is not None and bool(self.candidates.unscored(self.page.results.ids).any())
+
 
 async def recommend(runtime: Runtime, state: State, request: ListRequest, model_name: str) -> Recommended:
     world, task, query = state.world, request.result_type.task, request.query
-    model, cache = await runtime.model(state, TASKS[task][model_name]), state.list_caches[task]
+    model = await runtime.model(state, TASKS[task][model_name])
     page_from = partial(make_page, world, request, fatigue=gives_log_odds(model), complete=True)
-    cached = model_name == "auto" and model is not None and query.seen == "exclude" and not len(query.liked)
-    ready = cache.ready(world, model, query.user) if cached else None
+    ready = own = None
+    threads = runtime.score if model_name == "auto" and len(query.liked) else runtime.compute
+    if model_name == "auto" and model is not None and query.seen == "exclude" and not len(query.liked):
+        cache, quick = state.list_caches[task], _is_quick(state, request)
+        ready = cache.ready(query.user)
+        if quick and ready is not None and _may_fill(ready, request):
+            with suppress(WouldBlock):
+                return Recommended(page_from(_and_no_more(ready)), model_name, None)
+        own = cache.recall(query.user, query.eligible)
+        if own is None and (quick or ready is None):
+            own = await state.batchers[task].submit(runtime.score, query.user, query.eligible)
+        if quick:
+            with suppress(WouldBlock):
+                return Recommended(page_from(_and_no_more(ready, own)), model_name, None)
+    candidates = Candidates(world, request, model, ready, own)
+    return Recommended(await threads(page_from, candidates), model_name, candidates)
 
-    def cached_tiers() -> Iterator[Scored]:
-        if ready is not None:
-            yield ready
-        if (remembered := cache.recall(world, model, query.user, query.eligible)) is not None:
-            yield remembered
-        raise WouldBlock
 
-    if cached and _is_quick(state, request):
-        with suppress(WouldBlock):
-            return Recommended(page_from(cached_tiers()), model_name, None)
-    retrieve = partial(cache.score, world, model, query.user, None) if cached else None
-    candidates = Candidates(world, request, model, ready, retrieve)
-    with cache.expecting(query.user, query.eligible) if cached else nullcontext():
-        page = await (runtime.score if model_name == "auto" else runtime.compute)(page_from, candidates)
-    return Recommended(page, model_name, candidates)
+def _and_no_more(*tiers: Scored | None) -> Iterator[Scored]:
+    yield from (tier for tier in tiers if tier is not None)
+    raise WouldBlock
+
+
+def _may_fill(ready: Scored, request: ListRequest) -> bool:
+    """A quick test, which spares a narrow filter the rules of a list that is too short."""
+    return request.query.eligible is None or int(np.count_nonzero(request.query.admits(ready.ids))) > request.count
 
 
 def _is_quick(state: State, request: ListRequest) -> bool:
@@ -65,9 +78,10 @@ def _is_quick(state: State, request: ListRequest) -> bool:
 
 
 async def explain(runtime: Runtime, state: State, request: ListRequest, found: Recommended) -> list[list[Reason]]:
-    arguments: tuple[Any, ...] = (request.query, found.page.results.ids)
+    arguments: tuple[Any, ...] = (request.query, found.page.results.ids, found.model)
     if request.result_type is COMMUNITIES:
         topics = await runtime.model(state, TASKS["communities"]["ccf"])
         return await runtime.compute(community_reasons.explain, state.world, topics, *arguments)
-    reasons = item_reasons if request.result_type is ITEMS else friend_reasons
-    return await runtime.compute(reasons.explain, state.world, *arguments)
+    if request.result_type is ITEMS:
+        return await runtime.compute(item_reasons.explain, state.world, *arguments[:2])
+    return await runtime.compute(friend_reasons.explain, state.world, *arguments)

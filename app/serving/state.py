@@ -1,5 +1,7 @@
 """The live state: one generation, plus every write since."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,7 @@ from app.lists.building import RequestBuilder
 from app.lists.request import RESULT_TYPES
 from app.models.base import NOTHING
 from app.models.registry import LIST_TASKS, NAMES, TASKS, warm_up
+from app.serving.batching import Batcher
 from app.serving.list_cache import ListCache
 
 HUB_RECORDS = 10_000
@@ -45,10 +48,11 @@ class State:
         }
         self.list_caches: dict[str, ListCache] = {}
         for task in LIST_TASKS:
-            auto = fitted.get(NAMES[TASKS[task]["auto"]])
-            self.list_caches[task] = ListCache(
-                artifacts.load(auto.ready) if artifacts and auto and auto.ready else None
-            )
+            name = NAMES[TASKS[task]["auto"]]
+            auto = fitted.get(name)
+            ready = artifacts.load(auto.ready) if artifacts and auto and auto.ready else None
+            self.list_caches[task] = ListCache(world, self.models.get(name), ready)
+        self.batchers = {task: Batcher(cache.score) for task, cache in self.list_caches.items()}
         self.requests = RequestBuilder(world)
         self._read_by_rules: list[tuple[Table, str]] = [
             (world.ratings, "user"),
@@ -78,9 +82,8 @@ class State:
         if change.kind is USERS or change.kind is DECISIONS:
             users = change.rows.n if change.kind is USERS else change.rows.user
             users = users[users < len(self.world.users)]
-            was_open = self._open_among(users)
-            self.world.apply(change, now)
-            self._retract(np.setdiff1d(was_open, self._open_among(was_open)))
+            with self._watching_flags(users):
+                self.world.apply(change, now)
         else:
             self.world.apply(change, now)
         self._expire_lists(change)
@@ -88,13 +91,19 @@ class State:
     def lapse_decisions(self, now: float) -> None:
         decisions = self.world.decisions
         decided = np.union1d(decisions.rows.user, decisions.recent.user)
-        was_open = self._open_among(decided)
-        self.world.next_expiry = NEVER
-        self.world.update_flags(decided, now)
-        self._retract(np.setdiff1d(was_open, self._open_among(was_open)))
+        with self._watching_flags(decided):
+            self.world.next_expiry = NEVER
+            self.world.update_flags(decided, now)
 
-    def _open_among(self, users: Array) -> Array:
-        return users[self.world.flags[users] & CLOSED == 0]
+    @contextmanager
+    def _watching_flags(self, users: Array) -> Iterator[None]:
+        """Drop the lists around those of the users who become CLOSED within the block, or cease to be."""
+        before = self.world.flags[users] & CLOSED > 0
+        yield
+        after = self.world.flags[users] & CLOSED > 0
+        if (before != after).any():
+            self.closed_since = np.union1d(self.closed_since, users[after & ~before])
+            self._expire_around(users[before != after])
 
     def _expire_lists(self, change: Change) -> None:
         """Drop the cached lists that the change makes stale. Impressions make none so: fatigue is applied later."""
@@ -118,19 +127,15 @@ class State:
                 if change.kind.name in TASKS[task]["auto"].reads:
                     cache.expire(people)
 
-    def _retract(self, closed: Array) -> None:
-        """Drop the lists that the ties of these newly CLOSED users have shaped, up to two ties away.
+    def _expire_around(self, users: Array) -> None:
+        """Drop the lists that the ties of these users shape, up to two ties away.
 
         The second step does not go through a popular account, or one follower would cost all the others their lists.
         """
-        if not len(closed):
-            return
-        self.closed_since = np.union1d(self.closed_since, closed)
-        near, edges = self._with_neighbours(closed), self.world.edges
-        undiluted = np.union1d(
-            closed, near[edges.counts("source", near) + edges.counts("target", near) <= DILUTING_TIES]
-        )
-        shaped = np.union1d(near, self._with_neighbours(undiluted))
+        near, edges = self._with_neighbours(users), self.world.edges
+        ties = edges.counts("source", near) + edges.counts("target", near)
+        undiluted = np.union1d(users, near[ties <= DILUTING_TIES])
+        shaped = self._with_neighbours(undiluted)
         for cache in self.list_caches.values():
             cache.expire(shaped)
         self.list_caches["friends"].withhold(undiluted)

@@ -1,23 +1,90 @@
-from unittest import mock
+"""When a list is served without scoring, and how users are scored together."""
 
-from tests.town import ITEMS, rating
+import asyncio
+import re
+
+import numpy as np
+import pytest
+
+from app.serving import state as state_module
+from app.serving.batching import Batcher
+from tests.town import ANA, ITEMS, edge, rating, settle
 
 
-def test_those_who_wait_are_scored_together_but_never_from_before_their_write(town):
-    world, cache = town.runtime.state.world, town.runtime.state.list_caches["items"]
-    model = mock.Mock(wraps=town.runtime.state.models["items/auto"])
-    first, second, third, refused = world.users.numbers(f"jazz-fan-{k}" for k in range(4)).tolist()
-    with cache.expecting(refused, None):
-        pass
+@pytest.fixture(scope="module")
+def city(new_kith):
+    with new_kith() as service:
+        service.write("edges", *(edge(f"follower-{k}", "star", "follow") for k in range(30)), edge("follower-0", "pal"))
+        yield settle(service)
 
-    with cache.expecting(first, None), cache.expecting(second, None), cache.expecting(third, None):
-        cache.score(world, model, first, None)
-        shown = world.items.names(cache.score(world, model, second, None).ids[:10])
 
-    assert [sorted(call.args[1]) for call in model.recommend_many.mock_calls] == [sorted([first, second, third])]
-    assert shown == town.ids(ITEMS, user="jazz-fan-1")
+def is_ready(service, user, task="items"):
+    state = service.runtime.state
+    return state.list_caches[task].ready(state.world.users.number(user)) is not None
 
-    best = cache.recall(world, model, third, None).ids[0]
-    town.write("ratings", rating("jazz-fan-2", world.items.names([best])[0]))
 
-    assert best not in cache.score(world, model, third, None).ids
+def test_impressions_lower_an_item_and_leave_the_list_ready(city):
+    first = city.ids(ITEMS, user=ANA)[0]
+
+    city.write("events", *[{"user": ANA, "item": first, "kind": "impression"}] * 20)
+
+    assert is_ready(city, ANA)
+    assert city.ids(ITEMS, user=ANA)[0] != first
+    assert city.ids(ITEMS, user=ANA, n=1000)[:10] == city.ids(ITEMS, user=ANA)
+
+
+def test_a_users_own_feedback_ends_their_ready_and_remembered_lists(city):
+    for _ in range(2):
+        before = city.get(ITEMS, user="jazz-fan-1", n=1000)["results"]
+        city.write("ratings", rating("jazz-fan-1", next(r["id"] for r in before if r["id"].startswith("punk"))))
+
+        assert not is_ready(city, "jazz-fan-1")
+        assert city.get(ITEMS, user="jazz-fan-1")["results"] != before[:10]
+
+
+def test_a_follower_who_turns_private_leaves_a_stars_other_followers_their_lists(city, monkeypatch):
+    monkeypatch.setattr(state_module, "DILUTING_TIES", 20)
+
+    city.write("users", {"id": "follower-0", "private_ties": True})
+
+    assert [is_ready(city, user) for user in ("follower-1", "star", "pal")] == [True, False, False]
+
+
+def test_pages_that_popularity_fills_are_counted(city):
+    def counted():
+        return sum(map(float, re.findall(r"^kith_fallback_lists_total\S* (\S+)", city.http.get("/metrics").text, re.M)))
+
+    before = counted()
+    city.ids(ITEMS, user="punk-fan-1")
+    city.ids(ITEMS, user="stranger", model="als")
+
+    assert counted() == before + 1
+
+
+def test_those_who_wait_are_scored_together_but_nobody_joins_a_batch_under_way():
+    calls, mask = [], np.ones(1, bool)
+
+    def score(users, eligible):
+        calls.append((sorted(users), eligible is mask))
+        if 9 in users:
+            raise ValueError("a fault")
+        return [-user for user in users]
+
+    async def scene():
+        batcher, late = Batcher(score), []
+
+        async def thread(function, batch):
+            if not calls:
+                late.append(batcher.submit(thread, 1, None))
+            return function(batch)
+
+        futures = [batcher.submit(thread, *asked) for asked in ((1, None), (2, mask), (3, None), (1, None), (4, None))]
+        futures.pop().cancel()
+        assert [*await asyncio.gather(*futures), await late[0]] == [-1, -2, -3, -1, -1]
+        with pytest.raises(ValueError, match="a fault"):
+            await batcher.submit(thread, 9, None)
+        assert await batcher.submit(thread, 5, None) == -5
+
+    asyncio.run(scene())
+
+    assert calls[:3] == [([1, 3, 4], False), ([2], True), ([1], False)]
