@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from prometheus_client import CollectorRegistry, Histogram, Metric, disable_created_metrics, multiprocess
+from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, disable_created_metrics, multiprocess
 from prometheus_client.core import GaugeMetricFamily
 
 from app.errors import Unavailable
@@ -20,6 +20,9 @@ METHODS = {"GET", "POST", "DELETE"}
 disable_created_metrics()
 REQUESTS = Histogram(
     "kith_request_seconds", "Time to answer.", ("route", "method", "status"), buckets=BUCKET_SECONDS, registry=None
+)
+FALLBACKS = Counter(
+    "kith_fallback_lists", "Pages that popularity filled, wholly or in part.", ("route",), registry=None
 )
 
 
@@ -35,7 +38,10 @@ def _series(*labels: Any) -> Histogram:
 def request_metrics() -> list[Metric]:
     """Of all the processes that `kith serve` started."""
     several = "PROMETHEUS_MULTIPROC_DIR" in os.environ
-    return list((multiprocess.MultiProcessCollector(CollectorRegistry()) if several else REQUESTS).collect())
+    collectors: list[Any] = (
+        [multiprocess.MultiProcessCollector(CollectorRegistry())] if several else [REQUESTS, FALLBACKS]
+    )
+    return [metric for collector in collectors for metric in collector.collect()]
 
 
 async def job_metrics(runtime: Runtime) -> list[Metric]:

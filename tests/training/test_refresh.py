@@ -49,7 +49,7 @@ def test_on_large_data_a_few_changes_only_rescore_their_users(town, monkeypatch)
 
     state = town.runtime.state
     assert digests(town)["items/auto"] == before["items/auto"]
-    ready = state.list_caches["items"].ready(state.world, state.models["items/auto"], state.world.users.number("new"))
+    ready = state.list_caches["items"].ready(state.world.users.number("new"))
     assert mostly("punk", state.world.items.names(ready.ids[:10]))
     town.refresh(full=True)
     assert digests(town)["items/auto"] != before["items/auto"]
