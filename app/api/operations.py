@@ -70,6 +70,13 @@ class Model(BaseModel):
     warning: str | None = Field(None, description="What its fit found that needs a person's attention.")
 
 
+class EventKind(BaseModel):
+    id: str
+    meaning: str
+    consumes: bool
+    public: bool
+
+
 class Models(BaseModel):
     model_config = example(
         {"generation": 7, "created": "2024-03-01T08:00:00Z", "age_seconds": 42.0, "refresh_seconds": 9.5}
@@ -85,6 +92,7 @@ class Models(BaseModel):
     worker: bool = Field(False, description="Whether a worker is running.")
     job: Job | None = Field(None, description="What the worker is doing, or will do next.")
     last_failure: Failure | None
+    event_kinds: list[EventKind] = Field([], description="Every kind of feedback in use, and how it is read.")
     models: list[Model]
     evaluation: Evaluation | None = Field(None, description="The last evaluation of every model.")
     webhooks: list[Webhook] = Field([], description="As /v1/webhooks lists them.")

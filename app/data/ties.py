@@ -8,6 +8,9 @@ from app.data.kinds import BLOCK, FRIEND, MUTE, TRUST
 from app.data.rows import Array, Groups, Rows
 from app.data.world import CLOSED, World
 
+DILUTING_TIES = 100
+"""What passes through a user with more ties than this is under 1% of what they pass on."""
+
 _COLUMNS = {"other": "i4", "outgoing": "?", "incoming": "?", "weight": "f4", "at": "f8"}
 _PAST_THE_END = np.iinfo(np.int32).max
 
@@ -82,3 +85,19 @@ def _merge_edges(
                 weights[size], times[size] = weight, time
                 size += 1
         starts[k + 1] = size
+
+
+def shaped_by(world: World, users: Array) -> tuple[Array, Array]:
+    """Whose lists these users' ties shape, up to two ties away, and whom they put into lists of people.
+
+    The second step does not go through a popular account, or one follower would cost all the others their lists.
+    """
+    near = _with_neighbours(world, users)
+    ties = world.edges.counts("source", near) + world.edges.counts("target", near)
+    undiluted = np.union1d(users, near[ties <= DILUTING_TIES])
+    return _with_neighbours(world, undiluted), undiluted
+
+
+def _with_neighbours(world: World, users: Array) -> Array:
+    ends = (users, world.edges.by("source", users).rows.target, world.edges.by("target", users).rows.source)
+    return np.unique(np.concatenate(ends))

@@ -46,8 +46,6 @@ class Manifest(BaseModel):
     reclaimed: str
     counts: dict[str, int]
     accused: list[int]
-    closed: str
-    """A digest of the users and communities that the models were kept from."""
     models: dict[str, Fitted]
 
     def digests(self) -> set[str]:

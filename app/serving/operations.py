@@ -5,7 +5,9 @@ import time
 from contextlib import suppress
 from typing import Any
 
+from app.data.kinds import MEANINGS
 from app.data.values import format_time
+from app.data.world import World
 from app.errors import KithError, NotFound, Unavailable
 from app.models.registry import NAMES, TASKS
 from app.serving.runtime import Runtime
@@ -15,6 +17,7 @@ from app.store.database import Connection
 
 POLL_SECONDS = 0.05
 WORKER_ABSENT_SECONDS = 120
+DESCRIBED_KINDS = 1_000
 
 
 async def find_job(runtime: Runtime, number: int) -> jobs.Job:
@@ -55,12 +58,27 @@ async def describe_models(runtime: Runtime) -> dict[str, Any]:
         "age_seconds": max(time.time() - manifest.now, 0) if manifest else None,
         "refresh_seconds": manifest.seconds if manifest else None,
         "rating_scale": [state.world.scale.low, state.world.scale.high],
+        "event_kinds": _describe_event_kinds(state.world),
         "models": [_describe_model(state, task, name) for task, models in TASKS.items() for name in models],
     }
     try:
         return report | await runtime.query(_describe_jobs)
     except Unavailable as error:
         return report | {"database": False, "last_failure": {"at": format_time(time.time()), "cause": str(error)}}
+
+
+def _describe_event_kinds(world: World) -> list[dict[str, Any]]:
+    """Those in use or declared, and the records that are read like a kind of event."""
+    semantics, terms = world.semantics, world.terms.rows.n
+    used = terms[(world.events.counts("kind", terms) > 0) & world.terms.rows.present][:DESCRIBED_KINDS]
+    declared = world.event_kinds.rows.n[world.event_kinds.rows.present][:DESCRIBED_KINDS]
+    readings = {name: semantics.of(name) for name in (*world.terms.names(used), *world.event_kinds.names(declared))}
+    for name in ("ratings", "tags", "comments"):
+        if not getattr(world, name).empty:
+            readings[name.removesuffix("s")] = getattr(semantics, name)
+    return [
+        {"id": name, **read._asdict(), "meaning": MEANINGS[read.meaning]} for name, read in sorted(readings.items())
+    ]
 
 
 def _describe_model(state: State, task: str, name: str) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from app.data.kinds import COMMUNITIES, DECISIONS, EVENT_KINDS, EVENTS, USERS
 from app.data.rows import Array
 from app.data.rules import suggestible
 from app.data.tables import Change, Table
+from app.data.ties import shaped_by
 from app.data.world import CLOSED, World, people_in
 from app.generations.artifacts import ArtifactCache
 from app.generations.manifest import Manifest
@@ -24,8 +25,6 @@ from app.serving.list_cache import ListCache
 
 HUB_RECORDS = 10_000
 """Past this many records, a user's rules take over a tenth of a millisecond."""
-DILUTING_TIES = 100
-"""What passes through a user with more ties than this is under 1% of what they pass on."""
 
 
 class State:
@@ -128,19 +127,8 @@ class State:
                     cache.expire(people)
 
     def _expire_around(self, users: Array) -> None:
-        """Drop the lists that the ties of these users shape, up to two ties away.
-
-        The second step does not go through a popular account, or one follower would cost all the others their lists.
-        """
-        near, edges = self._with_neighbours(users), self.world.edges
-        ties = edges.counts("source", near) + edges.counts("target", near)
-        undiluted = np.union1d(users, near[ties <= DILUTING_TIES])
-        shaped = self._with_neighbours(undiluted)
+        """Drop the lists that the ties of these users shape."""
+        owners, suggested = shaped_by(self.world, users)
         for cache in self.list_caches.values():
-            cache.expire(shaped)
-        self.list_caches["friends"].withhold(undiluted)
-
-    def _with_neighbours(self, users: Array) -> Array:
-        edges = self.world.edges
-        ends = (users, edges.by("source", users).rows.target, edges.by("target", users).rows.source)
-        return np.unique(np.concatenate(ends))
+            cache.expire(owners)
+        self.list_caches["friends"].withhold(suggested)

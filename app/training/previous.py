@@ -1,6 +1,5 @@
 """What a refresh can take over from the generation before it."""
 
-import hashlib
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -9,6 +8,7 @@ from app.data.fields import NOBODY
 from app.data.kinds import EVENT_KINDS, EVENTS, POST_DECISIONS
 from app.data.rows import Array
 from app.data.tables import Frame
+from app.data.ties import shaped_by
 from app.data.world import CLOSED, World, people_in
 from app.generations.artifacts import ArtifactCache
 from app.generations.manifest import Fitted, Manifest
@@ -32,34 +32,34 @@ class PreviousGeneration:
     frames: dict[str, Frame] = field(default_factory=dict)
     """The kinds that have not changed."""
     changed_users: Array | None = None
+    world: World | None = None
+    """As that generation saw it."""
 
     @classmethod
     def read(
         cls, db: Connection, artifacts: ArtifactCache, manifest: Manifest, clock: log.Clock
     ) -> "PreviousGeneration":
         changes = log.count_changes(db, manifest.clock)
-        outdated = {digest for kind, digest in manifest.records.items() if kind in changes}
-        artifacts.load_all(manifest.digests() - outdated)  # Nothing damaged may be handed on.
+        artifacts.load_all(manifest.digests())  # Nothing damaged may be handed on.
         frames = {kind: artifacts.load(digest) for kind, digest in manifest.records.items() if kind not in changes}
         if EVENT_KINDS.name in changes:  # They say which events are impressions, and so which a frame holds.
             frames.pop(EVENTS.name, None)
+        world = manifest.open_world(artifacts)
         if sum(changes.values()) > max(LARGE_RECORDS, FEW_CHANGES * sum(manifest.counts.values())):
-            return cls(manifest, changes, frames)
+            return cls(manifest, changes, frames, None, world)
         logged = log.read_changes(db, manifest.clock, clock.n)
         people = [column for change in logged for column in people_in(change.kind, change.rows)]
-        return cls(manifest, changes, frames, np.unique(np.concatenate([np.empty(0, np.int32), *people])))
+        return cls(manifest, changes, frames, np.unique(np.concatenate([np.empty(0, np.int32), *people])), world)
 
     def model(self, name: str, world: World) -> Fitted | None:
         """The model's entry for the new generation, if it need not be fitted again."""
         old = self.manifest
         if not old or name not in old.models or task_of(name) == "spam":  # Evidence against a sender grows with time.
             return None
-        if old.scale != world.scale or old.closed != closed_digest(world) or EVENT_KINDS.name in self.changes:
-            return None
-        if old.models[name].outdated:
+        if old.models[name].outdated or self._is_read_differently(world):
             return None
         fitted, reads = old.models[name], (*SPECS[name].reads, POST_DECISIONS.name)
-        drift = fitted.drift + sum(self.changes.get(kind, 0) for kind in reads)
+        drift = fitted.drift + sum(self.changes.get(kind, 0) for kind in reads) + len(self._newly_closed(world))
         size = sum(old.counts[kind] for kind in reads)
         tolerable = (
             task_of(name) in FOLDING_TASKS
@@ -69,17 +69,34 @@ class PreviousGeneration:
         )
         return fitted.model_copy(update={"drift": drift}) if tolerable or not drift else None
 
-    def lists(self, ready: ReadyLists) -> ReadyLists | None:
-        """A kept model's lists, without those of the users whose records have changed."""
+    def lists(self, ready: ReadyLists, world: World, *, of_people: bool) -> ReadyLists | None:
+        """A kept model's lists, less those of changed users and those that a newly CLOSED user's ties have shaped."""
         if self.changed_users is None:
             return None
-        changed = np.isin(np.arange(len(ready.places)), self.changed_users)
-        return replace(ready, places=np.where(changed, np.int32(NOBODY), ready.places))
+        owners, suggested = shaped_by(world, self._newly_closed(world))
+        stale = np.isin(np.arange(len(ready.places)), np.append(self.changed_users, owners))
+        if of_people and len(suggested) and len(ready.ids):
+            stale |= np.isin(ready.ids, suggested).any(axis=1)[ready.places]
+        return replace(ready, places=np.where(stale, np.int32(NOBODY), ready.places))
 
+    def _is_read_differently(self, world: World) -> bool:
+        """Whether records that have not changed count otherwise now, in a way that no model folds in."""
+        assert self.world is not None
+        hidden_then, hidden_now = (np.flatnonzero(each.communities.rows.hidden) for each in (self.world, world))
+        then, now = self._closed_bits(world)
+        return (
+            self.world.scale != world.scale
+            or EVENT_KINDS.name in self.changes
+            or not np.array_equal(hidden_then, hidden_now)
+            or bool((then & ~now).any())
+        )
 
-def closed_digest(world: World) -> str:
-    closed = np.flatnonzero(world.flags & CLOSED)
-    hidden = np.flatnonzero(world.communities.rows.hidden)
-    return hashlib.sha256(
-        b"/".join(part.tobytes() for part in (closed, world.flags[closed] & CLOSED, hidden))
-    ).hexdigest()
+    def _newly_closed(self, world: World) -> Array:
+        then, now = self._closed_bits(world)
+        return np.flatnonzero(now & ~then).astype(np.int32)
+
+    def _closed_bits(self, world: World) -> tuple[Array, Array]:
+        """Of the users whom that generation knew, then and now."""
+        assert self.world is not None
+        size = len(self.world.users)
+        return self.world.flags[:size] & CLOSED, world.flags[:size] & CLOSED

@@ -20,7 +20,7 @@ from app.store.audit import read_accused
 from app.store.snapshot import Source
 from app.training.draft import Draft
 from app.training.pools import Pool, pool_for
-from app.training.previous import PreviousGeneration, closed_digest
+from app.training.previous import PreviousGeneration
 from app.training.ready import last_active, score_lists
 
 Progress = Callable[[str, float], None]
@@ -85,7 +85,6 @@ class Refresh:
             reclaimed=self.draft.save(snapshot.reclaimed),
             counts={kind: len(frame.rows) for kind, frame in snapshot.frames.items()},
             accused=world.snapshot.accused.tolist(),
-            closed=closed_digest(world),
             models=self.models,
         )
         self.draft.publish(manifest, previous, judge and judge.flagged(world))
@@ -141,7 +140,9 @@ class Refresh:
                 continue
             offered = {"items": world.items, "friends": world.edges, "communities": world.communities}[task]
             users = last_active(world, spec.reads, self.settings.ready_users if len(offered) else 0)
-            kept = self.reusable.lists(self.draft.load(fitted.ready)) if fitted.ready else None
+            kept = None
+            if fitted.ready:
+                kept = self.reusable.lists(self.draft.load(fitted.ready), world, of_people=task == "friends")
 
             def report(part: float, task: str = task, done: int = done) -> None:
                 self.progress(f"scoring lists of {task}", start + share * (done + part))

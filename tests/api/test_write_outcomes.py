@@ -94,3 +94,15 @@ def test_a_decision_on_a_post_holds_before_the_post_arrives_and_goes_with_it(kit
 
     assert kith.everything("post_decisions") == []
     assert [row["kind"] for row in kith.everything("post_reports")] == ["item"]
+
+
+def test_the_status_shows_how_each_kind_in_use_is_read(kith):
+    kith.write("event_kinds", {"id": "view", "consumes": False})
+    kith.write("events", {"user": "u", "item": "i", "kind": "Refund"})
+    kith.write("tags", {"user": "u", "item": "i", "tag": "jazz"})
+
+    assert [tuple(kind.values()) for kind in kith.get("models")["event_kinds"]] == [
+        ("Refund", "dislike", True, False),
+        ("tag", "interest", True, True),
+        ("view", "interest", False, False),
+    ]

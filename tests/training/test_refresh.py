@@ -11,7 +11,7 @@ from app.models.base import Score
 from app.store.generations import note_use
 from app.training import previous
 from tests.service import in_process
-from tests.town import ANA, ITEMS, mostly, rating
+from tests.town import ANA, FRIENDS, ITEMS, edge, mostly, rating
 
 
 def digests(service):
@@ -53,6 +53,25 @@ def test_on_large_data_a_few_changes_only_rescore_their_users(town, monkeypatch)
     assert mostly("punk", state.world.items.names(ready.ids[:10]))
     town.refresh(full=True)
     assert digests(town)["items/auto"] != before["items/auto"]
+
+
+def test_on_large_data_a_user_who_turns_private_refits_nothing_and_shapes_no_list(town, monkeypatch):
+    monkeypatch.setattr(previous, "LARGE_RECORDS", 100)
+    monkeypatch.setattr(previous, "FEW_CHANGES", 0.1)
+    town.write("edges", edge("newcomer", "jazz-fan-9"), edge("jazz-fan-9", "punk-fan-9"))
+    town.refresh(full=True)
+    before = digests(town)
+    assert "punk-fan-9" in town.ids(FRIENDS, user="newcomer")
+    town.write("users", {"id": "jazz-fan-9", "private_ties": True})
+    at_once = town.ids(FRIENDS, user="newcomer")
+
+    town.refresh()
+
+    assert digests(town)["friends/auto"] == before["friends/auto"]
+    assert town.ids(FRIENDS, user="newcomer") == at_once
+    town.write("users", {"id": "jazz-fan-9", "private_ties": False})
+    town.refresh()
+    assert fit_times(town)["friends/auto"] == town.runtime.state.manifest.now
 
 
 def test_a_failed_refresh_leaves_the_last_models_serving(town, monkeypatch):
