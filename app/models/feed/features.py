@@ -29,6 +29,7 @@ DEFAULT_WEIGHTS = {
     "vector": 2.0,
 }
 FEATURES = tuple(DEFAULT_WEIGHTS)
+NETWORK_FLAGS = slice(3)
 AGE_UNITS_HOURS = (1.0, 24.0, 720.0)
 OLDEST_HOURS = 100_000.0
 """The age of an undated post."""

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from app.data.fields import NOBODY
-from app.data.live_counts import HOUR, MAX_WINDOW_HOURS
+from app.data.live_counts import HOUR
 from app.data.rows import Array
 from app.data.world import World
 from app.models.base import Score, Training
@@ -26,8 +26,8 @@ PRIOR_PRECISION = 4.0
 LEAST_SHARE = 0.1
 """A weight keeps its default's sign and this share of its size. An app that never showed friends' posts, or old ones,
 teaches little about them, and newer or better liked must never rank lower."""
-RECENT_QUANTILE, LEAST_RECENT_HOURS = 0.9, 24
-"""A post is recent until the age by which posts have had this share of their engagement, and for at least a day."""
+RECENT_QUANTILE, RECENT_HOURS = 0.9, (24, 14 * 24)
+"""A post is recent until the age by which posts have had this share of their engagement, within these bounds."""
 BASELINES = {"newest": {"age_hours": -1}, "newest_followed": {"age_hours": -1, "followed": 100, "community": 100}}
 """Newest first, and the same with the reader's network before everybody else."""
 
@@ -45,7 +45,7 @@ def fit_feed(world: World, training: Training) -> FeedRanker:
     rankings = {"auto": fit_weights(examples[:split]), "unlearned": default.weights}
     rankings |= {name: np.array([given.get(feature, 0) for feature in FEATURES]) for name, given in BASELINES.items()}
     scores = tuple(measure(name, weights, examples[split:]) for name, weights in rankings.items())
-    recent_hours = np.clip(np.quantile(cases.age, RECENT_QUANTILE) / HOUR, LEAST_RECENT_HOURS, MAX_WINDOW_HOURS)
+    recent_hours = np.clip(np.quantile(cases.age, RECENT_QUANTILE) / HOUR, *RECENT_HOURS)
     return FeedRanker(fit_weights(examples), float(recent_hours), content, scores)
 
 

@@ -10,11 +10,13 @@ from app.data.world import World
 from app.models.base import Score, Scored
 from app.models.feed.candidates import Context
 from app.models.feed.content import Content
-from app.models.feed.features import DEFAULT_WEIGHTS, post_features
+from app.models.feed.features import DEFAULT_WEIGHTS, NETWORK_FLAGS, post_features
 from app.models.feed.index import feed_index
 
 DEFAULT_RECENT_HOURS = 72.0
 """Long enough for a reader who was away for a weekend."""
+OLD_NETWORK_SHARE = 0.25
+"""How much of its network's weight a post keeps once it is not recent. With all, it would crowd out discovery."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +30,9 @@ class FeedRanker:
     scores: tuple[Score, ...] = ()
 
     def score(self, context: Context, posts: Array) -> Scored:
-        return Scored(posts, self.weights @ post_features(context, self.content, posts))
+        features = post_features(context, self.content, posts)
+        features[NETWORK_FLAGS] *= np.where(self.are_recent(context, posts), 1, OLD_NETWORK_SHARE)
+        return Scored(posts, self.weights @ features)
 
     def are_recent(self, context: Context, posts: Array) -> Array:
         return np.abs(context.now - context.world.items.rows.at[posts]) <= self.recent_hours * HOUR
