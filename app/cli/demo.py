@@ -6,7 +6,8 @@ import time
 
 import httpx
 
-from app.data.kinds import USERS
+from app.cli.demo_experiment import load_experiment
+from app.data.kinds import EVENTS, USERS
 from app.settings import Settings
 from app.store import log
 from app.store.batch import Batch
@@ -23,9 +24,12 @@ def load_demo(database: Database) -> None:
     """In one transaction, and only once: what you change in the demo is there when you come back."""
     with log.writing(database) as write:
         if not list_records(write.db, USERS, {}, 1)[0]:
-            numbering = Numbering()
-            for kind, columns in generate(DEMO_USERS, 0, time.time()):
-                save(write, numbering, Batch(kind, columns))
+            numbering, now = Numbering(), time.time()
+            batches = [Batch(kind, columns) for kind, columns in generate(DEMO_USERS, 0, now)]
+            for batch in batches:
+                save(write, numbering, batch)
+            clicks = next(batch.columns for batch in batches if batch.kind is EVENTS)
+            load_experiment(write, numbering, clicks["user"], clicks["item"], now)
 
 
 def announce_demo(settings: Settings, url: str) -> None:
