@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from app.data.trials import trials_are_ready
 from app.lists.building import WouldBlock
 from app.lists.feed import DEFAULT_CAPS, USUAL_PAGE, context_for, feed_page
 from app.lists.parameters import FeedBody, FeedQuery
@@ -42,5 +43,7 @@ async def read_feed(
 
 
 def _is_quick(state: State, request: ListRequest) -> bool:
+    if request.arrangement.explore and not trials_are_ready(state.world):
+        return False
     plain = request.count <= 2 * USUAL_PAGE and not (request.boosts or request.arrangement.diversity)
     return plain and not state.is_hub(request.query.user) and index_backlog(state.world) <= QUICK_BACKLOG
