@@ -12,6 +12,7 @@ import numpy as np
 
 from app.data import pacing
 from app.data.world import World
+from app.lists import exploration
 from app.lists.pipeline import recommended_page
 from app.lists.request import ITEMS, Arrangement, ListRequest
 from app.models.base import Recommender, RecQuery, Training
@@ -30,9 +31,12 @@ def shown(world: World, model: Recommender, now: float, explore: float) -> np.nd
     return recommended_page(world, request, model).results.ids
 
 
-def simulate(model_name: str, explore: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """The visit at which each good item was found, or VISITS; and each visit's clicks on its list."""
-    appeal = np.append(rng.uniform(0.02, 0.08, ESTABLISHED), rng.permutation([0.2] * GOOD + [0.01] * (NEW - GOOD)))
+def simulate(model_name: str, explore: float, good_count: int, seed: int) -> tuple[np.ndarray, float]:
+    """The visit at which each good item was found, or VISITS; and the clicks for each list."""
+    rng, exploration.rng = np.random.default_rng(seed).spawn(2)
+    appeal = np.append(
+        rng.uniform(0.02, 0.08, ESTABLISHED), rng.permutation([0.2] * good_count + [0.01] * (NEW - good_count))
+    )
     start, good = time.time() - VISITS * SECONDS_A_VISIT, np.flatnonzero(appeal == 0.2)
     users, items = np.nonzero(rng.random((1500, ESTABLISHED)) < appeal[:ESTABLISHED])
     history = [
@@ -42,7 +46,7 @@ def simulate(model_name: str, explore: float, rng: np.random.Generator) -> tuple
     catalogue = [{"id": f"i{item}", "at": start - (item < ESTABLISHED) * 90 * 86_400} for item in range(len(appeal))]
     world = make_world(users=[{"id": f"v{k}"} for k in range(VISITS)], items=catalogue, events=history, now=start)
     model = TASKS["items"][model_name].fit(world, Training())
-    found, clicks, events = np.full(GOOD, VISITS), np.zeros(VISITS), []
+    found, clicks, events = np.full(good_count, VISITS), np.zeros(VISITS), []
     for visit in range(VISITS):
         now = start + visit * SECONDS_A_VISIT
         met = np.append(
@@ -56,7 +60,7 @@ def simulate(model_name: str, explore: float, rng: np.random.Generator) -> tuple
             write(world, "events", *events)
             events = []
             found[np.isin(good, shown(world, model, now, 0)) & (found == VISITS)] = visit + 1
-    return found, clicks
+    return found, clicks.mean()
 
 
 def main() -> None:
@@ -67,13 +71,13 @@ def main() -> None:
     pacing.MAX_LAG_SECONDS = 0  # Simulated time runs far faster than the clock.
     rows = []
     for share in SHARES:
-        runs = [simulate(options.model, share, np.random.default_rng(seed)) for seed in range(options.runs)]
-        found, clicks = (np.array(part) for part in zip(*runs, strict=True))
+        found, clicks = zip(*(simulate(options.model, share, GOOD, seed) for seed in range(options.runs)), strict=True)
+        in_vain = [simulate(options.model, share, 0, seed)[1] for seed in range(options.runs)]
         median = f"{np.median(found):,.0f}" if np.median(found) < VISITS else f"over {VISITS:,}"
         rows.append(
-            [share, f"{(found < VISITS).mean():.0%}", median, f"{clicks[:, :500].mean():.2f}", f"{clicks.mean():.2f}"]
+            [share, f"{np.less(found, VISITS).mean():.0%}", median, f"{np.mean(clicks):.3f}", f"{np.mean(in_vain):.3f}"]
         )
-    print_table(["explore", "good items found", "median visits", "clicks a list, first 500", f"all {VISITS:,}"], rows)
+    print_table(["explore", "good items found", "median visits", "clicks a list", "if none is good"], rows)
 
 
 if __name__ == "__main__":

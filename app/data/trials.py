@@ -23,6 +23,9 @@ ENOUGH_USERS = 20
 """With so many users, interested or to be expected, the rate is known to within about a quarter."""
 POOR_APPEAL, POOR_CHANCE = 0.5, 0.05
 """A trial ends early once the chance of this much appeal is under this: after five expected users, if none came."""
+WINNING_APPEAL, USERS_OF_A_WINNER = 1.5, 200
+"""An item with this much appeal stays until it has so many users. Models go by counts, and with fewer it would be lost
+again among the established items."""
 PRIOR_RATE, PRIOR_IMPRESSIONS, RATES = 0.05, 100, (0.005, 0.5)
 MOST_TRIALS = 5000
 QUICK_ITEMS = 20_000  # An update for so many takes about a millisecond.
@@ -59,9 +62,9 @@ class _Trials:
             (interested + PRIOR_RATE * PRIOR_IMPRESSIONS) / (viewers.sum() + PRIOR_IMPRESSIONS), *RATES
         )
 
-        trials = Rows(item=items, shape=1 + popularity.total(items), rate=1 + usual_rate * viewers)
-        trials = trials[(np.maximum(trials.shape, trials.rate) < 1 + ENOUGH_USERS) & offered_items(world, now, items)]
-        trials = trials[gammaincc(trials.shape, trials.rate * POOR_APPEAL) >= POOR_CHANCE][::-1]
+        users = popularity.total(items)
+        posterior = Rows(item=items, shape=1 + users, rate=1 + usual_rate * viewers)
+        trials = _undecided(posterior[(users < USERS_OF_A_WINNER) & offered_items(world, now, items)], viewers)[::-1]
         self.ready = True
         return trials[np.argsort(-np.minimum(world.items.rows.at[trials.item], now), kind="stable")[:MOST_TRIALS]]
 
@@ -81,6 +84,15 @@ class _Trials:
         self._live_pairs = np.insert(self._live_pairs, positions[~counted], pairs[~counted])
         np.add.at(self._viewers, split_keys(pairs[~counted])[1], 1)
         return self._viewers[:size]
+
+
+def _undecided(posterior: Rows, viewers: Array) -> Rows:
+    """Those that are unjudged and not clearly poor, and the winners."""
+    users, expected = posterior.shape - 1, posterior.rate - 1
+    unjudged = np.maximum(users, expected) < ENOUGH_USERS
+    winning = ~unjudged & (users >= WINNING_APPEAL * expected) & (users <= viewers[posterior.item])
+    posterior = posterior[unjudged | winning]
+    return posterior[gammaincc(posterior.shape, posterior.rate * POOR_APPEAL) >= POOR_CHANCE]
 
 
 def _impressions(world: World, events: Rows) -> Array:

@@ -51,12 +51,21 @@ def test_exploration_keeps_rules_filters_caps_and_pins(world):
 
 
 def test_a_trial_ends_early_for_a_poor_item_and_when_enough_is_known(world):
-    write(world, "events", *events("impression", "old-0", range(300)), *events("impression", "new-0", range(150)))
+    write(world, "events", *events("impression", "old-0", range(500)), *events("impression", "new-0", range(150)))
     write(world, "events", *events("impression", "new-1", range(150)), *events("view", "new-1", range(10)))
     write(world, "events", *events("view", "new-2", range(20)))
     write(world, "events", *({"user": "u0", "item": "new-3", "kind": "impression", "at": NOW - k} for k in range(500)))
 
     assert sorted(world.items.names(items_on_trial(world).item)) == ["new-1", "new-3", "new-4"]
+
+
+def test_a_winner_stays_until_it_has_users_enough_to_compete(world):
+    write(world, "events", *events("impression", "old-0", range(1000)))
+    write(world, "events", *events("impression", "new-0", range(100)), *events("view", "new-0", range(30)))
+    assert "new-0" in world.items.names(items_on_trial(world).item)
+
+    write(world, "events", *events("impression", "new-0", range(500)), *events("view", "new-0", range(200)))
+    assert "new-0" not in world.items.names(items_on_trial(world).item)
 
 
 def test_a_promising_item_gets_more_of_the_share(world):
