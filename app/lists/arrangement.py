@@ -1,4 +1,4 @@
-"""The order of a page where it is not that of the scores: pins, caps, a quota and diversity."""
+"""The order of a page where it is not that of the scores: pins, exploration, caps, a quota and diversity."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from app import limits
+from app.data.fields import NOBODY
 from app.data.rows import Array
 from app.data.world import World
+from app.lists.exploration import with_trials
 from app.lists.filters.fields import Schema
 from app.lists.ranking import Ranker
 from app.lists.request import RANKED_RESULTS, ListRequest
@@ -43,7 +45,7 @@ class Caps:
         """Count the result, unless one of its values is at its cap. A missing value has no cap."""
         keys = []
         for which, (field, cap) in enumerate(self._caps):
-            (value,) = self._schema.values(field, [number])
+            value = self._value(field, number)
             for shared in set(value) if isinstance(value, tuple) else () if value is None else (value,):
                 if self._counts.get((which, shared), 0) >= cap:
                     return False
@@ -52,6 +54,12 @@ class Caps:
             self._counts[key] = self._counts.get(key, 0) + 1
         return True
 
+    def _value(self, field: str, number: int) -> Any:
+        if field != "author":
+            return self._schema.values(field, [number])[0]
+        author = self._schema.table.rows.author.item(number)  # Every feed caps it, and needs no name for that.
+        return None if author == NOBODY else author
+
 
 def arrange(
     world: World, request: ListRequest, tiers: Iterable[Scored], count: int, caps: Caps, ranker: Ranker
@@ -59,6 +67,8 @@ def arrange(
     """Up to `count` results, and whether any are left. What a cap passes over stays for the next page."""
     quota = request.arrangement.quota
     pins = _pins(request, count, caps, ranker)
+    if request.arrangement.explore:
+        pins = with_trials(world, pins, request.arrangement.explore, count, ranker, caps.admit)
     pinned = np.array(list(pins.values()), np.int32)
     reserved = quota.results if quota else NOTHING
     sources = [ranker.rank([reserved], pinned), ranker.rank(tiers, np.concatenate([pinned, reserved.ids]))]

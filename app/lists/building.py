@@ -137,7 +137,7 @@ def _built_in_conditions(query: ShelfQuery) -> list[Condition]:
 
 def _arrangement(world: World, query: ShelfQuery) -> Arrangement:
     if not isinstance(query, ShelfBody):
-        return Arrangement(diversity=query.diversity) if query.diversity else BY_SCORE
+        return Arrangement((), (), query.diversity, query.explore) if query.diversity or query.explore else BY_SCORE
     pins = sorted((pin.position - 1, world.items.number(pin.id)) for pin in query.pin)
     caps = tuple((query.max_per or {}).items())
     for name, _ in caps:
@@ -145,4 +145,4 @@ def _arrangement(world: World, query: ShelfQuery) -> Arrangement:
             Schema(world, world.items).type_of(name)
         except LookupError as error:
             raise InvalidInput(f"max_per: {error}") from None
-    return Arrangement(tuple(pin for pin in pins if pin[1] != NOBODY), caps, query.diversity)
+    return Arrangement(tuple(pin for pin in pins if pin[1] != NOBODY), caps, query.diversity, query.explore)

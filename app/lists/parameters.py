@@ -53,6 +53,7 @@ class ShelfQuery(UserQuery):
         None, le=2**31 - 1, description="Leave out what the user ignored this often in the last 14 days."
     )
     diversity: float = Field(0, ge=0, le=1, description="How far to trade score for variety.")
+    explore: float = Field(0, ge=0, le=1, description="The share of positions for items with too few impressions.")
 
 
 class BoostRule(Strict):

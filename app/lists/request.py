@@ -72,6 +72,8 @@ class Arrangement(NamedTuple):
     caps: tuple[tuple[str, int], ...] = ()
     """At most so many results on a page share a value of the field."""
     diversity: float = 0.0
+    explore: float = 0.0
+    """The share of positions for items on trial."""
     quota: Quota | None = None
 
 

@@ -1,6 +1,7 @@
 """Lists of what resembles, or goes with, some items, users or communities."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,6 @@ import numpy as np
 from app.data.fields import NOBODY
 from app.data.rows import Array
 from app.data.rules import visible_communities, visible_items
-from app.data.sets import absent
 from app.data.world import World
 from app.lists.building import known_numbers
 from app.lists.candidates import narrowed_to_seen, on_request_scale
@@ -24,7 +24,8 @@ def similar_page(world: World, request: ListRequest, model: Any, names: Sequence
     if visible := {ITEMS: visible_items, COMMUNITIES: visible_communities}.get(result_type):
         numbers = numbers[visible(world, viewer, numbers)]
     found = _scored(world, request, model, numbers, kind) if model and len(numbers) else NOTHING
-    return scored_page(world, request, on_request_scale(found.where(absent(found.ids, numbers)), None, request))
+    request = replace(request, excluded=np.append(request.excluded, numbers))
+    return scored_page(world, request, on_request_scale(found, None, request))
 
 
 def _scored(world: World, request: ListRequest, model: Any, numbers: Array, kind: str | None) -> Scored:

@@ -58,7 +58,7 @@ class Attribution:
         if _previewing.get():
             return None
         now = time.time_ns() // 1000
-        self._lists[_cell(experiment.id, arm, now, user)] += 1
+        self._lists[cell_of(experiment.id, arm, now, user)] += 1
         self._experiments[experiment.id] = experiment
         return self._sign(_CONTENT.pack(experiment.id, arm, now), user)
 
@@ -73,7 +73,7 @@ class Attribution:
             return None
         for user in _possible_viewers(kind, record):
             if hmac.compare_digest(self._sign(content, user).encode(), recommendation.encode()):
-                return Credit(*_cell(experiment, arm, shown, user), *_as_event(kind, record, scale))
+                return Credit(*cell_of(experiment, arm, shown, user), *_as_event(kind, record, scale))
         return None
 
     async def flush(self) -> None:
@@ -100,7 +100,7 @@ class Attribution:
         return base64.urlsafe_b64encode(content + signature).decode()
 
 
-def _cell(experiment: int, arm: int, microseconds: int, user: str | None) -> Cell:
+def cell_of(experiment: int, arm: int, microseconds: int, user: str | None) -> Cell:
     bucket = 0 if arm == NO_ARM or user is None else zlib.crc32(user.encode()) % BUCKETS
     return experiment, arm, microseconds // DAY_MICROSECONDS, bucket
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from app.data.rows import Mask
+from app.data.trials import trials_are_ready
 from app.lists.building import WouldBlock
 from app.lists.candidates import Candidates, gives_log_odds
 from app.lists.pipeline import make_page
@@ -74,6 +75,8 @@ def _may_fill(ready: Scored, request: ListRequest) -> bool:
 def _is_quick(state: State, request: ListRequest) -> bool:
     """Whether the rules and the arrangement of a cached list take little enough time for the event loop."""
     ranked = len(request.cursor.shown) + request.count < RANKED_RESULTS
+    if request.arrangement.explore and not trials_are_ready(state.world):
+        return False
     return ranked and not request.arrangement.diversity and not state.is_hub(request.query.user)
 
 
