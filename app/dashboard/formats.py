@@ -32,6 +32,10 @@ def percent(share: float | None) -> str:
     return f"{share:.1%}" if 0 < share < 0.01 or 0.99 < share < 1 else f"{share:.0%}"
 
 
+def change(share: float) -> str:
+    return f"{share:+.1%}".replace("-", "−")
+
+
 def duration(seconds: float | None) -> str:
     if seconds is None:
         return MISSING
@@ -41,8 +45,8 @@ def duration(seconds: float | None) -> str:
     return f"{seconds * 1000:.{0 if seconds >= 0.01 else 1}f} ms"
 
 
-def ago(then: datetime) -> str:
-    seconds = time.time() - then.timestamp()
+def ago(then: datetime | float) -> str:
+    seconds = time.time() - (then.timestamp() if isinstance(then, datetime) else then)
     return f"{duration(seconds)} ago" if seconds >= 5 else "just now"
 
 
@@ -78,5 +82,5 @@ def prose(message: str) -> Markup:
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
-    each.__name__: each for each in (number, score, percent, duration, ago, moment, plain, prose)
+    each.__name__: each for each in (number, score, percent, change, duration, ago, moment, plain, prose)
 }

@@ -7,9 +7,9 @@ import numpy as np
 from fastapi import Query, Request, Response
 
 from app.api.routing import RuntimeDep
-from app.api.similar import similar_items
 from app.dashboard.formats import moment
-from app.dashboard.pages import ITEMS, is_admin, json_of, redirect, render, titles, with_titles
+from app.dashboard.pages import ITEMS, is_admin, redirect, render, titles
+from app.dashboard.rankings import ranking_of
 from app.dashboard.routing import page_router
 from app.dashboard.search import Match, Typed, find, matches_of, search
 from app.data.attributes import MODERATION_PREFIX, attributes_of
@@ -18,7 +18,6 @@ from app.data.rows import Array
 from app.data.rules import allowed_items
 from app.data.texts import split_labels
 from app.data.world import World
-from app.lists.parameters import SimilarItemsQuery
 
 router = page_router(ITEMS.scope)
 SHOWN_NEWEST = 12
@@ -40,9 +39,8 @@ async def show_item(request: Request, runtime: RuntimeDep, item: Annotated[Typed
 
 
 @router.get(f"{ITEMS.path}/similar")
-async def show_similar(request: Request, runtime: RuntimeDep, item: str) -> Response:
-    ranking = await json_of(similar_items(SimilarItemsQuery.model_validate({"id": [item]}), runtime))
-    return render(request, "parts/similar", results=with_titles(runtime.state.world.items, ranking["results"]))
+async def show_similar(request: Request, item: str) -> Response:
+    return render(request, "parts/similar", ranking=await ranking_of(request, "similar/items", {"id": [item]}))
 
 
 def _matches(world: World, typed: str, visible: Array) -> list[Match]:

@@ -14,6 +14,7 @@ from app.dashboard.formats import FILTERS
 from app.data.tables import EntityTable
 from app.generations.manifest import RELEASE
 from app.serving.attribution import previewing
+from app.serving.writer import Caller
 from app.store.keys import Key
 
 FOLDER = Path(__file__).parent
@@ -32,6 +33,8 @@ class Section(NamedTuple):
 OVERVIEW = Section("Overview", "/", "admin")
 USERS = Section("Users", "/dashboard/users", "read")
 ITEMS = Section("Items", "/dashboard/items", "read")
+SCENARIOS = Section("Scenarios", "/dashboard/scenarios", "admin")
+RESULTS = Section("Results", "/dashboard/results", "admin")
 MODERATION = Section("Moderation", "/dashboard/spam", "moderate")
 EXPERTS = Section("Experts", "/dashboard/experts", "read")
 NETWORK = Section("Network", "/dashboard/network", "admin")
@@ -40,13 +43,18 @@ IMPORT = Section("Import", "/dashboard/import", "write")
 
 
 def menu_for(key: Key) -> list[Section]:
-    sections = (OVERVIEW, USERS, ITEMS, MODERATION, EXPERTS, NETWORK, OPINIONS, IMPORT)
+    sections = (OVERVIEW, USERS, ITEMS, SCENARIOS, RESULTS, MODERATION, EXPERTS, NETWORK, OPINIONS, IMPORT)
     return [section for section in sections if key.allows(section.scope)]
 
 
 def is_admin(request: Request) -> bool:
     """The API gives raw records to an admin alone, and so do the pages."""
     return request.state.session.key.allows("admin")
+
+
+def caller(request: Request) -> Caller:
+    """A write that is made on a page goes under its session's key."""
+    return Caller(request.state.session.key.name)
 
 
 def link(path: str, /, **parameters: Any) -> str:

@@ -39,7 +39,7 @@ class UnsentForm(BaseModel):
     """A form that was refused only because its session had ended. The next session may send it again."""
 
     action: str = Field(pattern=r"^/dashboard/[\w/-]+$")
-    fields: dict[str, str]
+    fields: list[tuple[str, str]]
 
 
 class PageRoute(APIRoute):
@@ -115,7 +115,7 @@ async def _offer_to_resend(request: Request, error: Exception) -> Response | Non
     if not is_form or not isinstance(error, Unauthorized | OtherSession):
         return None
     try:
-        fields = {name: value for name, value in (await read_form(request)).items() if name != "token"}
+        fields = [(name, value) for name, value in (await read_form(request)).multi_items() if name != "token"]
         unsent = UnsentForm(action=path, fields=fields)
     except (KithError, ValidationError):
         return None

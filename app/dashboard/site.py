@@ -3,7 +3,7 @@
 from fastapi import FastAPI, Response
 from fastapi.staticfiles import StaticFiles
 
-from app.dashboard import experts, imports, items, login, network, opinions, overview, users
+from app.dashboard import experts, imports, items, login, network, opinions, overview, results, scenarios, users
 from app.dashboard.moderation import accounts, audit, blocklist, decisions, posts, waves
 from app.dashboard.pages import FOLDER, redirect
 from app.dashboard.routing import ANYONE, page_router
@@ -15,7 +15,8 @@ ROUTERS = [
     login.public,
     login.private,
     overview.home,
-    *(section.router for section in (overview, users, items, experts, network, opinions, imports)),
+    *(section.router for section in (overview, users, items, scenarios, results)),
+    *(section.router for section in (experts, network, opinions, imports)),
     *(page.router for page in (accounts, posts, waves, audit, blocklist, decisions)),
     fallback,
 ]

@@ -15,6 +15,9 @@ NEEDS = {
     "POST /dashboard/refresh": "admin",
     "POST /dashboard/evaluate": "admin",
     "POST /dashboard/webhooks/{webhook}": "admin",
+    **{f"GET /dashboard/{page}": "admin" for page in ("scenarios", "scenarios/edit", "results")},
+    **{f"POST /dashboard/{form}": "admin" for form in ("scenarios/edit", "scenarios/preview", "scenarios/delete")},
+    "POST /dashboard/results": "admin",
     "GET /dashboard/users": "read",
     "GET /dashboard/users/list": "read",
     "GET /dashboard/experts": "read",
@@ -196,7 +199,7 @@ def test_a_form_from_another_site_is_refused(kith, headers):
     ("path", "status", "cause"),
     [
         ("/dashboard/nowhere", 404, "no page at this address"),
-        ("/dashboard/users?user=ana&left=magic", 422, "model: should be 'auto'"),
+        ("/dashboard/users?user=ana&left=magic", 422, "model: should be one of auto"),
         ("/dashboard/users/list?user=a%00b&model=auto", 422, "user: may not hold control characters"),
         ("/dashboard/network?graph=roads", 422, "graph: should be 'ties'"),
         ("/dashboard/spam?cursor=made-up", 422, "cursor: is not one that this list gave out"),

@@ -13,6 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from app.synthetic.world import FIRST_USER
 from benchmarks.service import KEY
+from tests.dashboard.experiment import run_experiment
 from tests.dashboard.proxy import tls_proxy
 from tests.dashboard.visitor import MARKUP
 from tests.waiting import eventually
@@ -118,6 +119,8 @@ def test_every_page_fills_in_and_fits_a_narrow_screen(page):
     filled = {
         "Users": ".matches li",
         "Items": ".matches li",
+        "Scenarios": ".entries li",
+        "Results": ".filters",
         "Moderation": ".plot polyline",
         "Experts": ".ranking > li",
         "Network": ".picture circle",
@@ -301,8 +304,42 @@ def test_files_are_checked_and_imported_each_in_its_own_way(page, society):
     expect(page.locator(".entries")).to_contain_text("done plays.dat as events")
 
 
+def test_a_scenario_is_edited_with_a_live_preview(page, society):
+    page.get_by_role("link", name="Scenarios").click()
+    page.get_by_label("A new scenario").fill("cheap")
+    press(page, "\n")
+    shown = page.locator("#preview .ranking > li > div > b")
+    expect(shown).to_have_count(10)
+
+    page.get_by_label("Filter").fill("prize < 15")
+    expect(page.locator("#preview [role=alert]")).to_contain_text("prize")
+    page.get_by_label("Filter").fill("price < 15")
+    page.get_by_label("Preview for").fill(FIRST_USER)
+    page.get_by_role("textbox", name="Results").fill("3")
+    expect(shown).to_have_count(3)
+    previewed = [each.get_attribute("title") for each in shown.all()]
+    page.get_by_role("button", name="Save").click()
+
+    expect(page.get_by_role("status")).to_contain_text("Saved")
+    assert society.ids("recommendations/items", scenario="cheap", user=FIRST_USER) == previewed
+
+
+def test_the_winner_of_an_experiment_becomes_the_default_in_one_click(page, society):
+    run_experiment(society, "trial")
+    page.get_by_role("link", name="Results").click()
+    page.get_by_label("Scenario").select_option("trial")
+    expect(page.get_by_role("status")).to_contain_text("You can decide: short")
+    expect(page.locator(".plot polyline")).to_have_count(2)
+
+    page.get_by_role("button", name="Make short the default").click()
+
+    expect(page.get_by_role("status")).to_contain_text("This experiment has ended")
+    scenario = society.get("scenarios/trial")
+    assert (scenario["parameters"], scenario["arms"]) == ({"n": 2, "model": "popular"}, [])
+
+
 def test_the_overview_keeps_itself_up_to_date(page, society):
-    reports = page.locator(".counts div", has_text="Reports").locator("dd")
+    reports = page.locator(".counts div", has_text=re.compile(r"^\s*Reports")).locator("dd")
     before = int(reports.inner_text())
 
     society.write("reports", {"reporter": FIRST_USER, "user": "one-more"})

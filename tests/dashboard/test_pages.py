@@ -121,6 +121,14 @@ def test_a_list_is_the_apis_with_titles(society, admin, task, kind):
     assert f"{record.get('title') or record['name']} {results[0]['reasons'][0]['text']}" in text_of(page)
 
 
+def test_the_feed_is_the_apis_with_authors_and_ages(society, admin):
+    page = admin.page("/dashboard/users/list", user=FIRST_USER, task="feed", model="auto")
+
+    assert re.findall(r'<b title="(.*?)"', page) == society.ids("feed", user=FIRST_USER) != []
+    assert re.search(r"<small>[\w ]+, \d+ \w+ ago</small>", page)
+    assert admin.page("/dashboard/users", user=FIRST_USER, task="feed").count("data-part") == 1
+
+
 def test_two_models_stand_side_by_side(admin):
     page = admin.page("/dashboard/users", user=FIRST_USER, task="friends", right="katz")
 

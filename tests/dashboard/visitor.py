@@ -59,11 +59,11 @@ class Visitor:
 
 
 class Forms(HTMLParser):
-    """The `fields` of a page's first form for each action."""
+    """The `fields` of a page's first form for each action. Each name has a list of values."""
 
     def __init__(self, page):
         super().__init__()
-        self.fields, self._current = {}, {}
+        self.fields, self._current, self._in_textarea = {}, {}, False
         self.feed(page)
 
     def handle_starttag(self, tag, attributes):
@@ -72,8 +72,19 @@ class Forms(HTMLParser):
             self._current = {}
             if attributes.get("method") == "post":
                 self.fields.setdefault(attributes["action"], self._current)
-        elif tag == "input":
-            self._current[attributes["name"]] = attributes.get("value", "")
+        elif tag in ("input", "select", "textarea"):
+            self._values = self._current.setdefault(attributes["name"], [])
+            self._values.append(attributes.get("value", ""))
+        elif "selected" in attributes:
+            self._values[-1] = attributes["value"]
+        self._in_textarea = tag == "textarea"
+
+    def handle_data(self, data):
+        if self._in_textarea:
+            self._values[-1] += data
+
+    def handle_endtag(self, tag):
+        self._in_textarea = False
 
 
 def logged_in(service, *scopes):

@@ -8,8 +8,7 @@ from pydantic import BaseModel
 
 from app.api.routing import RuntimeDep
 from app.api.schemas import Name
-from app.dashboard.moderation.decisions import caller
-from app.dashboard.pages import MODERATION, redirect, render
+from app.dashboard.pages import MODERATION, caller, redirect, render
 from app.dashboard.routing import page_router
 from app.dashboard.search import Typed
 from app.data.kinds import BLOCKLIST, BLOCKLIST_VERDICTS

@@ -10,13 +10,12 @@ from starlette.datastructures import URL
 from app.api.posts import PostKind
 from app.api.routing import RuntimeDep
 from app.api.schemas import Name, Text
-from app.dashboard.pages import MODERATION, redirect, render
+from app.dashboard.pages import MODERATION, caller, redirect, render
 from app.dashboard.routing import page_router
 from app.dashboard.search import find_exactly
 from app.data.fields import NOBODY
 from app.errors import Conflict, InvalidInput, NotFound
 from app.serving.runtime import Runtime
-from app.serving.writer import Caller
 from app.store import moderation
 from app.store.moderation import Subject
 
@@ -66,10 +65,6 @@ async def undo(request: Request, runtime: RuntimeDep, form: Annotated[UndoForm, 
         return _show_next(form.then, await runtime.write(partial(moderation.undo, number=form.entry), caller(request)))
     except Conflict as conflict:
         raise Conflict(f"Nothing was undone. {conflict}") from None
-
-
-def caller(request: Request) -> Caller:
-    return Caller(request.state.session.key.name)
 
 
 async def history_values(runtime: Runtime, subject: Subject) -> dict[str, Any]:

@@ -1,30 +1,31 @@
 // What the pages do in the browser. They ask for it with data attributes.
 
 const token = document.querySelector("meta[name=token]")?.content;
+const TYPING_PAUSE_MS = 300;
 const DOUBLE_CLICK_MS = 800; // The systems' default is 500.
 
 // Ask for part of a page, and put it in `element` unless `busy()`. The server has escaped it, and an error is a part too.
 // This is not fetch(), which cannot tell how much of a file has been sent.
-function loadPart(element, address, { file, headers, onProgress, busy } = {}) {
+function loadPart(element, address, { body, headers, onProgress, busy } = {}) {
   return new Promise((resolve) => {
     const request = new XMLHttpRequest();
-    request.open(file ? "POST" : "GET", address);
+    request.open(body ? "POST" : "GET", address);
     for (const [name, value] of Object.entries({ "X-Kith-Token": token, ...headers })) request.setRequestHeader(name, value);
     if (onProgress) request.upload.onprogress = onProgress;
     request.onloadend = () => {
-      if (request.status === 401) location.reload();
-      else if (!request.getResponseHeader("Content-Security-Policy")) element.replaceChildren(noAnswer(file));
+      if (request.status === 401 && !(body instanceof URLSearchParams)) location.reload(); // Not over a form being typed.
+      else if (!request.getResponseHeader("Content-Security-Policy")) element.replaceChildren(noAnswer(body instanceof File));
       else if (!busy?.()) element.innerHTML = request.responseText;
       element.removeAttribute("aria-busy");
       resolve();
     };
-    request.send(file);
+    request.send(body);
   });
 }
 
 // For no reply, and for one that is not the dashboard's, such as a proxy's.
-function noAnswer(file) {
-  const advice = file ? "If the file has changed since you chose it, choose it again." : "Check that it is running.";
+function noAnswer(isUpload) {
+  const advice = isUpload ? "If the file has changed since you chose it, choose it again." : "Check that it is running.";
   const textContent = `Kith did not answer. ${advice}`;
   return Object.assign(document.createElement("p"), { className: "notice bad", role: "alert", textContent });
 }
@@ -41,7 +42,7 @@ async function keepFresh(element) {
 // data-key="s": that key presses the button, follows the link or enters the field.
 function pressKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.isComposing || !event.key) return;
-  if (event.target.matches("input, select")) {
+  if (event.target.matches("input, select, textarea")) {
     if (event.key === "Escape" || (event.key === "Enter" && event.target.name === "note")) event.target.blur();
     return;
   }
@@ -104,7 +105,7 @@ function enableUpload(form) {
     startOver();
     onProgress({ loaded: 0, total: file.size });
     setBusy(true);
-    await loadPart(outcome, `/dashboard/import/${fields.kind.value}?${query}`, { file, headers, onProgress });
+    await loadPart(outcome, `/dashboard/import/${fields.kind.value}?${query}`, { body: file, headers, onProgress });
     setBusy(false);
     const suggestion = outcome.querySelector("[data-field=kind]");
     const offered = [...fields.kind.options].some((option) => option.value === suggestion?.value);
@@ -117,6 +118,21 @@ function enableUpload(form) {
   fields.file.addEventListener("change", forgetOptions);
   outcome.addEventListener("click", ({ target }) => target.dataset.field && followAdvice(target));
   startOver();
+}
+
+// data-preview="/address": send the form there as it is typed. One request runs at a time, and the last has every change.
+function enablePreview(form) {
+  const element = document.getElementById("preview");
+  let timer;
+  let latest = Promise.resolve();
+  const update = () => {
+    latest = latest.then(() => loadPart(element, form.dataset.preview, { body: new URLSearchParams(new FormData(form)) }));
+  };
+  form.addEventListener("input", () => {
+    clearTimeout(timer);
+    timer = setTimeout(update, TYPING_PAUSE_MS);
+  });
+  update();
 }
 
 // The second click of a double click must neither send a form again nor land on the page that the first one brings.
@@ -139,6 +155,7 @@ function resetForms() {
 }
 
 document.querySelectorAll("form#upload").forEach(enableUpload);
+document.querySelectorAll("form[data-preview]").forEach(enablePreview);
 for (const element of document.querySelectorAll("[data-part]")) {
   if (element.ariaBusy) loadPart(element, element.dataset.part);
   if (element.dataset.every) keepFresh(element);
