@@ -129,7 +129,7 @@ def test_every_page_fills_in_and_fits_a_narrow_screen(page):
         "Overview": ".bars rect",
     }
     for title, content in filled.items():
-        page.get_by_role("link", name=title, exact=True).click()
+        page.get_by_label("Pages").get_by_role("link", name=title).click()
         expect(page.locator("h1")).to_have_text(title)
         assert settled(page).locator(content).count(), title
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, title
