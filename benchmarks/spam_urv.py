@@ -41,7 +41,11 @@ def world_of(messages: pd.DataFrame) -> World:
     numbers, names = pd.factorize(pd.concat([messages.sender, messages.recipient]))
     sender, recipient = np.split(numbers.astype(np.int32), 2)
     at = messages["at"].to_numpy(float) if "at" in messages else np.full(len(messages), -np.inf)
-    frame = Frame.build(MESSAGES, Rows(sender=sender, recipient=recipient, at=at), {"text": [""] * len(at)})
+    frame = Frame.build(
+        MESSAGES,
+        Rows(sender=sender, recipient=recipient, at=at, serial=np.zeros_like(sender)),
+        {"text": [""] * len(at)},
+    )
     snapshot = make_world(users=[{"id": str(name)} for name in names]).snapshot
     return World(replace(snapshot, frames=snapshot.frames | {"messages": frame}))
 
