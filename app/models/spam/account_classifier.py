@@ -11,7 +11,7 @@ from app.models.base import Reason
 from app.models.phrases import counted
 from app.models.spam.calibration import MIN_TO_LEARN, calibrate
 from app.models.spam.ensemble import score_accounts
-from app.models.spam.examples import Examples, choose_examples, count_activities
+from app.models.spam.examples import Examples, choose_examples
 from app.models.spam.features import Features, attribute_features, item_features, rating_features, social_features
 from app.models.spam.profiles import ProfileClassifier
 from app.models.spam.propagation import item_links, neighbour_features, propagate
@@ -44,7 +44,7 @@ class AccountClassifier:
     def reasons(self, user: int) -> list[Reason]:
         if not 0 <= user < len(self.users) or self.users.verdict[user] < SUSPECT:
             return []
-        alike = f"resembles the {counted(self.spammers, 'account')} that moderators decided were spam"
+        alike = f"resembles {counted(self.spammers, 'account')} that moderators decided were spam"
         reasons = [Reason("resemblance", alike, [])]
         for feature, value in zip(self.users.top_features[user], self.users.values[user], strict=True):
             name, pair = self.features[feature], np.array([value, self.usual[feature]], float)
@@ -58,7 +58,7 @@ class AccountClassifier:
 def fit_account_classifier(world: World, contacts: Rows, decided: Array, seed: int) -> AccountClassifier:
     """`decided` holds the moderators' verdict on each user."""
     enough = np.count_nonzero(decided == SPAM) >= MIN_TO_LEARN
-    examples = choose_examples(decided, count_activities(world), seed) if enough else None
+    examples = choose_examples(world, decided, seed) if enough else None
     if examples is None:
         return AccountClassifier(unjudged(0))
     links, attributes = item_links(world), attribute_features(world)
@@ -85,7 +85,7 @@ def _learn(world: World, features: Features, examples: Examples, seed: int) -> A
     emphasis = np.array([WORDING_EMPHASIS if name == WORDING else 1.0 for name in features])
     scores, top_features = score_accounts(table, emphasis, examples.users, examples.spam, examples.folds, seed)
     others = scores[examples.undecided[examples.alike[examples.undecided]]]
-    calibration = calibrate(scores[examples.users], examples.spam, others, may_accuse=not examples.presumed)
+    calibration = calibrate(scores[examples.users], examples.spam, others, presumed=examples.presumed)
     if calibration is None:
         return AccountClassifier(unjudged(0))
     users = calibration.judge(scores)

@@ -38,22 +38,27 @@ class Calibration:
     suspect_from: float
     spam_from: float | None
     """The score from which the verdict is `spam`. None while there are too few decisions to trust one."""
+    may_clear: bool = True
+    """False if undecided examples stood in for cleared ones: to resemble those speaks for nobody."""
 
     def judge(self, scores: Array) -> Rows:
         probability = expit(self.slope * scores + self.intercept)
         rules = {
             SPAM: scores > (np.inf if self.spam_from is None else self.spam_from),
             SUSPECT: scores > self.suspect_from,
-            OK: probability < OK_PROBABILITY,
+            OK: (probability < OK_PROBABILITY) & self.may_clear,
         }
         verdict = np.select(list(rules.values()), list(rules), UNKNOWN)
         return Rows(verdict=verdict.astype(np.int8), probability=probability.astype(np.float32))
 
 
 def calibrate(
-    scores: Array, spam: Array, undecided: Array, *, may_accuse: bool, policy: Policy = ACCOUNT_POLICY
+    scores: Array, spam: Array, undecided: Array, *, presumed: bool, policy: Policy = ACCOUNT_POLICY
 ) -> Calibration | None:
-    """Fit on the out-of-fold `scores` of decided examples. None if they do not tell `spam` from the rest."""
+    """Fit on the out-of-fold `scores` of decided examples. None if they do not tell `spam` from the rest.
+
+    With `presumed`, the rest are undecided examples that stand in for cleared ones.
+    """
     with importing:
         from sklearn.metrics import roc_auc_score
 
@@ -67,8 +72,8 @@ def calibrate(
     # However rare spam is, what looks more like it than nearly every cleared example is worth a look.
     suspect_band = (logit(policy.suspect_probability) - np.array([intercept, shifted])) / slope
     suspect_from = float(np.clip(np.quantile(cleared, 1 - ACCOUNT_POLICY.false_alarms), *suspect_band))
-    if not may_accuse or min(spam.sum(), len(cleared)) < MIN_TO_ACCUSE:
-        return Calibration(slope, shifted, suspect_from, None)
+    if presumed or min(spam.sum(), len(cleared)) < MIN_TO_ACCUSE:
+        return Calibration(slope, shifted, suspect_from, None, may_clear=not presumed)
     # With too few cleared examples to show the policy's false alarms, the higher band has to bound them.
     band = (policy if len(cleared) * policy.false_alarms >= 1 else ACCOUNT_POLICY).acting_probabilities
     # The far end of a fitted curve is shaky, so within the band the threshold follows the offenders' ranks.

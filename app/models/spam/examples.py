@@ -9,12 +9,14 @@ import numpy as np
 
 from app.data.rows import Array
 from app.data.world import World
-from app.models.spam.calibration import MIN_TO_LEARN, draw_folds
-from app.models.spam.posts import WRITTEN, post_counts
+from app.models.spam.calibration import MIN_TO_ACCUSE, MIN_TO_LEARN, draw_folds
+from app.models.spam.minhash import NearCopyIndex, sketch
+from app.models.spam.posts import WRITTEN, batches, post_counts, posts_of
 from app.models.spam.profiles import with_profile
 from app.models.spam.verdict import OK, SPAM, UNKNOWN
 
 MAX_EXAMPLES = 2_500  # of each class, which keeps a fit to a few seconds
+MAX_COPIES = 5  # spammers with the same text or link
 MIN_ALIKE = 5  # examples with one kind of activity, for that kind to be covered
 
 
@@ -35,23 +37,14 @@ class Examples:
     mostly_writes: Array  # (users,) posts are at least half of it
 
 
-def count_activities(world: World) -> Array:
-    """(users, activities) counts of each WRITTEN kind of post, of acts on items, of ties, and of a bare profile."""
-    users = world.users.rows.n
-    on_items = sum(table.counts("user", users) for table in (world.ratings, world.events, world.tags))
-    ties = world.edges.counts("source", users) + world.edges.counts("target", users)
-    counts = np.column_stack([*post_counts(world, users), on_items, ties, np.zeros(len(users), int)])
-    counts[with_profile(world, np.flatnonzero(~counts.any(axis=1))), -1] = 1
-    return counts * world.users.rows.present[:, None]
-
-
-def choose_examples(decided: Array, activities: Array, seed: int) -> Examples | None:
+def choose_examples(world: World, decided: Array, seed: int) -> Examples | None:
     """None if there are too few of either class."""
-    rng, active = np.random.default_rng(seed), activities.any(axis=1)
+    rng, activities = np.random.default_rng(seed), _count_activities(world)
+    active = activities.any(axis=1)
     spammers, cleared, undecided = (
         rng.permutation(np.flatnonzero(active & (decided == verdict))) for verdict in (SPAM, OK, UNKNOWN)
     )
-    spammers, cleared, presumed = spammers[:MAX_EXAMPLES], cleared[:MAX_EXAMPLES], len(cleared) < MIN_TO_LEARN
+    spammers, cleared, presumed = _thin_waves(world, spammers), cleared[:MAX_EXAMPLES], len(cleared) < MIN_TO_LEARN
     if presumed:
         cleared = np.append(cleared, undecided[: min(5 * len(spammers), len(undecided) // 2, MAX_EXAMPLES)])
     if min(len(spammers), len(cleared)) < MIN_TO_LEARN:
@@ -72,3 +65,41 @@ def choose_examples(decided: Array, activities: Array, seed: int) -> Examples | 
         matched=activities[:, ~by_cleared].sum(axis=1) == 0,
         mostly_writes=2 * activities[:, WRITTEN].sum(axis=1) >= activities.sum(axis=1),
     )
+
+
+def _count_activities(world: World) -> Array:
+    """(users, activities) counts of each WRITTEN kind of post, of acts on items, of ties, and of a bare profile."""
+    users = world.users.rows.n
+    on_items = sum(table.counts("user", users) for table in (world.ratings, world.events, world.tags))
+    ties = world.edges.counts("source", users) + world.edges.counts("target", users)
+    counts = np.column_stack([*post_counts(world, users), on_items, ties, np.zeros(len(users), int)])
+    counts[with_profile(world, np.flatnonzero(~counts.any(axis=1))), -1] = 1
+    return counts * world.users.rows.present[:, None]
+
+
+def _thin_waves(world: World, spammers: Array) -> Array:
+    """Up to MAX_EXAMPLES of them, with few whose latest post is the same.
+
+    One decision on a wave would otherwise outweigh all others, and the classifier would know that wave alone.
+    """
+    spammers = spammers[: 4 * MAX_EXAMPLES]
+    latest = [""] * len(spammers)
+    for batch in batches(np.arange(len(spammers))):
+        posts, texts = posts_of(world, spammers[batch])
+        for owner, first in zip(*np.unique(posts.owner, return_index=True), strict=True):
+            latest[batch[owner]] = texts[first]
+    sketches, index = sketch(latest), NearCopyIndex(len(latest))
+    index.extend(sketches.signature)
+    links, by_text = (
+        sketches.links[:, 0],
+        np.where(sketches.letters > 0, index.clusters(), len(latest) + np.arange(len(latest))),
+    )
+    earlier_copies = np.maximum(_earlier_equals(by_text), _earlier_equals(links) * (links != 0))
+    kept = max(np.count_nonzero(earlier_copies < MAX_COPIES), MIN_TO_ACCUSE)
+    return spammers[np.sort(np.argsort(earlier_copies, kind="stable")[: min(kept, MAX_EXAMPLES)])]
+
+
+def _earlier_equals(keys: Array) -> Array:
+    order, counts = np.argsort(keys, kind="stable"), np.empty(len(keys), np.int64)
+    counts[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
+    return counts

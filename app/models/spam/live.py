@@ -72,8 +72,7 @@ class Findings:
 
     @cached_property
     def wave_ids(self) -> dict[int, str]:
-        """Each member's largest wave."""
-        return {user: wave.id for wave in reversed(self.waves) for user in wave.members.tolist()}
+        return {user: wave.id for wave in self.waves for user in wave.members.tolist()}
 
     @cached_property
     def open_waves(self) -> WaveIndex:
@@ -193,7 +192,7 @@ class LiveEvidence:
         self._read_floods(world, now)
         waves = find_waves(world, self._window, self.decided_waves(world), now)
         repeats = self._snapshot.older_repeats | find_repeats(world, self._window)
-        in_waves = {user: flag for wave in reversed(waves) for flag in [wave.flag] for user in wave.members.tolist()}
+        in_waves = {user: flag for wave in waves for flag in [wave.flag] for user in wave.members.tolist()}
         flags = {user: list(own) for user, own in self._profiles.items()}
         for rule in (in_waves, self._floods, repeats, _known_copies(world, self._window), _removed_posts(world, now)):
             for user, flag in rule.items():

@@ -82,7 +82,7 @@ def _fit(
     positive = np.arange(len(texts)) < len(offending)
     classifier, held_out = fit_text_classifier(texts, positive, draw_folds(positive, seed), [])
     others = [text for text in undecided if text not in cleared]
-    calibration = calibrate(held_out, positive, classifier.score(others), may_accuse=not presumed, policy=POST_POLICY)
+    calibration = calibrate(held_out, positive, classifier.score(others), presumed=presumed, policy=POST_POLICY)
     if calibration is None:
         return None
     kinds = np.flatnonzero(np.bincount(list(cleared.values())) >= MIN_OF_KIND)

@@ -82,7 +82,7 @@ def _fit(texts: list[str], examples: Examples, unlabelled: list[str]) -> tuple[T
 def _calibrate(scores: Array, examples: Examples) -> Calibration | None:
     known, others = scores[examples.users], scores[examples.undecided]
     scored = ~np.isnan(known)
-    return calibrate(known[scored], examples.spam[scored], others[~np.isnan(others)], may_accuse=not examples.presumed)
+    return calibrate(known[scored], examples.spam[scored], others[~np.isnan(others)], presumed=examples.presumed)
 
 
 def _joined(posts: Rows, texts: list[str], size: int) -> list[str]:

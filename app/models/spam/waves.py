@@ -70,7 +70,10 @@ class Wave:
 
 
 def find_waves(world: World, window: PostWindow, decided_waves: WaveIndex, now: float) -> list[Wave]:
-    """The waves that have undecided members, largest first. A post is in one wave at most."""
+    """The waves that have undecided members, largest first.
+
+    A post or an account is in one wave at most, so that deciding one wave does not change the size of the next.
+    """
     posts, rows = window.posts, window.groups(MIN_ACCOUNTS)
     at = posts.at[rows.position]
     is_recent = (at == 0) | (at >= posts.at.max(initial=0) - WAVE_SECONDS)
@@ -92,15 +95,15 @@ def find_waves(world: World, window: PostWindow, decided_waves: WaveIndex, now: 
 
     suspicious = {group: by_newcomers(positions) for group, positions in groups.items()}
     suspicious = {group: own for group, own in suspicious.items() if _is_wave(posts, group, own, groups[group])}
-    taken, waves = np.zeros(len(posts), bool), []
+    taken, unassigned, waves = np.zeros(len(posts), bool), authors[decided == UNKNOWN], []
     for group, positions in sorted(suspicious.items(), key=lambda pair: (-len(pair[1]), min(pair[0], 0))):
         positions = positions[~taken[positions]]
         if not _is_wave(posts, group, positions, positions):
             continue
         everyone = groups[group][~taken[groups[group]]]
         taken[everyone] = True
-        members = np.unique(posts.author[positions])
-        members = members[decided[np.searchsorted(authors, members)] == UNKNOWN]
+        members = np.intersect1d(posts.author[positions], unassigned)
+        unassigned = np.setdiff1d(unassigned, members, assume_unique=True)
         if len(members):
             own = _oldest_first(posts[positions])
             waves.append(Wave(_id(posts[everyone]), members, own, _own_link(own, suspicious.keys())))

@@ -235,7 +235,7 @@ def test_few_or_one_sided_decisions_accuse_nobody(forum, spammers, cleared):
     )
 
     assert not len(model.accused)
-    assert "suspect" not in verdicts(world, model, "fan").values()
+    assert set(verdicts(world, model, "fan").values()) <= ({"ok", "unknown"} if cleared else {"unknown"})
     assert (verdicts(world, model)["bot79"] == "suspect") == (spammers >= 10)
 
 

@@ -154,3 +154,11 @@ def test_the_attributes_of_an_accounts_neighbours_are_evidence():
 
     assert set(verdicts(world, model, "bot").values()) <= {"spam", "suspect"}
     assert set(verdicts(world, model, "fan").values()) == {"ok"}
+
+
+def test_a_decided_wave_does_not_outweigh_the_other_decisions():
+    wave = [{"id": f"w{k}", "author": f"wave{k}", "text": "Hot singles are waiting in your area"} for k in range(300)]
+
+    _, model = fitted(comments=FORUM + wave, decisions=DECIDED + decisions("spam", "wave", 300))
+
+    assert model.accounts.spammers == 55

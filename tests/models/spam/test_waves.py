@@ -155,3 +155,10 @@ def test_events_leave_the_findings_as_they_are():
     write(world, "events", {"user": "visitor", "item": "new", "kind": "impression", "at": NOW})
 
     assert model.live(world).findings(world, NOW) is findings
+
+
+def test_an_account_that_posts_two_adverts_is_a_member_of_the_larger_wave():
+    second = posted(["bot0", *(f"other{k}" for k in range(9))], lambda rng: "https://gift.example")
+    posts = posted(BOTS, lambda rng: ADVERT) + [post | {"id": f"second-{post['id']}"} for post in second]
+
+    assert [len(wave.members) for wave in waves(*fitted(comments=posts))] == [30, 9]
