@@ -1,4 +1,4 @@
-"""The order of a page where it is not that of the scores: pins, exploration, caps, a quota and diversity."""
+"""The order of a page where it is not that of the scores: pins, caps, a quota and diversity."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 
 from app import limits
-from app.data.fields import NOBODY
-from app.data.rows import Array
 from app.data.world import World
 from app.lists.exploration import with_trials
 from app.lists.filters.fields import Schema
@@ -18,7 +16,8 @@ from app.models.base import NOTHING, Scored
 from app.models.items.diversity import likeness
 
 Result = tuple[int, float]
-CHUNK = 64  # results that are turned into Python values at a time
+CHUNK = 16  # results that are turned into Python values at a time
+DIVERSIFIED_AT_ONCE = 128  # Their likeness costs the square of this.
 LOOKAHEAD, LOOKBACK = 32, 10
 """Diversity picks each result from the next LOOKAHEAD, for being unlike the last LOOKBACK. A ready list is long enough
 for a page of ten."""
@@ -29,51 +28,48 @@ RELEVANCE = 1 - np.log1p(np.arange(LOOKAHEAD)) / np.log(LOOKAHEAD)
 class Caps:
     """Counts the values on one page."""
 
-    def __init__(self, schema: Schema, caps: tuple[tuple[str, int], ...]) -> None:
-        self._schema, self._caps = schema, caps
-        self._counts: dict[tuple[int, Any], int] = {}
+    def __init__(self, world: World, request: ListRequest) -> None:
+        self._schema, self._caps = Schema(world, request.result_type.table(world)), dict(request.arrangement.caps)
+        self._values: dict[int, list[tuple[str, Any]]] = {}  # for each number, its fields and their values
+        self._counts: dict[tuple[str, Any], int] = {}
 
-    def fitting(self, results: Iterable[Result]) -> Iterator[Result]:
-        """Those that still fit on the page. Each is counted when it is read."""
-        return (result for result in results if self.admit(result[0])) if self._caps else iter(results)
-
-    def leading(self, ids: Array) -> Array:
-        """The ids up to the first that does not fit."""
-        return ids[: next((k for k, number in enumerate(ids.tolist()) if not self.admit(number)), len(ids))]
+    def read(self, numbers: list[int]) -> None:
+        """Look up the values of results that `admit` will be asked about, which is quicker for many at once."""
+        found: list[list[tuple[str, Any]]] = [[] for _ in numbers]
+        for field in self._caps:
+            for pairs, value in zip(found, self._schema.values(field, numbers, as_ids=False), strict=True):
+                if value is not None:  # A missing value has no cap.
+                    pairs += [(field, one) for one in set(value)] if isinstance(value, tuple) else [(field, value)]
+        self._values.update(zip(numbers, found, strict=True))
 
     def admit(self, number: int) -> bool:
-        """Count the result, unless one of its values is at its cap. A missing value has no cap."""
-        keys = []
-        for which, (field, cap) in enumerate(self._caps):
-            value = self._value(field, number)
-            for shared in set(value) if isinstance(value, tuple) else () if value is None else (value,):
-                if self._counts.get((which, shared), 0) >= cap:
-                    return False
-                keys.append((which, shared))
-        for key in keys:
-            self._counts[key] = self._counts.get(key, 0) + 1
+        """Count the result, unless one of its values is at its cap."""
+        if not self._caps:
+            return True
+        if number not in self._values:
+            self.read([number])
+        pairs, counts = self._values[number], self._counts
+        for pair in pairs:
+            if counts.get(pair, 0) >= self._caps[pair[0]]:
+                return False
+        for pair in pairs:
+            counts[pair] = counts.get(pair, 0) + 1
         return True
-
-    def _value(self, field: str, number: int) -> Any:
-        if field != "author":
-            return self._schema.values(field, [number])[0]
-        author = self._schema.table.rows.author.item(number)  # Every feed caps it, and needs no name for that.
-        return None if author == NOBODY else author
 
 
 def arrange(
-    world: World, request: ListRequest, tiers: Iterable[Scored], count: int, caps: Caps, ranker: Ranker
+    world: World, request: ListRequest, tiers: Iterable[Scored], count: int, ranker: Ranker
 ) -> tuple[Scored, bool]:
     """Up to `count` results, and whether any are left. What a cap passes over stays for the next page."""
-    quota = request.arrangement.quota
+    quota, caps = request.arrangement.quota, Caps(world, request)
     pins = _pins(request, count, caps, ranker)
     if request.arrangement.explore:
         pins = with_trials(world, pins, request.arrangement.explore, count, ranker, caps.admit)
     pinned = np.array(list(pins.values()), np.int32)
     reserved = quota.results if quota else NOTHING
     sources = [ranker.rank([reserved], pinned), ranker.rank(tiers, np.concatenate([pinned, reserved.ids]))]
-    read = [_Counted(_diversified(world, request, _one_by_one(source))) for source in sources]
-    from_quota, from_tiers = (caps.fitting(islice(source, limits.CAPPED_CANDIDATES)) for source in read)
+    read = [_Counted(_diversified(world, request, _one_by_one(source, caps))) for source in sources]
+    from_quota, from_tiers = (_fitting(source, caps) for source in read)
 
     page: list[Result] = []
     quota_taken = 0
@@ -106,7 +102,7 @@ def _diversified(world: World, request: ListRequest, results: Iterator[Result]) 
     strength = request.arrangement.diversity
     latest: list[int] = request.cursor.shown[-LOOKBACK:].tolist()
     waiting: list[Result] = []
-    step, picked = min(request.count + 1, 4 * CHUNK), 0
+    step, picked = min(request.count + 1, DIVERSIFIED_AT_ONCE), 0
     while strength and picked < RANKED_RESULTS:
         waiting += islice(results, LOOKAHEAD + step - len(waiting))
         if not waiting:
@@ -121,7 +117,7 @@ def _diversified(world: World, request: ListRequest, results: Iterator[Result]) 
             behind.append(ahead.pop(best))
             yield waiting[behind[-1]]
         waiting, latest = [waiting[row] for row in ahead], ids[behind[-LOOKBACK:]].tolist()
-        step, picked = CHUNK, picked + step
+        step, picked = DIVERSIFIED_AT_ONCE, picked + step
     yield from chain(waiting, results)
 
 
@@ -137,10 +133,16 @@ class _Counted(Iterator[Result]):
         return result
 
 
-def _one_by_one(batches: Iterable[Scored]) -> Iterator[Result]:
+def _one_by_one(batches: Iterable[Scored], caps: Caps) -> Iterator[Result]:
     for ids, scores in batches:
         for first in range(0, len(ids), CHUNK):
-            yield from zip(ids[first : first + CHUNK].tolist(), scores[first : first + CHUNK].tolist(), strict=True)
+            caps.read(numbers := ids[first : first + CHUNK].tolist())
+            yield from zip(numbers, scores[first : first + CHUNK].tolist(), strict=True)
+
+
+def _fitting(results: Iterator[Result], caps: Caps) -> Iterator[Result]:
+    """Those that still fit on the page. Each is counted when it is read."""
+    return (result for result in islice(results, limits.CAPPED_CANDIDATES) if caps.admit(result[0]))
 
 
 def _packed(results: list[Result]) -> Scored:

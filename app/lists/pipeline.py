@@ -1,6 +1,7 @@
 """A page of a list, from top to bottom: candidates and their scores, rules, boosts, arrangement, paging."""
 
 from collections.abc import Iterable
+from itertools import takewhile
 
 import numpy as np
 
@@ -8,7 +9,6 @@ from app.data.sets import absent
 from app.data.world import World
 from app.lists.arrangement import Caps, arrange
 from app.lists.candidates import Candidates, gives_log_odds
-from app.lists.filters.fields import Schema
 from app.lists.ranking import Ranker
 from app.lists.request import BY_SCORE, RANKED_RESULTS, CursorState, ListRequest, Page
 from app.models.base import NOTHING, Recommender, Scored, joined
@@ -34,27 +34,38 @@ def make_page(
     """
     cursor, ranker = request.cursor, Ranker(world, request, fatigue)
     count = min(request.count, RANKED_RESULTS - len(cursor.shown))
-    caps = Caps(Schema(world, request.result_type.table(world)), request.arrangement.caps)
     if not count:
         ranked, more = NOTHING, True
-    elif request.arrangement == BY_SCORE:
+    elif request.arrangement is BY_SCORE:
         ranked, more = _first(ranker.rank(tiers), count)
     else:
-        ranked, more = arrange(world, request, tiers, count, caps, ranker)
+        ranked, more = arrange(world, request, tiers, count, ranker)
+    shown = np.concatenate([cursor.shown, ranked.ids]) if len(cursor.shown) else ranked.ids
 
-    results, last, shown = ranked, cursor.last, np.concatenate([cursor.shown, ranked.ids])
-    if more and len(shown) == RANKED_RESULTS and not complete:
+    results, last = ranked, cursor.last
+    if len(shown) == RANKED_RESULTS and not complete:
         more = False
-    elif more and len(shown) == RANKED_RESULTS and len(ranked.ids) < request.count:
-        rest = np.arange(last + 1, len(request.result_type.table(world)), dtype=np.int32)
-        rest = rest[ranker.allows(rest) & absent(rest, ranked.ids)]
-        taken = caps.leading(rest[: request.count - len(ranked.ids)])
-        results, more = joined(ranked, Scored(taken, np.full(len(taken), np.inf, np.float32))), len(rest) > len(taken)
-        last = int(taken[-1]) if len(taken) else last
+    elif len(shown) == RANKED_RESULTS and more and count < request.count:
+        results, last, more = _continue_in_order(world, request, ranked, ranker)
 
-    scores = np.minimum.accumulate(np.minimum(results.scores, cursor.ceiling, dtype=np.float32))
+    scores = results.scores.astype(np.float32, copy=False)
+    if request.arrangement is not BY_SCORE or len(cursor.shown) or results is not ranked:
+        scores = np.minimum.accumulate(np.minimum(scores, cursor.ceiling))
     following = CursorState(shown, last, scores.item(-1), cursor.started or request.now) if more else None
     return Page(Scored(results.ids, scores), following)
+
+
+def _continue_in_order(world: World, request: ListRequest, ranked: Scored, ranker: Ranker) -> tuple[Scored, int, bool]:
+    """The page with unranked results after `ranked`, the last number among those, and whether any are left.
+
+    The cursor cannot name what a cap would pass over, so the page ends at the first result that does not fit.
+    """
+    rest = np.arange(request.cursor.last + 1, len(request.result_type.table(world)), dtype=np.int32)
+    rest = rest[ranker.allows(rest) & absent(rest, ranked.ids)]
+    page = np.concatenate([ranked.ids, rest[: request.count - len(ranked.ids)]])
+    taken = np.array(list(takewhile(Caps(world, request).admit, page.tolist()))[len(ranked.ids) :], np.int32)
+    results = joined(ranked, Scored(taken, np.full(len(taken), np.inf)))  # Each gets the score before it.
+    return results, int(taken[-1]) if len(taken) else request.cursor.last, len(rest) > len(taken)
 
 
 def _first(batches: Iterable[Scored], count: int) -> tuple[Scored, bool]:

@@ -61,6 +61,8 @@ class State:
             (world.edges, "source"),
             (world.edges, "target"),
         ]
+        records = sum(table.counts(column, world.users.rows.n) for table, column in self._read_by_rules)
+        self._hubs = set(np.flatnonzero(records > HUB_RECORDS).tolist())
 
     @classmethod
     def open(cls, manifest: Manifest, artifacts: ArtifactCache) -> "State":
@@ -75,7 +77,9 @@ class State:
 
     def is_hub(self, user: int) -> bool:
         """Whether the user has so many records that their rules are too slow for the event loop."""
-        return sum(table.count(column, user) for table, column in self._read_by_rules if not table.empty) > HUB_RECORDS
+        return user in self._hubs or any(
+            table.count(column, user) > HUB_RECORDS for table, column in self._read_by_rules if table.version
+        )
 
     def apply(self, change: Change, now: float) -> None:
         if change.kind is USERS or change.kind is DECISIONS:

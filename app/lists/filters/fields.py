@@ -48,8 +48,11 @@ class Schema(NamedTuple):
         hint = f"Did you mean `{close[0]}`?" if close else "A text goes in quotes."
         raise LookupError(f"`{name[:80]}` was never written as an attribute of {self.table.kind.name}. {hint}")
 
-    def values(self, name: str, numbers: Array | Sequence[int]) -> list[Any]:
-        """For these records: a tuple for a list, and None for a missing value. An empty built-in text is missing."""
+    def values(self, name: str, numbers: Array | Sequence[int], *, as_ids: bool = True) -> list[Any]:
+        """For these records: a tuple for a list, and None for a missing value. An empty built-in text is missing.
+
+        A reference is the other record's id, or unless `as_ids` its number, which is quicker.
+        """
         table = self.table
         field = next((field for field in table.kind.fields if field.name == name), None)
         if field is None:
@@ -61,6 +64,7 @@ class Schema(NamedTuple):
             return [text or None for text in table.text(name, numbers)]
         stored = vars(table.rows)[name].take(numbers)
         if field.type is Type.REFERENCE:
-            names = iter(getattr(self.world, field.refers).names(stored[stored != NOBODY]))
+            given = stored[stored != NOBODY]
+            names = iter(getattr(self.world, field.refers).names(given) if as_ids else given.tolist())
             return [None if number == NOBODY else next(names) for number in stored.tolist()]
         return [None if math.isinf(value) else value for value in stored.tolist()]
