@@ -21,7 +21,7 @@ class Retry(NamedTuple):
 
 
 def once(db: Connection, retry: Retry, act: Callable[[], Any]) -> Any:
-    """The reply that this key got before, or else that of `act`. Of two at once, the second waits or fails."""
+    """The reply that this key got before, or else that of `act`. The caller holds a lock."""
     earlier = db.execute(sa.select(replies.c.reply, replies.c.request).where(replies.c.key == retry.key)).first()
     if earlier is None:
         reply = act()

@@ -60,6 +60,8 @@ def add_lists(
         db.exec_driver_sql(_ADD.format(count="(counted->>6)::bigint", source=source), (rows,))
         return True
 
+    # An attempt that was given up may still be running.
+    db.exec_driver_sql("SELECT pg_advisory_xact_lock(%s)", (int.from_bytes(retry.key[:7]),))
     replies.once(db, retry, add)
 
 

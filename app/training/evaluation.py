@@ -11,7 +11,7 @@ from app.models.registry import TASKS, evaluator, view_for
 from app.settings import Settings
 from app.store.database import Database
 from app.store.snapshot import Source
-from app.training.pools import pool_for
+from app.training.pools import open_pool
 from app.training.refresh import Progress
 
 
@@ -22,7 +22,8 @@ def evaluate_all(settings: Settings, database: Database, progress: Progress) -> 
         accused = next((manifest.accused for manifest in published(db)), [])
     world = World(replace(snapshot, accused=np.array(accused, np.int32)))
     scores = []
-    for done, task in enumerate(TASKS):
-        progress(f"evaluating {task}", done / len(TASKS))
-        scores += evaluator(task)(view_for(task, world), Training(workers=pool_for(settings)))
+    with open_pool(settings) as pool:
+        for done, task in enumerate(TASKS):
+            progress(f"evaluating {task}", done / len(TASKS))
+            scores += evaluator(task)(view_for(task, world), Training(workers=pool))
     return scores

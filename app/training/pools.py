@@ -1,16 +1,22 @@
 """Where the parts of a refresh run: on this machine's threads, or on a Dask cluster."""
 
+import pickle
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+import numpy as np
+
+from app.data.rows import Array
 from app.errors import KithError
 from app.models.base import Part, Result, Shared, Workers
 from app.settings import Settings
+
+SENT_APART_BYTES = 2**20
 
 
 class Pool(Workers):
@@ -40,29 +46,42 @@ class Cluster(Pool):
     """The scheduler keeps what is shared, so a part whose machine dies is run again on another."""
 
     scheduler: str
+    client: Any = None
+    """None in a copy on one of the cluster's machines, where a part may have parts of its own."""
+    sent: dict[tuple[int, int], tuple[Array, Any]] = field(default_factory=dict)
+    """The large arrays that the cluster has, by address and size. Each is held, so that its address is not reused."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Cluster, (self.scheduler,)
 
     def each(
         self, function: Callable[[Shared, Part], Result], shared: Shared, parts: Iterable[Part]
     ) -> Iterator[Result]:
         if not (parts := list(parts)):
             return
-        with self._client() as client:
-            sent = client.submit(_unwrap, _Opaque(shared), pure=False)
-            futures = [client.submit(_call, function, sent, _Opaque(part), pure=False) for part in parts]
+        # A part that waits for its own parts gives up its slot meanwhile.
+        with nullcontext(self.client) if self.client else _dask().worker_client() as client:
+            remote = self._send(shared) if self.client else client.submit(_unwrap, _Opaque(shared), pure=False)
+            futures = [client.submit(_call, function, remote, _Opaque(part), pure=False) for part in parts]
             while futures:
                 yield futures.pop(0).result()
 
-    def _client(self) -> AbstractContextManager[Any]:
-        try:
-            import distributed
-        except ImportError:
-            raise KithError("KITH_DASK_SCHEDULER needs Kith's `cluster` extra. Install it, or unset this.") from None
-        warnings.filterwarnings("ignore", "Sending large graph")  # What Dask advises instead dies with its machine.
-        try:
-            distributed.get_worker()
-        except ValueError:
-            return distributed.Client(self.scheduler, set_as_default=False)
-        return distributed.worker_client()  # A part that has parts of its own gives up its place while it waits.
+    def _send(self, shared: Any) -> Any:
+        """The future of a value, whose large arrays, such as the records, travel once for all the stages."""
+        arrays = []
+
+        def keep_inside(buffer: pickle.PickleBuffer) -> bool:
+            array = np.frombuffer(buffer.raw(), np.uint8)
+            if array.nbytes < SENT_APART_BYTES:
+                return True
+            key = array.ctypes.data, array.nbytes
+            if key not in self.sent:
+                self.sent[key] = array, self.client.submit(_unwrap, _Opaque(array), pure=False)
+            arrays.append(self.sent[key][1])
+            return False
+
+        outline = pickle.dumps(shared, protocol=5, buffer_callback=keep_inside)
+        return self.client.submit(_assemble, outline, *arrays, pure=False)
 
 
 class _Opaque:
@@ -76,9 +95,28 @@ def _unwrap(wrapped: _Opaque) -> Any:
     return wrapped.value
 
 
+def _assemble(outline: bytes, *arrays: Array) -> Any:
+    """Kernels are compiled for writable arrays."""
+    return pickle.loads(outline, buffers=[np.require(array, requirements="W") for array in arrays])
+
+
 def _call(function: Callable[[Any, Any], Any], shared: Any, part: _Opaque) -> Any:
     return function(shared, part.value)
 
 
-def pool_for(settings: Settings) -> Pool:
-    return Cluster(settings.dask_scheduler) if settings.dask_scheduler else Threads(settings.threads)
+def _dask() -> Any:
+    try:
+        import distributed
+    except ImportError:
+        raise KithError("KITH_DASK_SCHEDULER needs Kith's `cluster` extra. Install it, or unset this.") from None
+    warnings.filterwarnings("ignore", "Sending large graph")  # What Dask advises instead dies with its machine.
+    return distributed
+
+
+@contextmanager
+def open_pool(settings: Settings) -> Iterator[Pool]:
+    if settings.dask_scheduler:
+        with _dask().Client(settings.dask_scheduler, set_as_default=False) as client:
+            yield Cluster(settings.dask_scheduler, client)
+    else:
+        yield Threads(settings.threads)

@@ -76,7 +76,7 @@ class PreviousGeneration:
         owners, suggested = shaped_by(world, self._newly_closed(world))
         stale = np.isin(np.arange(len(ready.places)), np.append(self.changed_users, owners))
         if of_people and len(suggested) and len(ready.ids):
-            stale |= np.isin(ready.ids, suggested).any(axis=1)[ready.places]
+            stale |= np.take(np.isin(ready.ids, suggested).any(axis=1), ready.places)
         return replace(ready, places=np.where(stale, np.int32(NOBODY), ready.places))
 
     def _is_read_differently(self, world: World) -> bool:

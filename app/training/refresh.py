@@ -19,7 +19,7 @@ from app.store import generations, jobs, log
 from app.store.audit import read_accused
 from app.store.snapshot import Source
 from app.training.draft import Draft
-from app.training.pools import Pool, pool_for
+from app.training.pools import Pool
 from app.training.previous import PreviousGeneration
 from app.training.ready import last_active, score_lists
 
@@ -35,6 +35,7 @@ class Refresh:
     settings: Settings
     artifacts: ArtifactCache
     draft: Draft
+    pool: Pool
     progress: Progress
     models: dict[str, Fitted] = field(default_factory=dict)
     reusable: PreviousGeneration = field(default_factory=PreviousGeneration)
@@ -96,8 +97,7 @@ class Refresh:
         self.models |= {name: kept for name in names if (kept := self.reusable.model(name, world))}
         due = [name for name in names if name not in self.models]
         due.sort(key=lambda name: not name.endswith("/auto"))  # The longest fits go first, so that none ends alone.
-        pool = pool_for(self.settings)
-        fits = pool.each(_fit, (world, pool), due)
+        fits = self.pool.each(_fit, (world, self.pool), due)
         for done, name in enumerate(due):
             self.progress(f"fitting {name}", start + (end - start) * done / len(due))
             try:
@@ -149,7 +149,7 @@ class Refresh:
                 self.draft.send_ahead()  # The pool scores on meanwhile.
 
             try:
-                fitted.ready = self.draft.save(score_lists(world, model, users, kept, pool_for(self.settings), report))
+                fitted.ready = self.draft.save(score_lists(world, model, users, kept, self.pool, report))
             except FitError as error:
                 self.failures.append(f"{NAMES[spec]}: {error}.")
                 del self.models[NAMES[spec]]

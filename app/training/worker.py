@@ -17,6 +17,7 @@ from app.store.database import Connection, Database, translated_errors
 from app.store.retention import apply_retention
 from app.training.draft import Draft
 from app.training.evaluation import evaluate_all
+from app.training.pools import open_pool
 from app.training.refresh import Refresh
 from app.training.schedule import Schedule
 
@@ -64,6 +65,8 @@ class Worker:
         """Do what is asked for or due."""
         if time.monotonic() >= self._retention_due:
             apply_retention(self._database, self._settings.retention_days)
+            with db.begin():
+                replies.forget_old(db)
             self._retention_due = time.monotonic() + RETENTION_SECONDS
         with db.begin():
             if audit.has_unrecorded_lapses(db):
@@ -112,7 +115,6 @@ class Worker:
         with db.begin():
             jobs.report(db, state=state, outcome=outcome, progress=1)
             jobs.forget_old(db)
-            replies.forget_old(db)
         return state == jobs.DONE
 
     def _refresh(self, db: Connection, *, full: bool) -> dict[str, Any]:
@@ -121,7 +123,10 @@ class Worker:
                 reclaiming.reclaim(log.tick(db), kinds)
         draft = Draft(self._artifacts, db)
         try:
-            return {"generation": Refresh(self._settings, self._artifacts, draft, self._report).run(full=full)}
+            with open_pool(self._settings) as pool:
+                return {
+                    "generation": Refresh(self._settings, self._artifacts, draft, pool, self._report).run(full=full)
+                }
         finally:
             if not db.invalidated:
                 draft.tidy()

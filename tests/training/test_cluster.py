@@ -4,10 +4,12 @@ import os
 import signal
 import threading
 
+import numpy as np
 import pytest
 from distributed import LocalCluster
 
-from app.training.pools import Cluster
+from app.settings import Settings
+from app.training.pools import open_pool
 from app.training.worker import Worker
 from tests.town import ANA, CLUBS, FRIENDS, ITEMS
 
@@ -27,10 +29,25 @@ def die_once(marker, part):
 
 
 def test_a_part_whose_machine_dies_is_run_again(cluster, tmp_path):
-    squares = Cluster(cluster.scheduler_address).map(die_once, tmp_path / "died", range(6))
+    with open_pool(Settings(dask_scheduler=cluster.scheduler_address)) as pool:
+        squares = pool.map(die_once, tmp_path / "died", range(6))
 
     assert squares == [0, 1, 4, 9, 16, 25]
     assert (tmp_path / "died").exists()
+
+
+def total(shared, part):
+    assert shared["records"].flags.writeable
+    return shared["records"].sum() + shared["stage"] + part
+
+
+def test_large_arrays_travel_once_for_all_stages(cluster):
+    records = np.ones(2**20)
+    with open_pool(Settings(dask_scheduler=cluster.scheduler_address)) as pool:
+        totals = [pool.map(total, {"records": records, "stage": stage}, [0, 1]) for stage in (0, 10)]
+
+        assert (np.array(totals) - 2**20).tolist() == [[0, 1], [10, 11]]
+        assert len(pool.sent) == 1
 
 
 def test_a_cluster_gives_what_threads_give_though_a_worker_is_killed(cluster, town):
