@@ -10,7 +10,7 @@ from app.dashboard.formats import ago
 from app.dashboard.pages import is_admin, json_of, titles, with_titles
 from app.data.fields import NOBODY, UNKNOWN_TIME
 from app.data.rules import visible_items
-from app.data.world import World
+from app.data.world import UNDISCOVERABLE, World
 from app.lists.scenarios import ROUTES
 from app.serving.runtime import Runtime
 
@@ -53,11 +53,13 @@ async def ranking_of(request: Request, route: str, parameters: dict[str, Any]) -
             if not (is_public or is_admin(request)):  # A member's list holds a hidden community's posts.
                 result["title"] = result["id"]
             elif route == "feed":
-                result["byline"] = _byline(world, item)
+                result["byline"] = _byline(world, item, is_admin(request))
     return Ranking(table.kind.name, results, reply["generation"])
 
 
-def _byline(world: World, post: int) -> str:
+def _byline(world: World, post: int, admin: bool) -> str:
+    """Its author and its age. As in reasons, an undiscoverable user is not named."""
     author, at = world.items.rows.author.item(post), world.items.rows.at.item(post)
-    parts = titles(world.users, [author]) if author != NOBODY else []
+    is_named = author != NOBODY and (admin or not world.flags[author] & UNDISCOVERABLE)
+    parts = titles(world.users, [author]) if is_named else []
     return ", ".join(parts if at == UNKNOWN_TIME else [*parts, ago(at)])

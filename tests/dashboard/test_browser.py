@@ -54,7 +54,7 @@ def log_in(browser, address):
         route.abort()
 
     def note(message):
-        if message.type == "error" and not re.search("status of (401|409|422)", message.text):
+        if message.type == "error" and not re.search("status of (401|409|422)|ERR_UPLOAD_FILE_CHANGED", message.text):
             faults.append(message.text)
 
     def open_page(key, origin=address):
@@ -304,6 +304,29 @@ def test_files_are_checked_and_imported_each_in_its_own_way(page, society):
     expect(page.locator(".entries")).to_contain_text("done plays.dat as events")
 
 
+def test_a_file_that_is_edited_after_its_check_is_not_imported(page, society, tmp_path):
+    (file := tmp_path / "tags.csv").write_text("user,item,tag\neditor,1,checked\n")
+    page.goto("/dashboard/import?kind=tags")
+    page.locator("[name=file]").set_input_files(file)
+    page.get_by_role("button", name="Check the file").click()
+    expect(page.locator(".preview")).to_be_visible()
+
+    file.write_text("user,item,tag\neditor,1,never seen\n")
+    page.get_by_role("button", name="Import 1 as tags").click()
+
+    expect(page.get_by_role("alert")).to_contain_text("file has changed")
+    assert society.get("tags", user="editor")["results"] == []
+
+
+def test_a_reader_types_subjects_and_gets_a_card_for_each(log_in, society):
+    page = log_in(society.key("read")["Authorization"].removeprefix("Bearer "))
+    page.get_by_role("link", name="Opinions").click()
+    page.get_by_label("Subjects").fill("piano, xylophone")
+    press(page, "\n")
+
+    expect(page.locator(".card h2")).to_have_text(["Overall", "piano", "xylophone", "All other comments"])
+
+
 def test_a_scenario_is_edited_with_a_live_preview(page, society):
     page.get_by_role("link", name="Scenarios").click()
     page.get_by_label("A new scenario").fill("cheap")
@@ -315,7 +338,7 @@ def test_a_scenario_is_edited_with_a_live_preview(page, society):
     expect(page.locator("#preview [role=alert]")).to_contain_text("prize")
     page.get_by_label("Filter").fill("price < 15")
     page.get_by_label("Preview for").fill(FIRST_USER)
-    page.get_by_role("textbox", name="Results").fill("3")
+    page.get_by_label("Length").fill("3")
     expect(shown).to_have_count(3)
     previewed = [each.get_attribute("title") for each in shown.all()]
     page.get_by_role("button", name="Save").click()
@@ -343,8 +366,10 @@ def test_the_overview_keeps_itself_up_to_date(page, society):
     before = int(reports.inner_text())
 
     society.write("reports", {"reporter": FIRST_USER, "user": "one-more"})
+    society.call("POST", "models/evaluate")
 
     expect(reports).to_have_text(str(before + 1))
+    expect(page.locator(".job")).to_contain_text("Evaluation is waiting")
 
 
 def test_the_api_docs_open_with_no_other_host(page):
