@@ -71,6 +71,8 @@ def routes(server: Server, pick: Picker) -> Iterator[tuple[str, Request]]:
         yield f"spam/verdicts/USER model={model}", lambda m=model: server.get(f"spam/verdicts/{pick('users')}", model=m)
     yield post("spam/check", lambda: {"author": pick("users"), "text": pick("comments", "text")})
     yield from (get(path, {}) for path in ("spam/mixture", "audit", "network/summary", "network/evolution"))
+    yield from (get("audit/search", {}, **more) for more in ({}, {"text": "nothing"}))
+    yield get("webhooks", {})
     yield from (get("network/centrality", {}, measure=measure) for measure in CENTRALITIES)
     yield get("network/clusters", {})
     yield get("network/path", {"source": ("users",), "target": ("users",)})
