@@ -78,8 +78,8 @@ async def caller_of(request: Request) -> Caller:
 def _stamped(kind: Kind, records: list[dict[str, Any]], now: float) -> list[Batch]:
     """Where the time is part of the key, records that give none are a microsecond apart, so that each is kept."""
     if "at" in kind.key:
-        for place, record in enumerate(records):
-            record.setdefault("at", (round(now * 1e6) + place) / 1e6)
+        for position, record in enumerate(records):
+            record.setdefault("at", (round(now * 1e6) + position) / 1e6)
     return batches_of(kind, records, now)
 
 

@@ -1,7 +1,7 @@
 """Records on their way in, column by column, and the same as SQL parameters."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -45,9 +45,9 @@ class Batch:
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
 
-    def take(self, places: list[int]) -> "Batch":
-        kept = {name: [column[place] for place in places] for name, column in self.columns.items()}
-        return Batch(self.kind, kept, np.broadcast_to(self.default_at, len(self))[places])
+    def take(self, positions: list[int]) -> "Batch":
+        kept = {name: [column[position] for position in positions] for name, column in self.columns.items()}
+        return Batch(self.kind, kept, np.broadcast_to(self.default_at, len(self))[positions])
 
     def rounds(self) -> list[list[int]]:
         """The positions of the first record with each key, then those of the second, and so on."""
@@ -72,20 +72,27 @@ class Batch:
         return self.with_columns(source=sources, target=targets)
 
 
-def batches_of(kind: Kind, records: Iterable[Mapping[str, Any]], default_at: float = UNKNOWN_TIME) -> list[Batch]:
-    """Group records by the fields that they give, in such a way that those with one key stay in order."""
+def batches_of(kind: Kind, records: Sequence[Mapping[str, Any]], default_at: float = UNKNOWN_TIME) -> list[Batch]:
+    """A batch for each set of fields that the records give."""
+    alike = all(record.keys() == records[0].keys() for record in records)
+    groups = [records] if records and alike else _by_fields(kind, records)
+    return [Batch(kind, {name: [row[name] for row in group] for name in group[0]}, default_at) for group in groups]
+
+
+def _by_fields(kind: Kind, records: Sequence[Mapping[str, Any]]) -> Sequence[Sequence[Mapping[str, Any]]]:
+    """Records with one key stay in order."""
     groups: list[list[Mapping[str, Any]]] = []
     latest_with_fields: dict[frozenset[str], int] = {}
     latest_with_key: dict[Any, int] = {}
     for record in records:
         fields, key = frozenset(record), frozenset(record.get(name) for name in kind.key)
-        place = latest_with_fields.get(fields, -1)
-        if place < latest_with_key.get(key, 0):
-            place = latest_with_fields[fields] = len(groups)
+        group = latest_with_fields.get(fields, -1)
+        if group < latest_with_key.get(key, 0):
+            group = latest_with_fields[fields] = len(groups)
             groups.append([])
-        groups[place].append(record)
-        latest_with_key[key] = place
-    return [Batch(kind, {name: [row[name] for row in group] for name in group[0]}, default_at) for group in groups]
+        groups[group].append(record)
+        latest_with_key[key] = group
+    return groups
 
 
 def join(batches: Sequence[Batch], sizes: Sequence[int]) -> Batch:
