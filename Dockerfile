@@ -11,7 +11,9 @@ COPY migrations /src/migrations
 RUN pip install --no-cache-dir --constraint /src/constraints.txt '/src[cluster]' && rm -r /src
 
 USER 10001
-ENV KITH_DATA_DIR=/var/lib/kith NUMBA_CACHE_DIR=/var/lib/kith/kernels
+ENV KITH_DATA_DIR=/var/lib/kith
+# Writable and in the volume, so that `kith backup FILE` and `kith export` work with a bare file name.
+WORKDIR /var/lib/kith
 VOLUME /var/lib/kith
 EXPOSE 8000
 HEALTHCHECK --interval=10s --timeout=5s --start-period=120s \

@@ -22,7 +22,7 @@ format: .venv/installed
 	$(BIN)/ruff check --fix --quiet --exit-zero .
 	$(BIN)/ruff format .
 
-constraints:  ## Pin every dependency anew. Needs uv.
+constraints:  ## Pin every dependency anew, with uv. Then raise the lower bounds in pyproject.toml to match.
 	uv pip compile --universal --all-extras --python-version 3.11 --no-header --no-annotate pyproject.toml -o constraints.txt
 
 .venv/installed: pyproject.toml constraints.txt

@@ -1,14 +1,27 @@
 # Set POSTGRES_PASSWORD and KITH_API_KEY in .env first. See docs/deployment.md.
 x-kith: &kith
-  build: .
   image: kith
+  pull_policy: never # `api` builds it. A registry's image of this name is somebody else's.
   init: true
   restart: unless-stopped
 
-x-database: &database
+# The API and the worker get the same settings. An empty one counts as unset.
+x-settings: &settings
   KITH_DATABASE_URL: postgresql://kith@postgres/kith
   PGPASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}
+  KITH_DASK_SCHEDULER: ${KITH_DASK_SCHEDULER:-}
+  KITH_ERASURE_SECRET: ${KITH_ERASURE_SECRET:-}
+  KITH_LOG_FORMAT: ${KITH_LOG_FORMAT:-}
   KITH_RATING_SCALE: ${KITH_RATING_SCALE:-}
+  KITH_READY_USERS: ${KITH_READY_USERS:-}
+  KITH_REFRESH_SECONDS: ${KITH_REFRESH_SECONDS:-}
+  KITH_RETENTION_DAYS: ${KITH_RETENTION_DAYS:-}
+  KITH_SPAM_ENFORCEMENT: ${KITH_SPAM_ENFORCEMENT:-}
+  KITH_THREADS: ${KITH_THREADS:-}
+
+# Niceness counts only inside one container. Against the default of 1024, training yields busy cores to the API.
+x-background: &background
+  cpu_shares: 64
 
 x-cluster: &cluster
   <<: *kith
@@ -33,9 +46,10 @@ services:
 
   api:
     <<: *kith
+    build: .
     command: kith serve --host 0.0.0.0 --no-worker
     environment:
-      <<: *database
+      <<: *settings
       KITH_API_KEY: ${KITH_API_KEY:?Set KITH_API_KEY in .env}
     ports: ["127.0.0.1:8000:8000"]
     volumes: [kith:/var/lib/kith]
@@ -43,12 +57,9 @@ services:
       postgres: { condition: service_healthy }
 
   worker:
-    <<: *kith
+    <<: [*kith, *background]
     command: kith worker
-    environment:
-      <<: *database
-      KITH_REFRESH_SECONDS: ${KITH_REFRESH_SECONDS:-}
-      KITH_DASK_SCHEDULER: ${KITH_DASK_SCHEDULER:-}
+    environment: *settings
     volumes: [kith:/var/lib/kith]
     healthcheck: { disable: true }
     depends_on:
@@ -60,7 +71,7 @@ services:
     command: dask scheduler --no-dashboard
 
   trainer:
-    <<: *cluster
+    <<: [*cluster, *background]
     command: dask worker tcp://scheduler:8786 --no-dashboard
     deploy: { replicas: 2 }
     depends_on: [scheduler]
