@@ -22,7 +22,9 @@ class Filters(BaseModel):
 
     def as_query(self) -> OpinionQuery:
         keywords = [word for word in self.keywords.split(",") if word.strip()]
-        return OpinionQuery(item=self.item.strip() or None, keyword=keywords, label=self.label or None, n=MOST_GROUPS + 1)
+        return OpinionQuery(
+            item=self.item.strip() or None, keyword=keywords, label=self.label or None, n=MOST_GROUPS + 1
+        )
 
 
 @router.get(OPINIONS.path)

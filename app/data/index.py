@@ -55,7 +55,7 @@ class Chains:
         self._size += len(keys)
 
     def find_all(self, keys: NDArray[np.int32]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """For each row found, oldest first within a key: its key's place in `keys`, and its position."""
+        """For each row found, oldest first within a key: its key's index in `keys`, and its position."""
         return _follow(self.newest, self.lengths, self._previous, keys)
 
 

@@ -47,12 +47,12 @@ class Groups:
 
     @classmethod
     def collect(cls, owners: Array, rows: Rows, count: int) -> "Groups":
-        """Group rows that are already sorted by `owners`, their keys' places in a batch of `count`."""
+        """Group rows that are already sorted by `owners`, their keys' indexes in a batch of `count`."""
         return cls(np.searchsorted(owners, np.arange(count + 1)), rows)
 
     @property
     def owners(self) -> NDArray[np.int64]:
-        """For each row, its key's place in the batch."""
+        """For each row, its key's index in the batch."""
         return np.repeat(np.arange(len(self.starts) - 1), self.starts[1:] - self.starts[:-1])
 
     def where(self, keep: Array) -> "Groups":
@@ -72,7 +72,7 @@ def last_of_each(*keys: Array) -> NDArray[np.int64]:
 
 
 def grown(array: Array, size: int, fill: float = 0) -> Array:
-    """The array itself if it has `size` places, or else a copy with room to spare."""
+    """The array itself if it has `size` entries, or else a copy with room to spare."""
     if size <= len(array):
         return array
     larger = np.full(size + size // 2, fill, array.dtype)

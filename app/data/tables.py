@@ -235,9 +235,9 @@ class EntityTable(Table):
         number = self._later_numbers.get(name)
         if number is None:
             number = self.frame.lookup.find(name, self.frame.texts["id"])
-        if number == NOBODY or (place := self.rows.text_row.item(number)) < self._snapshot_size:
+        if number == NOBODY or (row := self.rows.text_row.item(number)) < self._snapshot_size:
             return number
-        return number if self._later_texts["id"][place - self._snapshot_size] == name else NOBODY  # It may be deleted.
+        return number if self._later_texts["id"][row - self._snapshot_size] == name else NOBODY  # It may be deleted.
 
     def numbers(self, names: Iterable[str]) -> NDArray[np.int32]:
         """`number` of each. Most are found together, at a fraction of the cost."""
@@ -246,9 +246,9 @@ class EntityTable(Table):
         if len(names) < FEW_NAMES or not self._snapshot_size:
             return np.fromiter(map(self.number, names), np.int32)
         found = self.frame.lookup.likeliest(names)
-        for place, guessed in enumerate(self.names(found)):
-            if guessed != names[place]:
-                found[place] = self.number(names[place])
+        for row, guessed in enumerate(self.names(found)):
+            if guessed != names[row]:
+                found[row] = self.number(names[row])
         return found
 
     def names(self, numbers: Array | Sequence[int]) -> list[str]:

@@ -29,9 +29,9 @@ class Texts:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
-    def take(self, places: Array | Sequence[int], later: Sequence[str] = ()) -> list[str]:
-        """The texts at `places`; places past the last one continue in `later`."""
-        wanted = np.asarray(places, np.int32)
+    def take(self, rows: Array | Sequence[int], later: Sequence[str] = ()) -> list[str]:
+        """The texts at `rows`; rows past the last one continue in `later`."""
+        wanted = np.asarray(rows, np.int32)
         texts = list(map(bytes.decode, _joined(self.utf8, self.starts, wanted).tobytes().split(END)[:-1]))
         if not later:
             return texts
@@ -41,10 +41,10 @@ class Texts:
 
 @dataclass(frozen=True, eq=False)
 class Lookup:
-    """Finds a text's place without a dictionary of Python objects."""
+    """Finds a text's row without a dictionary of Python objects."""
 
     hashes: NDArray[np.uint32]  # ascending
-    places: NDArray[np.int32]
+    rows: NDArray[np.int32]
 
     @classmethod
     def build(cls, texts: Texts) -> "Lookup":
@@ -54,14 +54,14 @@ class Lookup:
         return cls(hashes[order], order)
 
     def likeliest(self, texts: Sequence[str]) -> NDArray[np.int32]:
-        """For each text its first candidate, or else any place."""
+        """For each text its first candidate, or else any row."""
         wanted = np.array([zlib.crc32(text.encode()) for text in texts], np.uint32)
-        return self.places.take(self.hashes.searchsorted(wanted), mode="clip")
+        return self.rows.take(self.hashes.searchsorted(wanted), mode="clip")
 
     def find(self, text: str, texts: Texts) -> int:
-        """The text's place in the texts that this was built from, or NOBODY."""
+        """The text's row in the texts that this was built from, or NOBODY."""
         utf8 = bytearray(text, "utf-8")
-        return _find(self.hashes, self.places, texts.utf8, texts.starts, np.frombuffer(utf8, "u1"), zlib.crc32(utf8))
+        return _find(self.hashes, self.rows, texts.utf8, texts.starts, np.frombuffer(utf8, "u1"), zlib.crc32(utf8))
 
 
 def split_labels(joined: str) -> list[str]:
@@ -69,15 +69,15 @@ def split_labels(joined: str) -> list[str]:
 
 
 @numba.njit("u1[::1](u1[::1], i8[::1], i4[:])", cache=True)
-def _joined(utf8: Array, starts: Array, places: Array) -> Array:
-    """The texts at `places`, each followed by END. Those past the last are empty."""
-    size = len(places)
-    for place in places:
-        size += starts[place + 1] - starts[place] if 0 <= place < len(starts) - 1 else 0
+def _joined(utf8: Array, starts: Array, rows: Array) -> Array:
+    """The texts at `rows`, each followed by END. Those past the last are empty."""
+    size = len(rows)
+    for row in rows:
+        size += starts[row + 1] - starts[row] if 0 <= row < len(starts) - 1 else 0
     joined, at = np.full(size, END[0], np.uint8), 0
-    for place in places:
-        if 0 <= place < len(starts) - 1:
-            for k in range(starts[place], starts[place + 1]):
+    for row in rows:
+        if 0 <= row < len(starts) - 1:
+            for k in range(starts[row], starts[row + 1]):
                 joined[at] = utf8[k]
                 at += 1
         at += 1
@@ -85,10 +85,10 @@ def _joined(utf8: Array, starts: Array, places: Array) -> Array:
 
 
 @numba.njit("i8(u4[::1], i4[::1], u1[::1], i8[::1], u1[::1], u4)", cache=True)
-def _find(hashes: Array, places: Array, utf8: Array, starts: Array, wanted: Array, wanted_hash: int) -> int:
+def _find(hashes: Array, rows: Array, utf8: Array, starts: Array, wanted: Array, wanted_hash: int) -> int:
     for k in range(np.searchsorted(hashes, wanted_hash), len(hashes)):
         if hashes[k] != wanted_hash:
             break
-        if np.array_equal(utf8[starts[places[k]] : starts[places[k] + 1]], wanted):
-            return places[k]
+        if np.array_equal(utf8[starts[rows[k]] : starts[rows[k] + 1]], wanted):
+            return rows[k]
     return NOBODY

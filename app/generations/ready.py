@@ -13,13 +13,13 @@ READY_LENGTH = 48
 
 @dataclass(frozen=True, eq=False)
 class ReadyLists:
-    places: NDArray[np.int32]  # (users,): the user's row below, or NOBODY
+    row_of: NDArray[np.int32]  # (users,): the user's row below, or NOBODY
     ids: NDArray[np.int32]  # (rows, READY_LENGTH), best first
     scores: NDArray[np.float32]
     lengths: NDArray[np.uint8]
 
     def of(self, user: int) -> Scored | None:
-        if not 0 <= user < len(self.places) or (row := self.places.item(user)) == NOBODY:
+        if not 0 <= user < len(self.row_of) or (row := self.row_of.item(user)) == NOBODY:
             return None
         length = self.lengths.item(row)
         return Scored(self.ids[row, :length], self.scores[row, :length])

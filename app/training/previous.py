@@ -74,10 +74,10 @@ class PreviousGeneration:
         if self.changed_users is None:
             return None
         owners, suggested = shaped_by(world, self._newly_closed(world))
-        stale = np.isin(np.arange(len(ready.places)), np.append(self.changed_users, owners))
+        stale = np.isin(np.arange(len(ready.row_of)), np.append(self.changed_users, owners))
         if of_people and len(suggested) and len(ready.ids):
-            stale |= np.take(np.isin(ready.ids, suggested).any(axis=1), ready.places)
-        return replace(ready, places=np.where(stale, np.int32(NOBODY), ready.places))
+            stale |= np.take(np.isin(ready.ids, suggested).any(axis=1), ready.row_of)
+        return replace(ready, row_of=np.where(stale, np.int32(NOBODY), ready.row_of))
 
     def _is_read_differently(self, world: World) -> bool:
         """Whether records that have not changed count otherwise now, in a way that no model folds in."""
