@@ -24,6 +24,8 @@ PROFILE_ITEMS = 30
 Encoded = tuple[Array, Array, Array]
 """For each item, its keywords' buckets and weights (items, KEYWORDS), and its vector. Rows have length 1 or 0."""
 
+_ENCODING = threading.Lock()  # A model holds no lock, so that it can be pickled.
+
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
@@ -75,12 +77,11 @@ class _NewItems:
         self._encoder, self._first = content.encoder, len(buckets)
         self._encoded: Encoded = buckets[:0], weights[:0], vectors[:0]
         self._done = np.empty(0, bool)
-        self._lock = threading.Lock()
 
     def including(self, world: World, items: Array) -> Encoded:
         """The items that follow the fitted ones, of which at least these are filled in."""
         if len(rows := items[items >= self._first] - self._first):
-            with self._lock:
+            with _ENCODING:
                 self._done = grown(self._done, len(world.items) - self._first)
                 if missing := len(self._done) - len(self._encoded[0]):
                     buckets, weights, vectors = (np.pad(table, ((0, missing), (0, 0))) for table in self._encoded)

@@ -5,6 +5,7 @@ import heapq
 import numba
 import numpy as np
 
+from app.data.index import Index
 from app.data.rows import Array, grown
 from app.models.feed.sorted_sets import is_wanted
 
@@ -29,8 +30,10 @@ class Timelines:
         """In turn, insert each entry by its time, or if `removed` unlink those of its value. NOBODY has no timeline."""
         self.entries = grown(self.entries, self.size + len(keys))
         self.heads = grown(self.heads, int(keys.max(initial=-1)) + 1, _END)
-        seconds = seconds.astype(np.float32)
-        self.size = _update(self.heads, self.entries, self.size, keys, values, seconds, public, removed)
+        # Key by key, so that a large batch leaves each timeline in one stretch of memory, which is quicker to read.
+        rows = Index.build(keys).positions if len(keys) > DEPTH else slice(None)
+        columns = keys[rows], values[rows], seconds[rows].astype(np.float32), public[rows], removed[rows]
+        self.size = _update(self.heads, self.entries, self.size, *columns)
 
     def newest(self, keys: Array, each: int, count: int, wanted: Array, skipped: Array, until: float) -> Array:
         """The newest `count` values that pass `is_wanted` and are no later than `until`, up to `each` from a key."""

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 
@@ -53,6 +55,10 @@ def test_the_learned_ranking_beats_newest_first_where_ties_matter(slow_and_close
     ndcg = {score.model: score.metrics["ndcg"] for score in slow_and_close.scores}
 
     assert ndcg["auto"] > 2 * ndcg["newest"]
+
+
+def test_a_ranker_that_has_scored_can_travel_to_another_worker(slow_and_close):
+    assert pickle.loads(pickle.dumps(slow_and_close)).weights.tolist() == slow_and_close.weights.tolist()
 
 
 def test_an_import_that_is_stamped_with_one_time_teaches_nothing():
