@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable
 import numba
 import numpy as np
 
+from app.data.fields import NOBODY
 from app.data.pacing import Paced
 from app.data.positives import split_keys
 from app.data.rows import Array, Rows, grown
@@ -62,9 +63,7 @@ class LiveCounts:
     def trending(self, ids: Array, now: float) -> Array:
         """Each user counts about 1 / (1 + the age of their latest positive record / 4 hours)."""
         origin, counts = self._counts
-        rows = self._look_up(counts, ids)
-        recent = np.maximum(rows[..., _DECAYED] @ (TRENDING_WEIGHTS * _decay(now - origin)), 0)
-        return ((recent + UNDATED_WEIGHT * rows[..., _TOTAL]) * (rows[..., _TOTAL] > 0)).astype(np.float32)
+        return _trending(counts, self._unconcealed(ids).ravel(), now - origin).reshape(ids.shape)
 
     def within(self, ids: Array, hours: float, now: float) -> Array:
         """The users with a positive record in the last `hours`, which are at most MAX_WINDOW_HOURS."""
@@ -115,10 +114,11 @@ class LiveCounts:
         self.version += 1
 
     def _look_up(self, table: Array, ids: Array) -> Array:
-        rows = np.minimum(ids, len(table) - 1)
-        if len(concealed := self._concealed):
-            rows = np.where(concealed[np.minimum(ids, len(concealed) - 1)], -1, rows)
-        return table[rows]
+        return table[np.minimum(self._unconcealed(ids), len(table) - 1)]
+
+    def _unconcealed(self, ids: Array) -> Array:
+        concealed = self._concealed
+        return np.where(concealed[np.minimum(ids, len(concealed) - 1)], NOBODY, ids) if len(concealed) else ids
 
     def _extend_journal(self, entries: Rows) -> None:
         start, end = len(self.journal), len(self.journal) + len(entries)
@@ -172,9 +172,22 @@ def _best(ids: Array, scores: Array) -> Array:
     return ids[kept][np.argsort(-scores[kept], kind="stable")[:TOP_SIZE]]
 
 
+@numba.njit("f8[::1](f8)", cache=True)
 def _decay(seconds: float) -> Array:
     """What is left after this time, for each half-life. A time before the counts' origin is taken as the origin."""
     return np.exp2(-max(seconds, 0) / HOUR / HALF_LIVES_HOURS)
+
+
+@numba.njit(["f4[::1](f8[:, ::1], i4[:], f8)", "f4[::1](f8[:, ::1], i8[:], f8)"], cache=True)
+def _trending(counts: Array, ids: Array, seconds: float) -> Array:
+    weights, scores = TRENDING_WEIGHTS * _decay(seconds), np.zeros(len(ids), np.float32)
+    for k, number in enumerate(ids):
+        if 0 <= number < len(counts) and counts[number, _TOTAL] > 0:
+            recent = 0.0
+            for column, weight in enumerate(weights):
+                recent += weight * counts[number, _GAINED + 1 + column]
+            scores[k] = max(recent, 0.0) + UNDATED_WEIGHT * counts[number, _TOTAL]
+    return scores
 
 
 @numba.njit("void(f8[:, ::1], i4[::1], f8[::1], i1[::1], b1)", cache=True, nogil=True)

@@ -13,7 +13,7 @@ from app.data.sets import absent
 from app.data.world import CLOSED, World
 from app.models.feed.index import LISTED, FeedIndex
 from app.models.feed.reader import Reader
-from app.models.feed.sorted_sets import are_in, is_wanted, tally
+from app.models.feed.sorted_sets import are_in, is_wanted, position_in, tally
 from app.models.items.feedback import FEWEST_USERS
 
 # How many candidates each source gives at most. Together they bound the cost of a page.
@@ -75,8 +75,8 @@ class Context:
             index.posts_by_community.newest(reader.communities, count, FROM_COMMUNITIES * width, *limits),
             index.listed_posts.newest(LISTED, count, count, *limits),
             _first(index.trending, count, wanted, skipped),
-            _first(_commonest(*self.endorsed), count, wanted, skipped),
-            _first(_commonest(*self.liked_by_neighbours), count, wanted, skipped),
+            _commonest(*self.endorsed, count, wanted, skipped),
+            _commonest(*self.liked_by_neighbours, count, wanted, skipped),
         )
         return self._for_reader(tally(np.concatenate(sources))[0])
 
@@ -94,11 +94,10 @@ class Context:
 
     def _for_reader(self, posts: Array) -> Array:
         """Less what is no post, what the reader wrote, and strangers' unlisted posts. The rules come later."""
-        authors, listed = self.world.items.rows.author[posts], self.world.items.rows.listed[posts]
-        others = (authors != NOBODY) & (authors != self.reader.user)
-        return posts[others & (listed | are_in(authors, self.reader.followed))]
+        items = self.world.items.rows
+        return _by_others(posts, items.author, items.listed, self.reader.user, self.reader.followed)
 
-    @cached_property
+    @property
     def _since(self) -> float:
         return self.now - MAX_WINDOW_HOURS * HOUR - self.index.counts.start
 
@@ -115,17 +114,30 @@ def _outside(items: Array, communities: Array, hidden: Array) -> Array:
     return np.array([not (0 <= communities[item] < len(hidden) and hidden[communities[item]]) for item in items])
 
 
-@numba.njit("i4[::1](i4[::1], i4[::1])", cache=True)
-def _commonest(posts: Array, counts: Array) -> Array:
-    """Among equals, the higher number comes first: it is the later post."""
-    return posts[np.argsort(counts, kind="mergesort")[::-1]]
+@numba.njit("i4[::1](i4[::1], i4[::1], b1[::1], i8, i4[::1])", cache=True)
+def _by_others(posts: Array, authors: Array, listed: Array, user: int, followed: Array) -> Array:
+    kept = np.empty(len(posts), np.bool_)
+    for k, post in enumerate(posts):
+        author = authors[post]
+        kept[k] = author != NOBODY and author != user and (listed[post] or position_in(author, followed) >= 0)
+    return posts[kept]
 
 
 @numba.njit("i4[::1](i4[::1], i8, b1[::1], i4[::1])", cache=True)
 def _first(posts: Array, count: int, wanted: Array, skipped: Array) -> Array:
     found, size = np.empty(count, np.int32), 0
     for post in posts:
-        if size < count and is_wanted(post, wanted, skipped):
+        if size == count:
+            break
+        if is_wanted(post, wanted, skipped):
             found[size] = post
             size += 1
     return found[:size]
+
+
+@numba.njit("i4[::1](i4[::1], i4[::1], i8, b1[::1], i4[::1])", cache=True)
+def _commonest(posts: Array, counts: Array, count: int, wanted: Array, skipped: Array) -> Array:
+    """`_first` by falling `counts`. Among equals the higher number, which is the later post, comes first."""
+    repeated = np.flatnonzero(counts > 1)  # Most occur once, and need no sort.
+    rising = np.append(np.flatnonzero(counts == 1), repeated[np.argsort(counts[repeated], kind="mergesort")])
+    return _first(posts[rising[::-1]], count, wanted, skipped)

@@ -1,12 +1,13 @@
 """The features of a post for a reader, and their weights, in log-odds, in an app that has no data to learn from."""
 
+import numba
 import numpy as np
 
 from app.data.live_counts import HOUR
 from app.data.rows import Array
 from app.models.feed.candidates import Context
 from app.models.feed.content import Content
-from app.models.feed.sorted_sets import are_in, counts_of
+from app.models.feed.sorted_sets import count_of, position_in
 
 DEFAULT_WEIGHTS = {
     # Flags. A followed author's post of yesterday ranks with a stranger's that is an hour old.
@@ -29,8 +30,7 @@ DEFAULT_WEIGHTS = {
     "vector": 2.0,
 }
 FEATURES = tuple(DEFAULT_WEIGHTS)
-NETWORK_FLAGS = slice(3)
-AGE_UNITS_HOURS = (1.0, 24.0, 720.0)
+NETWORK_FLAGS, _LOGGED, _COSINES = slice(3), slice(3, -2), slice(-2, None)
 OLDEST_HOURS = 100_000.0
 """The age of an undated post."""
 
@@ -38,25 +38,49 @@ OLDEST_HOURS = 100_000.0
 def post_features(context: Context, content: Content | None, posts: Array) -> Array:
     """(FEATURES, posts)."""
     world, reader, counts, items = context.world, context.reader, context.index.counts, context.world.items.rows
-    authors = items.author[posts]
-    # A date in the future counts as an age too, or it would keep a post on top.
-    age_hours = np.minimum(np.abs(context.now - items.at[posts]) / HOUR, OLDEST_HOURS)
-    flags = (
-        are_in(authors, reader.followed),
-        are_in(authors, reader.friends),
-        are_in(items.community[posts], reader.communities),
+    features = _features(
+        posts,
+        (items.author, items.community, items.at),
+        (reader.followed, reader.friends, reader.communities),
+        (reader.authors, reader.disliked_authors, context.endorsed, context.liked_by_neighbours),
+        (counts.total(posts), counts.trending(posts, context.now)),
+        context.now,
     )
-    amounts = (
-        counts_of(authors, *reader.authors),
-        counts_of(authors, *reader.disliked_authors),
-        counts_of(posts, *context.endorsed),
-        counts_of(posts, *context.liked_by_neighbours),
-        counts.total(posts),
-        counts.trending(posts, context.now),
-        *(age_hours / unit for unit in AGE_UNITS_HOURS),
-    )
-    cosines = content.cosines(world, reader.engaged, posts) if content else np.zeros((2, len(posts)))
-    features = np.array([*flags, *amounts, *cosines], np.float32)
-    logged = features[len(flags) : -len(cosines)]
-    np.log1p(logged, out=logged)
+    np.log1p(features[_LOGGED], out=features[_LOGGED])
+    if content:
+        features[_COSINES] = content.cosines(world, reader.engaged, posts)
+    return features
+
+
+@numba.njit(
+    "f4[:, ::1](i4[::1], Tuple((i4[::1], i4[::1], f8[::1])), UniTuple(i4[::1], 3),"
+    " UniTuple(UniTuple(i4[::1], 2), 4), UniTuple(f4[::1], 2), f8)",
+    cache=True,
+)
+def _features(posts: Array, items: tuple, network: tuple, tallies: tuple, counts: tuple, now: float) -> Array:
+    """Before the logarithms, and with cosines of 0."""
+    authors, communities, times = items
+    followed, friends, joined = network
+    liked_authors, disliked_authors, endorsed, liked_by_neighbours = tallies
+    features = np.zeros((len(FEATURES), len(posts)), np.float32)
+    for k, post in enumerate(posts):
+        author = authors[post]
+        # A date in the future counts as an age too, or it would keep a post on top.
+        age_hours = min(abs(now - times[post]) / HOUR, OLDEST_HOURS)
+        values = (
+            np.float32(position_in(author, followed) >= 0),
+            np.float32(position_in(author, friends) >= 0),
+            np.float32(position_in(communities[post], joined) >= 0),
+            np.float32(count_of(author, liked_authors)),
+            np.float32(count_of(author, disliked_authors)),
+            np.float32(count_of(post, endorsed)),
+            np.float32(count_of(post, liked_by_neighbours)),
+            counts[0][k],
+            counts[1][k],
+            np.float32(age_hours),
+            np.float32(age_hours / 24),
+            np.float32(age_hours / 720),
+        )
+        for feature, value in enumerate(values):
+            features[feature, k] = value
     return features

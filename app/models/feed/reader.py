@@ -10,7 +10,7 @@ from app.data.rows import Array, Rows
 from app.data.rules import not_removed
 from app.data.world import World
 from app.models.base import RecQuery
-from app.models.feed.sorted_sets import are_in, tally
+from app.models.feed.sorted_sets import are_in, tally, tally_sorted
 from app.models.items.feedback import history
 
 REMEMBERED_ITEMS = 100
@@ -67,7 +67,7 @@ def _reader(world: World, user: int, made: Rows, received: Rows, communities: Ar
 @numba.njit("UniTuple(i4[::1], 2)(i4[::1], i2[::1], i4[::1], i2[::1])", cache=True)
 def _followed_and_friends(targets: Array, made: Array, sources: Array, received: Array) -> tuple[Array, Array]:
     """From the other ends and the kinds of a user's edges in both directions. Nobody muted or blocked is followed."""
-    friends = tally(np.append(targets[made == FRIEND], sources[received == FRIEND]))[0]
-    followed = tally(np.append(friends, targets[made == FOLLOW]))[0]
+    friends = tally_sorted(np.sort(np.append(targets[made == FRIEND], sources[received == FRIEND])))[0]
+    followed = tally_sorted(np.sort(np.append(friends, targets[made == FOLLOW])))[0]
     shunned = np.sort(np.append(targets[(made == MUTE) | (made == BLOCK)], sources[received == BLOCK]))
     return followed[~are_in(followed, shunned)], friends

@@ -7,11 +7,17 @@ from app.data.fields import NOBODY
 from app.data.rows import Array
 
 
-@numba.njit("UniTuple(i4[::1], 2)(i4[::1])", cache=True)
 def tally(numbers: Array) -> tuple[Array, Array]:
     """The distinct numbers but NOBODY, ascending, and how often each occurs."""
-    distinct, counts, size = np.sort(numbers), np.zeros_like(numbers), 0
-    for number in distinct:
+    ascending = numbers.copy()
+    ascending.sort()  # numpy's sort is several times as fast as numba's.
+    return tally_sorted(ascending)
+
+
+@numba.njit("UniTuple(i4[::1], 2)(i4[::1])", cache=True)
+def tally_sorted(ascending: Array) -> tuple[Array, Array]:
+    distinct, counts, size = np.empty_like(ascending), np.zeros_like(ascending), 0
+    for number in ascending:
         if number != NOBODY:
             if not size or distinct[size - 1] != number:
                 distinct[size] = number
@@ -23,14 +29,12 @@ def tally(numbers: Array) -> tuple[Array, Array]:
 @numba.njit("i8(i4, i4[::1])", cache=True)
 def position_in(number: int, ascending: Array) -> int:
     """-1 if it is not there."""
-    low, high = 0, len(ascending)
-    while low < high:
-        middle = (low + high) >> 1
-        if ascending[middle] < number:
-            low = middle + 1
-        else:
-            high = middle
-    return low if low < len(ascending) and ascending[low] == number else -1
+    low, size = 0, len(ascending)
+    while size > 1:  # A binary search with no branch to mispredict.
+        half = size >> 1
+        low += half * (ascending[low + half] <= number)
+        size -= half
+    return low if size and ascending[low] == number else -1
 
 
 @numba.njit("b1[::1](i4[::1], i4[::1])", cache=True)
@@ -38,15 +42,10 @@ def are_in(numbers: Array, ascending: Array) -> Array:
     return np.array([position_in(number, ascending) >= 0 for number in numbers])
 
 
-@numba.njit("f4[::1](i4[::1], i4[::1], i4[::1])", cache=True)
-def counts_of(numbers: Array, ascending: Array, counts: Array) -> Array:
-    """Each number's count in a `tally`."""
-    found = np.zeros(len(numbers), np.float32)
-    for k, number in enumerate(numbers):
-        position = position_in(number, ascending)
-        if position >= 0:
-            found[k] = counts[position]
-    return found
+@numba.njit("i8(i4, UniTuple(i4[::1], 2))", cache=True)
+def count_of(number: int, tallied: tuple[Array, Array]) -> int:
+    position = position_in(number, tallied[0])
+    return tallied[1][position] if position >= 0 else 0
 
 
 @numba.njit("b1(i4, b1[::1], i4[::1])", cache=True)
