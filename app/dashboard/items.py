@@ -57,13 +57,13 @@ def _facts(world: World, item: int, admin: bool) -> dict[str, Any]:
     for field, table in (("author", world.users), ("community", world.communities)):
         if (number := vars(rows)[field][item]) != NOBODY:
             facts[field] = table.names([number])[0]
-    facts |= {"created": moment(rows.at.item(item)), "expires": moment(rows.expires.item(item))}
+    facts |= {"created at": moment(rows.at.item(item)), "expires at": moment(rows.expires.item(item))}
     flags = {
         "hidden": rows.hidden[item],
         "unlisted": not rows.listed[item],
         "removed": item in world.removed_posts["item"],
     }
-    facts["state"] = [flag for flag, holds in flags.items() if holds]
+    facts["kept from lists"] = [flag for flag, holds in flags.items() if holds]
     facts = {field: value for field, value in facts.items() if value}
     attributes = attributes_of(items, [item])[0]
     return facts | {
