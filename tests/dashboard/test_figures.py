@@ -28,7 +28,7 @@ def observe(count, seconds, status=200, path="/v1/anything"):
 
 def test_traffic_counts_the_apis_requests_of_the_last_minute():
     observe(7, 3.0)
-    traffic, start = Traffic(), time.monotonic()
+    start, traffic = time.monotonic(), Traffic()
     observe(91, 0.0007)
     observe(2, 0.07, status=503)
     observe(3, 0.0007, status=422)
