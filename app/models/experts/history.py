@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from weakref import WeakKeyDictionary
+from typing import Any
 
 import numpy as np
 
@@ -56,10 +56,11 @@ class FittedAnswers:
 
     def removed(self, world: World) -> Array:
         """The positions of the answers that `are_removed`."""
-        version, cached = world.post_decisions.version, self._removed.get(world)
-        if cached is None or cached[0] != version:
-            cached = self._removed[world] = version, np.flatnonzero(are_removed(world, self.rows))
-        return cached[1]
+        answers, questions = world.removed_posts["answer"], world.removed_posts["question"]
+        cached = self._removed[0]
+        if cached[0] is not answers or cached[1] is not questions:  # A decision replaces these arrays.
+            cached = self._removed[0] = answers, questions, np.flatnonzero(are_removed(world, self.rows))
+        return cached[2]
 
     def remaining_shares(self, world: World, topic: int, users: Array) -> Array:
         """(users,): the share of each one's credit in the topic that is not from `removed` answers."""
@@ -74,8 +75,9 @@ class FittedAnswers:
         return (fitted(np.bincount(self.rows.author, credits), users) / before).astype(np.float32)
 
     @cached_property
-    def _removed(self) -> WeakKeyDictionary[World, tuple[int, Array]]:
-        return WeakKeyDictionary()
+    def _removed(self) -> list[tuple[Any, ...]]:
+        """One entry: the latest result of `removed`, after the two arrays that it came from."""
+        return [(None, None, None)]
 
 
 @dataclass(frozen=True, eq=False)

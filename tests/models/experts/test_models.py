@@ -1,3 +1,4 @@
+import pickle
 import random
 
 import networkx as nx
@@ -171,7 +172,7 @@ def test_a_removed_post_counts_for_nothing(name, after_the_fit, kind, post):
 
     assert list(named(world, model.rank(world, "x"))) == ["ben"]
     assert world.users.names(model.match(world, Question(topics=("x",))).specialists.ids) == ["ben"]
-    assert list(named(world, model.rank(world, "y"))) == ["rude"]
+    assert list(named(world, pickle.loads(pickle.dumps(model)).rank(world, "y"))) == ["rude"]
 
 
 def test_auto_favours_whoever_answers_now():
