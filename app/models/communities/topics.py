@@ -79,10 +79,9 @@ class Topics:
             members = members[within(members, len(user_mixtures))]
             mixtures[hidden], user_mixtures[members] = 0, _mean_mixtures(world, mixtures, members)
             words = _topic_words(self.word_shares, mixtures, self.sizes)
+            cached = replace(self, mixtures=mixtures, user_mixtures=user_mixtures, words=words)
             self._without.clear()
-            cached = self._without[hidden.tobytes()] = replace(
-                self, mixtures=mixtures, user_mixtures=user_mixtures, words=words
-            )
+            self._without[hidden.tobytes()] = cached
         return cached
 
     def recommend(self, world: World, query: RecQuery, among: NDArray[np.int32] | None = None) -> Scored:
@@ -90,11 +89,7 @@ class Topics:
         joined = world.memberships.of("user", query.user).community
         mixtures = self.public(world).current_mixtures(world)
         user_mixture = self.user_mixture(mixtures, joined)
-        return (
-            shortlist(self._chances(mixtures, user_mixture), among, joined, query.eligible)
-            if user_mixture.any()
-            else NOTHING
-        )
+        return shortlist(self._chances(mixtures, user_mixture), among, joined, query.eligible)
 
     def similar(self, world: World, number: int, eligible: Mask | None = None) -> Scored:
         """The cosine of two mixtures. P(c'|c) would name the largest communities whatever was asked."""

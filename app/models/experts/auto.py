@@ -56,19 +56,19 @@ class AutoExperts(TopicRankings):
 
     def match(self, world: World, question: Question) -> Match:
         """A specialist's score is their chance of answering, times their closest answer's similarity. They sum to 1."""
-        fresh, names, text = self._fresh(world), self.topics_of(question), question.text[:QUESTION_CHARACTERS]
-        vectors = self.topics.vectors([names, *question_topics(world, fresh.question)])
+        fresh = self._fresh(world)
+        vectors = self.topics.vectors([self.topics_of(question), *question_topics(world, fresh.question)])
         topics, fresh_topics = vectors.between(0, 1), vectors.between(1, len(vectors))
         closest = self._closest_answers(world, question, topics, fresh, fresh_topics)
         if not len(closest):
             return self._with_others(world, NOTHING, {})
-        batch = self.signals.batch(
-            _queries(np.array([question.author]), topics, [text], self.vocabulary), fresh, fresh_topics
-        )
-        candidates, similarity = batch.ids[0], fitted(np.bincount(closest.author, closest.similarity), batch.ids[0])
-        scores = similarity * softmax(self.blend.score(batch)[0]) if len(candidates) else similarity
+        queries = _queries(np.array([question.author]), topics, [question.text], self.vocabulary)
+        batch, scores = self.signals.batch(queries, fresh, fresh_topics), closest.similarity
+        if batch.ids.size:  # Who is no candidate has the last candidate's chance.
+            chances = softmax(self.blend.score(batch)[0])
+            scores = scores * fitted(np.bincount(batch.ids[0], chances), closest.author).clip(chances.min())
         questions = dict(zip(closest.author.tolist(), closest.question.tolist(), strict=True))
-        return self._with_others(world, Scored(candidates, scores / max(scores.sum(), 1e-30)), questions)
+        return self._with_others(world, Scored(closest.author, scores / scores.sum()), questions)
 
     def _closest_answers(
         self, world: World, question: Question, topics: Sparse, fresh: Rows, fresh_topics: Sparse

@@ -14,7 +14,7 @@ from app.models.kmeans import kmeans
 
 MAX_CLUSTERS = 100
 MAX_EMBEDDING_SIZE = 20_000_000  # users × clusters. The solver holds about three times as many numbers.
-TOLERANCE = 1e-3  # k-means does not tell eigenvectors apart more finely.
+TOLERANCE = 1e-2  # k-means does not tell eigenvectors apart more finely.
 
 
 def spectral_clusters(weights: csr_array, count: int) -> Array:
