@@ -10,14 +10,7 @@ from app.models.base import Reason
 from app.models.spam.auto import AutoDetector
 from app.models.spam.posts import KINDS
 from app.models.spam.text_verdicts import Opinion
-from app.models.spam.verdict import (
-    OK,
-    SPAM,
-    SUSPECT,
-    UNKNOWN,
-    VERDICTS,
-    decided_verdicts,
-)
+from app.models.spam.verdict import OK, SPAM, SUSPECT, UNKNOWN, VERDICTS, decided_verdicts
 from app.serving.verdicts import TOO_LITTLE, has_relapsed, rounded, user_number
 
 
@@ -55,9 +48,7 @@ def _with_author(world: World, model: AutoDetector, user: int, opinions: list[Op
         relapsed = has_relapsed(world, users, judged)[0]
         verdict, probability = (SUSPECT, probability) if relapsed else (OK, 0)
     if verdict >= SUSPECT:
-        return [
-            *opinions,
-            Opinion(verdict, probability, Reason("author", f"its author is judged {VERDICTS[verdict]}", [])),
-        ]
+        reason = Reason("author", f"its author is judged {VERDICTS[verdict]}", [])
+        return [*opinions, Opinion(verdict, probability, reason)]
     unfamiliar = any(each.reason and each.reason.code == "unfamiliar" for each in opinions)
     return opinions if unfamiliar else [*opinions, Opinion(verdict, probability)]

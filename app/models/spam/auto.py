@@ -5,7 +5,7 @@ can say `spam`, and only at a refresh. The last two are read from the current wo
 """
 
 import threading
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -47,6 +47,8 @@ from app.models.spam.wave_index import WaveIndex
 from app.models.spam.window import sketched
 
 KNOWN_TEXT_PROBABILITY = 0.8
+_live: WeakKeyDictionary[World, dict[SnapshotEvidence, LiveEvidence]] = WeakKeyDictionary()
+"""Kept apart from the models, which are values that are saved and sent to other machines."""
 _creating = threading.Lock()
 
 
@@ -62,7 +64,6 @@ class AutoDetector:
     """Ascending keys of what decided spammers wrote and no cleared account did."""
     warning: str | None = None
     """For /v1/models."""
-    _live: WeakKeyDictionary[World, LiveEvidence] = field(default_factory=WeakKeyDictionary, init=False)
 
     @property
     def accused(self) -> NDArray[np.int32]:
@@ -71,9 +72,10 @@ class AutoDetector:
 
     def live(self, world: World) -> LiveEvidence:
         with _creating:
-            if world not in self._live:
-                self._live[world] = LiveEvidence(world, self.evidence)
-            return self._live[world]
+            of_world = _live.setdefault(world, {})
+            if self.evidence not in of_world:
+                of_world[self.evidence] = LiveEvidence(world, self.evidence)
+            return of_world[self.evidence]
 
     def warm_up(self, world: World) -> None:
         self.live(world)
@@ -104,10 +106,8 @@ class AutoDetector:
         _, own, theirs = np.intersect1d(users, flagged.user, assume_unique=True, return_indices=True)
         by_rules.verdict[own], by_rules.probability[own] = SUSPECT, flagged.probability[theirs]
         since[own] = flagged.since[theirs]
-        judged = with_reports(
-            most_severe(fitted_verdicts(self.users, users), by_rules), open_reports(world, users, now)
-        )
-        return judged.replace(since=since)
+        judged = most_severe(fitted_verdicts(self.users, users), by_rules)
+        return with_reports(judged, open_reports(world, users, now)).replace(since=since)
 
     def candidates(self, world: World, now: float) -> Array:
         flagged = self.live(world).findings(world, now).users.user

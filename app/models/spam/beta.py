@@ -17,19 +17,19 @@ from app.models.mixtures import Mixture, fit_mixture
 from app.models.spam.contacts import all_contacts, reply_counts
 from app.models.spam.verdict import OK, SPAM, fitted_verdicts, unjudged
 
-MOST_COMPONENTS = 5
+MAX_COMPONENTS = 5
 EDGE = 0.001  # Exact 0 and 1 have no finite density.
-MOST_CONCENTRATION = 1000.0  # Tied scores would drive the likelihood to infinity.
+MAX_CONCENTRATION = 1000.0  # Tied scores would drive the likelihood to infinity.
 HIGHEST_SPAM_MEAN = 0.25  # Or a clean network would always yield spammers.
-MOST_SCORES = 2_000  # Past this many distinct ones, scores are rounded to three decimals.
+MAX_SCORES = 2_000  # Past this many distinct ones, scores are rounded to three decimals.
 BINS = 20
 
 
 class Beta:
-    """The beta family, with α + β at most MOST_CONCENTRATION."""
+    """The beta family, with α + β at most MAX_CONCENTRATION."""
 
     def estimate(self, values: Array, weights: Array) -> tuple[float, ...]:
-        logs, cap = (float(weights @ np.log(values)), float(weights @ np.log1p(-values))), MOST_CONCENTRATION
+        logs, cap = (float(weights @ np.log(values)), float(weights @ np.log1p(-values))), MAX_CONCENTRATION
         alpha = brentq(lambda a: digamma(a) - digamma(cap - a) - logs[0] + logs[1], 1e-6, cap - 1e-6)
         if logs[0] - digamma(alpha) + digamma(cap) >= 0:
             return alpha, cap - alpha
@@ -108,10 +108,10 @@ def fit_beta_mixture(world: World, training: Training) -> BetaMixture:
 
 def split_scores(scores: Array) -> tuple[tuple[Mixture, ...], Rows]:
     """The mixtures of 1 to 5 components, and what the one with the lowest ICL-BIC makes of each score."""
-    if len(np.unique(scores)) > MOST_SCORES:
+    if len(np.unique(scores)) > MAX_SCORES:
         scores = scores.round(3)
     values, positions, counts = np.unique(np.clip(scores, EDGE, 1 - EDGE), return_inverse=True, return_counts=True)
-    fits = (fit_mixture(Beta(), values, counts, components) for components in range(1, MOST_COMPONENTS + 1))
+    fits = (fit_mixture(Beta(), values, counts, components) for components in range(1, MAX_COMPONENTS + 1))
     mixtures = tuple(mixture for mixture in fits if mixture is not None)
     judged = unjudged(len(values))
     judged.verdict[:] = OK

@@ -27,7 +27,7 @@ class Policy(NamedTuple):
 
 ACCOUNT_POLICY = Policy(0.8, 0.45, (0.93, 0.96), 0.015)
 """Cleared accounts are those that looked doubtful, so false alarms among all accounts are rarer than among them."""
-POST_POLICY = Policy(0.7, 0.4, (0.8, 0.8), 0.0025)
+POST_POLICY = Policy(0.7, 0.4, (0.7, 0.7), 0.003)
 """A member writes many posts, so fewer may be wronged. Moderators often disagree on abuse, which lowers any AUC."""
 
 
@@ -71,7 +71,10 @@ def calibrate(
     shifted = intercept + min(float(logit(share) - logit(spam.mean())), 0)
     # However rare spam is, what looks more like it than nearly every cleared example is worth a look.
     suspect_band = (logit(policy.suspect_probability) - np.array([intercept, shifted])) / slope
-    suspect_from = float(np.clip(np.quantile(cleared, 1 - ACCOUNT_POLICY.false_alarms), *suspect_band))
+    past_most_cleared = np.quantile(cleared, 1 - ACCOUNT_POLICY.false_alarms)
+    if presumed:  # The top of the stand-ins is spam too, and would set the threshold above most offenders.
+        past_most_cleared = min(past_most_cleared, np.quantile(scores[spam], 0.25))
+    suspect_from = float(np.clip(past_most_cleared, *suspect_band))
     if presumed or min(spam.sum(), len(cleared)) < MIN_TO_ACCUSE:
         return Calibration(slope, shifted, suspect_from, None, may_clear=not presumed)
     # With too few cleared examples to show the policy's false alarms, the higher band has to bound them.

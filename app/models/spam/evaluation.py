@@ -9,7 +9,7 @@ from app.models.spam.registry import MODELS
 from app.models.spam.verdict import OK, SPAM, SUSPECT, decided_verdicts
 
 HELD_OUT = 1 / 3
-LEAST_CASES = 3  # held-out decisions of each kind
+MIN_CASES = 3  # held-out decisions of each kind
 
 
 def evaluate(world: World, training: Training) -> list[Score]:
@@ -21,7 +21,7 @@ def evaluate(world: World, training: Training) -> list[Score]:
     decided = decided_verdicts(world, everyone, world.now)
     kinds = [rng.permutation(everyone[decided == verdict]) for verdict in (SPAM, OK)]
     spammers, cleared = (users[: round(len(users) * HELD_OUT)] for users in kinds)
-    if min(len(spammers), len(cleared)) < LEAST_CASES:
+    if min(len(spammers), len(cleared)) < MIN_CASES:
         return []
     users = np.union1d(spammers, cleared)
     known = world.with_tables(decisions=world.decisions.where(~np.isin(world.decisions.rows.user, users)))

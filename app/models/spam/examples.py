@@ -15,7 +15,7 @@ from app.models.spam.posts import WRITTEN, batches, post_counts, posts_of
 from app.models.spam.profiles import with_profile
 from app.models.spam.verdict import OK, SPAM, UNKNOWN
 
-MAX_EXAMPLES = 2_500  # of each class, which keeps a fit to a few seconds
+MAX_EXAMPLES = 5_000  # of each class, which keeps a fit to a few seconds
 MAX_COPIES = 5  # spammers with the same text or link
 MIN_ALIKE = 5  # examples with one kind of activity, for that kind to be covered
 
@@ -82,7 +82,7 @@ def _thin_waves(world: World, spammers: Array) -> Array:
 
     One decision on a wave would otherwise outweigh all others, and the classifier would know that wave alone.
     """
-    spammers = spammers[: 4 * MAX_EXAMPLES]
+    spammers = spammers[: 2 * MAX_EXAMPLES]
     latest = [""] * len(spammers)
     for batch in batches(np.arange(len(spammers))):
         posts, texts = posts_of(world, spammers[batch])

@@ -12,13 +12,12 @@ from app.models.base import Reason
 from app.models.phrases import counted
 from app.models.spam.contacts import contacts_of
 from app.models.spam.minhash import SHORT_LETTERS
-from app.models.spam.posts import MESSAGE, batches, known_times, posts_of
+from app.models.spam.posts import DAY_SECONDS, MESSAGE, batches, known_times, posts_of
 from app.models.spam.verdict import Flag, flag_probability
 from app.models.spam.window import PostWindow, sketched
 
 STRANGERS = 50
 HEARD_SHARE = 0.15  # A flood draws fewer writers than this for each stranger.
-DAY_SECONDS = 86_400
 COPIES = 8
 SHORT_COPIES, SHORT_SHARE = 20, 0.8  # Many people write "thanks!" again and again, but few write nothing else.
 CAPTION_LETTERS = 30  # A shorter text beside a link, such as "worth a read", is no copy unless the link is the same.

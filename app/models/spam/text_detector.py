@@ -8,7 +8,7 @@ from app.data.rows import Array, Rows
 from app.models.spam.calibration import Calibration
 from app.models.spam.known_words import KnownWords
 from app.models.spam.text_classifier import TextClassifier
-from app.models.spam.verdict import MAX_SUSPECT_PROBABILITY, SPAM, SUSPECT, UNKNOWN
+from app.models.spam.verdict import MAX_SUSPECT_PROBABILITY, OK, SPAM, SUSPECT, UNKNOWN
 
 ABLATED_WORDS = 20  # In a longer text, two words seldom outweigh the rest.
 SHORT_BYTES = 30
@@ -41,11 +41,14 @@ class TextDetector:
         return Rows(verdict=verdict, probability=np.minimum(judged.probability, ceiling), familiar=familiar)
 
     def _rests_on_one_phrase(self, text: str) -> bool:
-        """Honest people say "check out" too. One word can make a text abusive, but it takes more to make it spam."""
+        """Whether the text is `ok` without two adjacent words. Honest people say "check out" too.
+
+        One word can make a text abusive, but it takes more to make it spam.
+        """
         words = text.split()
         if len(words) > ABLATED_WORDS:
             return False
         if len(words) <= 2:  # Either very short, or in a script without spaces.
             return len(text.encode()) < SHORT_BYTES
         ablated = [" ".join(words[:first] + words[first + 2 :]) for first in range(len(words) - 1)]
-        return bool(self.classifier.score(ablated).min() <= self.calibration.suspect_from)
+        return bool((self.calibration.judge(self.classifier.score(ablated)).verdict == OK).any())

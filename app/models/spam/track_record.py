@@ -10,12 +10,11 @@ from app.models.arrays import pair_keys, split_keys
 from app.models.base import Reason
 from app.models.phrases import counted, listed
 from app.models.spam.contacts import contacts_of
-from app.models.spam.posts import SOURCES, WRITTEN, known_times
+from app.models.spam.posts import DAY_SECONDS, SOURCES, WRITTEN, known_times
 
 MIN_TIES = 3
 MIN_MUTUAL_SHARE = 1 / 3  # of those whom it approached. Follow a thousand people, and some follow back.
 MIN_DAYS, MIN_WEEKS = 30, 3  # Active in three weeks, since an account that slept after its first day has no tenure.
-DAY_SECONDS = 86_400
 _DATED = (*((SOURCES[kind].table, SOURCES[kind].author) for kind in WRITTEN), ("ratings", "user"), ("tags", "user"))
 
 

@@ -236,7 +236,8 @@ def test_few_or_one_sided_decisions_accuse_nobody(forum, spammers, cleared):
 
     assert not len(model.accused)
     assert set(verdicts(world, model, "fan").values()) <= ({"ok", "unknown"} if cleared else {"unknown"})
-    assert (verdicts(world, model)["bot79"] == "suspect") == (spammers >= 10)
+    suspects = only("suspect", world, model) & {f"bot{k}" for k in range(50, 80)}
+    assert len(suspects) >= 15 if spammers >= 10 else not suspects
 
 
 def test_decisions_that_follow_no_pattern_teach_nothing():
