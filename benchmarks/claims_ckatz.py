@@ -46,7 +46,8 @@ def methods(world: World) -> Iterator[tuple[str, Callable[[int], Scored]]]:
 
 
 def measure(split: Split) -> dict[str, float]:
-    world = make_world(**{kind: json.loads(rows.to_json(orient="records")) for kind, rows in split.known.items()})
+    records = {kind: json.loads(rows.to_json(orient="records")) for kind, rows in split.known.items()}
+    world = make_world(**records | {"event_kinds": [{"id": "play", "public": True}]})  # Last.fm shows what users play.
     users = {name: world.users.number(name) for name in split.truth["query"].unique()}
     return {
         method: ndcg({name: world.users.names(find(user).best(TOP).ids) for name, user in users.items()}, split.truth)
