@@ -4,6 +4,7 @@ import threading
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,12 +50,16 @@ class _Progress:
 class NewItems:
     """A per-process cache beside a fitted model. The first answer that needs a written record describes it."""
 
-    def __init__(self, known: Mask, *, edits: bool = False) -> None:
+    def __init__(self, known: Mask, edits: bool = False) -> None:
         """`known` marks the records that the fit has a row for. With `edits`, writing one replaces that row."""
         self._known = np.append(known, False)  # The padding stands for every later number.
         self._edits = edits
         self._lock = threading.Lock()
         self._progress: weakref.WeakKeyDictionary[EntityTable, _Progress] = weakref.WeakKeyDictionary()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A model goes to another machine with an empty cache."""
+        return NewItems, (self._known[:-1], self._edits)
 
     def current(
         self, entities: EntityTable, links: LinkTable | None, column: str, describe: Callable[[Array], Sparse]

@@ -1,12 +1,13 @@
 """Item cold start: new items have content but no feedback for a ranker to go on, so they are placed by their content.
 
 A new item's position follows from how many of the list's best established items, its anchors, match the user's content
-profile better. It is the same in a list of any length. New items fill at most every third position.
+profile better. It is the same in a list of any length. New items fill at most every fifth position.
 """
 
 import weakref
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numba
 import numpy as np
@@ -27,7 +28,11 @@ from app.models.new_items import NewRows
 PER_LIST = 12
 POOL = 1024  # the newest items, which every list is matched against
 ANCHORS = 32  # A ready list holds that many beside PER_LIST new items.
-SPACING = 2  # established items before each new one, and for each anchor that matches better
+SPACING, TIED_SPACING = 4, 8
+"""Established items before each new one; more if it only ties with an anchor, as when a category is all that is known.
+On Ciao a tenth of what users chose next was new."""
+SETBACK = 2  # positions for each anchor that matches better
+TIE = 1e-3  # the relative difference under which two matches are equal
 TAIL_GAP = 3.0  # log odds under the last anchor, for a new item that has no position among them
 NEW_SECONDS = 7 * 86_400
 NEWER_THAN = 0.9  # of the items with feedback: a catalogue that was loaded this week is not new for that
@@ -60,6 +65,10 @@ class ColdStart:
             established = np.quantile(created[has_feedback], NEWER_THAN, method="lower")
             is_new |= (user_counts < FEWEST_USERS) & (created > max(established, world.now - NEW_SECONDS))
         return cls(content, is_new, has_feedback)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It goes to another machine without its caches."""
+        return ColdStart, (self.content, self.is_new, self.has_feedback)
 
     def version(self, world: World) -> int:
         """0 at the fit. It rises with each write of a new item or of its tags, and reads no content."""
@@ -161,21 +170,23 @@ def _anchors(ids: Array, scores: Array, is_new: Array) -> tuple[Array, Array]:
 def _placed(starts: Array, matches: Array, anchors: Array, anchor_scores: Array, anchor_matches: Array) -> Array:
     placed = np.full(len(matches), -np.inf, np.float32)
     for query in range(len(anchors)):
-        count = 0
+        count = before = 0
         while count < ANCHORS and anchors[query, count] != NOBODY:
             count += 1
         for k in range(starts[query], starts[query + 1]):
             if matches[k] <= 0:
                 break
-            turn, better = k - starts[query] + 1, 0
+            better = tied = 0
             for rank in range(count):
-                better += anchor_matches[query, rank] > 1.001 * matches[k]  # Rounding must not break a tie.
-            before = SPACING * (better + turn)
+                lead = anchor_matches[query, rank] / matches[k] - 1
+                better += lead > TIE
+                tied += abs(lead) <= TIE
+            before = max(before, SETBACK * better) + (TIED_SPACING if tied else SPACING)
             if before <= count:
                 score = anchor_scores[query, before - 1]
             else:
                 score = (anchor_scores[query, count - 1] if count else 0.0) - TAIL_GAP
-            placed[k] = score - 1e-5 * turn
+            placed[k] = score - 1e-5 * (k - starts[query] + 1)
     return placed
 
 

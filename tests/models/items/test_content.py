@@ -1,10 +1,12 @@
+import pickle
+
 import numpy as np
 import pytest
 
 from app.models.base import Scored
 from app.models.blend.sparse import Sparse, diagonal
 from app.models.content import embeddings
-from app.models.content.cold_start import PER_LIST, ColdStart
+from app.models.content.cold_start import ColdStart
 from app.models.content.index import ContentIndex
 from app.models.items.feedback import strength_matrix
 from app.models.items.similar import SimilarItems
@@ -127,15 +129,15 @@ def new_records(scene, count, **fields):
     ]
 
 
-def test_new_items_that_match_take_every_third_position_whatever_the_lists_length():
+def test_new_items_that_match_are_spread_out_whatever_the_lists_length():
     lists = Lists(scene_world())
     assert lists.cold_start.version(lists.world) == 0
     write(lists.world, "items", *(record for scene in SCENES for record in new_records(scene, 30)))
 
     assert lists.cold_start.version(lists.world) > 0
-    assert [k for k, name in enumerate(lists.names()) if name.startswith("new")] == list(range(2, 3 * PER_LIST, 3))
+    assert [k for k, name in enumerate(lists.names()[:38]) if name.startswith("new")] == [8, 17, 26, 35]
     assert not any("punk" in name for name in lists.names())
-    assert lists.names(length=34)[:40] == lists.names()[:40]
+    assert lists.names(length=34)[:37] == lists.names()[:37]
     assert lists.names(scored=lists.merged()) == lists.names()
 
 
@@ -149,7 +151,7 @@ def test_an_edit_of_an_established_item_changes_no_version_and_a_hidden_new_item
     assert lists.cold_start.version(lists.world) == 0
 
     write(lists.world, "items", *new_records("jazz", 20, hidden=True), {**new_records("jazz", 1)[0], "id": "shown"})
-    assert lists.names()[2] == "shown"
+    assert lists.names()[8] == "shown"
 
 
 @pytest.mark.parametrize(("later", "at"), [(1, None), (30, NOW - 60)])
@@ -158,7 +160,7 @@ def test_new_items_stay_when_later_ones_get_feedback(later, at):
     records["items"] += [*new_records("jazz", 2, at=at), *({"id": f"later-{k}"} for k in range(later))]
     records["ratings"] += [{"user": "cook", "item": f"later-{k}", "value": 5} for k in range(later)]
 
-    assert {"new-jazz-0", "new-jazz-1"} <= set(Lists(make_world(**records)).names()[:6])
+    assert {"new-jazz-0", "new-jazz-1"} <= set(Lists(make_world(**records)).names()[:18])
 
 
 def test_old_stock_that_nobody_chose_is_not_new():
@@ -168,3 +170,14 @@ def test_old_stock_that_nobody_chose_is_not_new():
         item["at"] = NOW - 60
 
     assert share_of("new", Lists(make_world(**records)).names()) == 0
+
+
+def test_a_new_item_that_matches_better_than_every_established_one_stands_fifth_also_after_pickling():
+    records = scene_records()
+    records["items"][0]["description"] = "bebop"
+    lists = Lists(make_world(**records))
+    write(lists.world, "items", *new_records("jazz", 1, description="bebop"))
+    assert lists.names()[4] == "new-jazz-0"
+
+    lists.cold_start = pickle.loads(pickle.dumps(lists.cold_start))
+    assert lists.names()[4] == "new-jazz-0"
