@@ -81,11 +81,11 @@ def _add(phrases: Phrases, folded: str, match: Match) -> None:
 
 def _find_phrases(phrases: Phrases, folded: str) -> Iterator[Match]:
     tokens = _TOKEN.findall(folded) if phrases else []
-    for first in phrases.keys() & tokens:
-        starts = [start for start, token in enumerate(tokens) if token == first]
-        for length in set(map(len, phrases[first])):
-            runs = {tuple(tokens[start : start + length]) for start in starts}
-            yield from (phrases[first][run] for run in runs if run in phrases[first])
+    lengths = {first: set(map(len, phrases[first])) for first in phrases.keys() & tokens}
+    for start, first in enumerate(tokens) if lengths else ():
+        for length in lengths.get(first, ()):
+            if match := phrases[first].get(tuple(tokens[start : start + length])):
+                yield match
 
 
 def _loosen(folded: str) -> str:

@@ -18,6 +18,7 @@ NEAR_COPY = 0.5  # Two copies of a sentence, each with three random words added,
 SHINGLE = 4
 SHORT_LETTERS = 20  # A shorter text has too few 4-grams to estimate from, and matches only its exact copies.
 BARE_LETTERS = 12  # A shorter one keeps its digits and signs, or "Track 1" would equal "Track 2".
+MAX_FRUITLESS = 100  # centres tried in one cluster that gather too few, which bounds the work on a long chain
 LINKS = 3  # of one text
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
 _MULTIPLIERS = np.frombuffer(hashlib.shake_128(b"minhash").digest(4 * HASHES), "<u4") | np.uint32(1)
@@ -47,6 +48,17 @@ def sketch(texts: list[str]) -> Rows:
 def hash_link(link: str) -> int:
     """Negative, so that it differs from every cluster's number."""
     return -1 - int.from_bytes(hashlib.blake2b(link.encode(), digest_size=7).digest())
+
+
+def around_centres(signatures: Array, clusters: Array, smallest: int) -> Array:
+    """Splits clusters into sets of at least `smallest` near-copies of one centre.
+
+    Single linkage chains different texts together through those between them, above all texts made from templates.
+    Returns, for each signature, the position of one member that stands for its set, or -1.
+    """
+    order = np.argsort(clusters, kind="stable")
+    ends = np.append(np.flatnonzero(np.diff(clusters[order])) + 1, len(order))
+    return _split_clusters(signatures, order, ends, smallest)
 
 
 class NearCopyIndex:
@@ -150,3 +162,39 @@ def _nearest(signatures: Array, queries: Array, buckets: Array) -> tuple[Array, 
             if agreement > similarities[query]:
                 positions[query], similarities[query] = other, agreement
     return positions, similarities
+
+
+@numba.njit(cache=True)
+def _near(signatures: Array, positions: Array, centre: Array) -> Array:
+    near = np.empty(len(positions), np.bool_)
+    for k, position in enumerate(positions):
+        near[k] = _agreement(signatures[position], centre) >= NEAR_COPY
+    return near
+
+
+@numba.njit(cache=True)
+def _consensus(signatures: Array, positions: Array) -> Array:
+    """The commonest byte of each hash: about the signature of what the texts share, without each one's additions."""
+    centre, votes = signatures[positions[0]].copy(), np.zeros((HASHES, 256), np.int32)
+    for position in positions:
+        for k, byte in enumerate(signatures[position]):
+            votes[k, byte] += 1
+            if votes[k, byte] > votes[k, centre[k]]:
+                centre[k] = byte
+    return centre
+
+
+@numba.njit("i8[::1](u1[:, ::1], i8[::1], i8[::1], i8)", cache=True, nogil=True)
+def _split_clusters(signatures: Array, order: Array, ends: Array, smallest: int) -> Array:
+    sets, start = np.full(len(order), -1), 0
+    for end in ends:
+        left, start, fruitless = order[start:end], end, 0
+        while len(left) >= smallest and fruitless < min(len(left), MAX_FRUITLESS):
+            seed = left[fruitless * 7919 % len(left)]  # A prime step spreads the tries over the cluster.
+            members = _near(signatures, left, _consensus(signatures, left[_near(signatures, left, signatures[seed])]))
+            if members.sum() < smallest:
+                fruitless += 1
+                continue
+            sets[left[members]] = left[members][0]
+            left = left[~members]
+    return sets

@@ -76,7 +76,7 @@ def copies_of_last(world: World, posts: Rows) -> int:
     """How many copies of the last of one author's sketched posts there are, if that is too many. Otherwise 0."""
     window = PostWindow(posts, len(posts))
     window.confirm_messages(world, np.arange(len(posts)))
-    groups, repeats = window.groups(COPIES), _repeats(window)
+    groups, repeats = window.groups(COPIES, by_author=True), _repeats(window)
     return int(repeats.copies[np.isin(repeats.group, groups.group[groups.position == len(posts) - 1])].max(initial=0))
 
 
@@ -85,7 +85,7 @@ def bulk_messages(world: World, user: int) -> Array:
     posts = sketched(*posts_of(world, np.array([user]), [MESSAGE]))
     window = PostWindow(posts, len(posts))
     window.confirm_messages(world, np.arange(len(posts)))
-    groups, repeats = window.groups(COPIES), _repeats(window)
+    groups, repeats = window.groups(COPIES, by_author=True), _repeats(window)
     # A message that shares only a link with the others may say anything beside it.
     is_copy = (groups.group >= 0) | (posts.letters[groups.position] < CAPTION_LETTERS)
     return np.unique(posts.text_row[groups.position[is_copy & np.isin(groups.group, repeats.group)]])
@@ -93,7 +93,7 @@ def bulk_messages(world: World, user: int) -> Array:
 
 def _repeats(window: PostWindow, share: float = SHORT_SHARE) -> Rows:
     """Each `author` and `group` with too many `copies`, and the time `since` which there have been enough."""
-    posts, rows = window.posts, window.groups(COPIES)
+    posts, rows = window.posts, window.groups(COPIES, by_author=True)
     is_caption = (posts.letters[rows.position] < CAPTION_LETTERS) & (posts.links[rows.position, 0] != 0)
     rows = rows[(rows.group < 0) | ~is_caption]
     copies = Rows(**{name: vars(posts)[name][rows.position] for name in ("kind", "author", "target", "at", "letters")})

@@ -7,7 +7,7 @@ from app.data.rows import Array, Rows, concatenate
 from app.data.world import World
 from app.models.arrays import pair_keys
 from app.models.spam.contacts import contacts_of
-from app.models.spam.minhash import NearCopyIndex, sketch
+from app.models.spam.minhash import NearCopyIndex, around_centres, sketch
 from app.models.spam.posts import ITEM, MESSAGE, SOURCES, as_posts, read, table_of, with_text
 
 WINDOW_POSTS = 20_000  # of each kind. Sketching takes 5 to 50 µs a post, and holding one 140 bytes.
@@ -74,22 +74,27 @@ class PostWindow:
         self.posts = self._buffer[:end]
         self._index.extend(self.posts.signature)
 
-    def groups(self, smallest: int) -> Rows:
+    def groups(self, smallest: int, *, by_author: bool = False) -> Rows:
         """The sets of at least `smallest` posts that are near-copies or share a link: rows of `group` and `position`.
 
         A group of near-copies has the position of its first post as its number, and one link that link's negative hash.
+        With `by_author`, a group of near-copies has one author.
         """
         posts = self.posts
         counted = posts.counted & (posts.author != NOBODY)
         worded = np.flatnonzero(counted & (posts.letters > 0))
         clusters = self._index.clusters()[worded]
-        copied = np.bincount(clusters)[clusters] >= smallest
+        is_large = np.bincount(clusters)[clusters] >= smallest
+        worded, clusters = worded[is_large], clusters[is_large]
+        keys = pair_keys(clusters, posts.author[worded]) if by_author else clusters
+        sets = around_centres(posts.signature[worded], keys, smallest)
+        copied = sets >= 0
         linked, slots = np.nonzero((posts.links != 0) & counted[:, None])
         links = posts.links[linked, slots]
         _, which, counts = np.unique(links, return_inverse=True, return_counts=True)
         shared = counts[which] >= smallest
         return Rows(
-            group=np.append(clusters[copied], links[shared]), position=np.append(worded[copied], linked[shared])
+            group=np.append(worded[sets[copied]], links[shared]), position=np.append(worded[copied], linked[shared])
         )
 
     def drop_outdated(self, world: World) -> None:

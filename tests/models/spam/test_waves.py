@@ -3,7 +3,9 @@ import string
 
 import pytest
 
+from app.data.rows import Rows
 from app.models.spam import live, window
+from app.models.spam.rate_rules import bulk_messages
 from tests.models.spam.judging import codes, fitted, only
 from tests.spammers import LONG_AGO, messages
 from tests.worlds import NOW, write
@@ -162,3 +164,22 @@ def test_an_account_that_posts_two_adverts_is_a_member_of_the_larger_wave():
     posts = posted(BOTS, lambda rng: ADVERT) + [post | {"id": f"second-{post['id']}"} for post in second]
 
     assert [len(wave.members) for wave in waves(*fitted(comments=posts))] == [30, 9]
+
+
+def test_only_near_copies_to_many_strangers_are_sent_in_bulk():
+    rng = random.Random(0)
+    adverts = messages([("ana", f"a{k}") for k in range(8)], text=ADVERT)
+    letters = [messages([("ana", f"b{k}")], text=f"{words(rng, 9)} https://ana.example")[0] for k in range(8)]
+    world, _ = fitted(messages=adverts + letters)
+
+    text_rows = bulk_messages(world, world.users.number("ana"))
+
+    assert world.messages.texts("text", Rows(text_row=text_rows)) == [ADVERT] * 8
+
+
+@pytest.mark.parametrize("authors", [["ana"] * 30, sorted(BOTS)], ids=["one account", "many"])
+def test_a_chain_of_texts_that_each_resemble_the_next_is_not_one_text(authors):
+    story = words(random.Random(1), 100).split()
+    excerpts = (" ".join(story[first : first + 10]) for first in range(0, 60, 2))
+
+    assert only("suspect", *fitted(comments=posted(authors, lambda rng: next(excerpts)))) == set()
