@@ -16,6 +16,7 @@ from app.data.fields import NOBODY
 from app.data.rows import Array
 from app.data.world import World
 from app.models.arrays import Mask, fitted
+from app.models.blend.kernels import top
 
 Shared = TypeVar("Shared")
 Part = TypeVar("Part")
@@ -33,14 +34,9 @@ class Scored(NamedTuple):
         return Scored(self.ids[which], self.scores[which])
 
     def best(self, count: int) -> "Scored":
-        """The best `count`, best first. Ties go to the lower number."""
-        pool = self
-        if len(self.ids) > 4 * count > 0:
-            cut = np.partition(self.scores, -count)[-count]
-            tied = np.flatnonzero(self.scores == cut)
-            tied = tied[np.argsort(self.ids[tied], kind="stable")[:count]]
-            pool = self.where(np.concatenate([np.flatnonzero(self.scores > cut), tied]))
-        return pool.where(np.lexsort((pool.ids, -pool.scores))[:count])
+        """Top k, best first, with float32 scores. Ties go to the lower number."""
+        ids, scores = np.ascontiguousarray(self.ids, np.int32), np.ascontiguousarray(self.scores, np.float32)
+        return Scored(*top(np.array([0, len(ids)]), ids, scores, count)[1:])
 
 
 NOTHING = Scored(np.empty(0, np.int32), np.empty(0, np.float32))

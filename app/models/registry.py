@@ -23,7 +23,8 @@ TASKS: dict[str, dict[str, ModelSpec]] = {
     "experts": experts.MODELS,
     "spam": spam.MODELS,
 }
-LIST_TASKS = ("items", "friends", "communities")
+RECOMMENDERS = {"items": items.MODELS, "friends": friends.MODELS, "communities": communities.MODELS}
+LIST_TASKS = tuple(RECOMMENDERS)
 FOLDING_TASKS = (*LIST_TASKS, "feed", "ratings")
 """Their models fold new records in, and so stay good while few have changed."""
 
@@ -44,6 +45,7 @@ def view_for(task: str, world: World) -> World:
 
 
 def evaluator(task: str) -> Callable[[World, Training], list[Score]]:
+    """For a task that is not among LIST_TASKS."""
     return import_module(f"app.models.{task}.evaluation").evaluate
 
 

@@ -1,13 +1,15 @@
 """Measuring every model on a hold-out of the stored data."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from app.data.world import World
 from app.generations.manifest import published
+from app.lists.evaluation import evaluate_lists
 from app.models.base import Score, Training
-from app.models.registry import TASKS, evaluator, view_for
+from app.models.registry import LIST_TASKS, TASKS, evaluator, view_for
 from app.settings import Settings
 from app.store.database import Database
 from app.store.snapshot import Source
@@ -25,5 +27,6 @@ def evaluate_all(settings: Settings, database: Database, progress: Progress) -> 
     with open_pool(settings) as pool:
         for done, task in enumerate(TASKS):
             progress(f"evaluating {task}", done / len(TASKS))
-            scores += evaluator(task)(view_for(task, world), Training(workers=pool))
+            evaluate = partial(evaluate_lists, task) if task in LIST_TASKS else evaluator(task)
+            scores += evaluate(view_for(task, world), Training(workers=pool))
     return scores

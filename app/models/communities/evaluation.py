@@ -1,11 +1,10 @@
-"""Every community model on memberships that none of them was fitted or tuned on."""
+"""The hold-out that community models are evaluated on: memberships that none of them was fitted or tuned on."""
 
 from app.data.world import World
-from app.models.base import Score, Training
+from app.models.blend.metrics import ListHoldOut
 from app.models.communities.auto import Communities
-from app.models.communities.registry import MODELS
-from app.models.items.evaluation import evaluate_catalogue
+from app.models.items.evaluation import hold_out_latest
 
 
-def evaluate(world: World, training: Training) -> list[Score]:
-    return evaluate_catalogue(Communities(), MODELS, world, training)
+def hold_out(world: World, seed: int) -> ListHoldOut:
+    return hold_out_latest(Communities(), world, seed)
