@@ -13,6 +13,7 @@ from app.errors import InvalidInput
 if TYPE_CHECKING:
     import httpx
 
+CSV_COLUMNS = {"user": str, "position": int, "item": str, "score": float, "recommendation": str, "arm": str}
 BATCH_ROUTE = "/v1/recommendations/batch"
 USERS_A_REQUEST = limits.BATCH_RESULTS // limits.PAGE_RESULTS  # within the limit, whatever the scenario's `n`
 
@@ -41,7 +42,7 @@ def recommend(
         task = bar.add_task("Listing the users", total=None)
         users = _user_ids(http)
         bar.update(task, description="Recommending", total=len(users))
-        output.write(b"user,position,item,score\n" if as_csv else b"")
+        output.write(",".join(CSV_COLUMNS).encode() + b"\n" if as_csv else b"")
         for first in range(0, len(users), USERS_A_REQUEST):
             body = parameters | {"users": users[first : first + USERS_A_REQUEST]}
             lists = http.post(BATCH_ROUTE, json=body).json()["results"]
@@ -76,10 +77,10 @@ def _csv_rows(lists: list[dict[str, Any]]) -> bytes:
     from app.files.formulas import guard
 
     rows = [
-        (one["user"], position, result["id"], result["score"])
+        (one["user"], position, result["id"], result["score"], one["recommendation"], one["arm"])
         for one in lists
         for position, result in enumerate(one["results"], 1)
     ]
-    table = pl.DataFrame(rows, {"user": str, "position": int, "item": str, "score": float}, orient="row")
-    guarded = table.with_columns(guard(pl.col(name)).alias(name) for name in ("user", "item"))
+    table = pl.DataFrame(rows, CSV_COLUMNS, orient="row")
+    guarded = table.with_columns(guard(pl.col(name)).alias(name) for name, type_ in CSV_COLUMNS.items() if type_ is str)
     return guarded.write_csv(include_header=False).encode()

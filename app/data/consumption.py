@@ -13,14 +13,16 @@ from app.data.world import World
 
 IGNORED_SECONDS = 14 * 86_400
 """How long an impression counts against an item."""
+READ_IMPRESSIONS = 20_000
+"""The most that count for one user, which bounds the work for a robot."""
 
 
 class Consumption(NamedTuple):
-    """Numbers of items, in any order and with repeats."""
+    """Numbers of items, with repeats."""
 
     consumed: Array
     ignored: Array
-    """Once for each recent impression that no event of interest in the item has followed."""
+    """Ascending: once for each recent impression that no event of interest in the item has followed."""
 
 
 _NONE = np.empty(0, np.int32)
@@ -60,18 +62,21 @@ def _read_events(
     """One user's consumed and ignored items, from events in any order, of which some may be given twice."""
     undone = Dict.empty(numba.int32, numba.float64)  # the time of each item's latest undo
     engaged = Dict.empty(numba.int32, numba.float64)  # and of the latest interest in each item that was shown
-    impressions = set()
-    for item, kind, at in zip(items, kinds, times):  # noqa: B905
+    impressions: set[tuple[int, int, float]] = set()
+    for k in range(len(items) - 1, -1, -1):  # The latest writes come first.
+        item, kind, at = items[k], kinds[k], times[k]
         if meaning[kind] == UNDO:
             undone[item] = max(at, undone.get(item, -np.inf))
-        elif meaning[kind] == IMPRESSION and at >= since:
+        elif meaning[kind] == IMPRESSION and at >= since and len(impressions) < READ_IMPRESSIONS:
             impressions.add((item, kind, at))
             engaged[item] = -np.inf
 
     consumed = np.empty(len(items), np.bool_)
-    for k, (item, kind, at) in enumerate(zip(items, kinds, times)):  # noqa: B905
+    for k in range(len(items)):
+        item, kind, at = items[k], kinds[k], times[k]
         withdrawn = len(undone) > 0 and public[kind] and item in undone and at <= undone[item]
         consumed[k] = consumes[kind] and not withdrawn
         if at >= since and meaning[kind] == INTEREST and len(engaged) > 0 and item in engaged:
             engaged[item] = max(at, engaged[item])
-    return items[consumed], np.array([item for item, _, at in impressions if at > engaged[item]], np.int32)
+    ignored = np.array([item for item, _, at in impressions if at > engaged[item]], np.int32)
+    return items[consumed], np.sort(ignored)

@@ -135,8 +135,13 @@ def not_removed(versions: Rows) -> Rows:
     """Those of `LinkTable.versions` that have not been removed. One that was written twice may come twice."""
     if not np.count_nonzero(versions.removed):
         return versions
-    latest = last_of_each(*(column for name, column in vars(versions).items() if name != "removed"))
-    return versions[latest[~versions.removed[latest]]]
+    keys = [column for name, column in vars(versions).items() if name != "removed"]
+    affected = np.flatnonzero(~absent(keys[0], keys[0][versions.removed]))  # Only these need sorting.
+    latest = affected[last_of_each(*(column[affected] for column in keys))]
+    kept = np.ones(len(versions), bool)
+    kept[affected] = False
+    kept[latest] = ~versions.removed[latest]
+    return versions[kept]
 
 
 def _status(world: World, items: Array, now: float) -> tuple[Array, int]:

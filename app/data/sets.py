@@ -30,9 +30,8 @@ def absent(numbers: Array, among: Array) -> Mask:
 
 
 @numba.njit("i4[::1](i4[:], i4[:])", cache=True)
-def occurrences(numbers: Array, among: Array) -> Array:
-    """For each number, how often `among` holds it."""
-    ascending = np.sort(among)
+def occurrences(numbers: Array, ascending: Array) -> Array:
+    """For each number, how often `ascending` holds it."""
     return (np.searchsorted(ascending, numbers, "right") - np.searchsorted(ascending, numbers)).astype(np.int32)
 
 

@@ -13,6 +13,7 @@ from app.data.rows import Array, Mask, grown
 from app.data.tables import LinkTable, Table
 from app.data.world import World
 
+QUICK_CHANGES = 1_000
 _PRIVATE_IF_DECLARED = {"ratings": "user", "tags": "user", "comments": "author"}
 _OF_ACCOUNTS = (
     ("edges", "source"),
@@ -30,10 +31,20 @@ _NO_EVENTS, _VISITOR, _ACCOUNT = range(3)
 
 def are_visitors(world: World, users: Array) -> Mask:
     """Which of these users, who must be known, are visitors now."""
-    if world.events.empty and all(getattr(world.semantics, name).public for name in _PRIVATE_IF_DECLARED):
+    if not _has_private_records(world):
         return np.zeros(users.shape, bool)
     watcher = _WATCHERS.get(world) or _WATCHERS.setdefault(world, _Watcher())
     return watcher.current(world).take(users) == _VISITOR
+
+
+def visitors_are_ready(world: World) -> bool:
+    """Whether `are_visitors` would be quick enough for the event loop."""
+    return not _has_private_records(world) or ((watcher := _WATCHERS.get(world)) is not None and watcher.is_near(world))
+
+
+def _has_private_records(world: World) -> bool:
+    semantics = world.semantics
+    return not (world.events.empty and semantics.ratings.public and semantics.tags.public and semantics.comments.public)
 
 
 class _Watcher:
@@ -47,12 +58,19 @@ class _Watcher:
         self._logged = dict.fromkeys(_WATCHED, 0)
 
     def current(self, world: World) -> Array:
-        versions = [world.semantics.version, *(getattr(world, name).version for name in _TABLES)]
-        if versions != self._versions:
+        if (versions := _versions_of(world)) != self._versions:
             with self._lock:
                 self._catch_up(world)
                 self._versions = versions
         return self._classes
+
+    def is_near(self, world: World) -> bool:
+        if _versions_of(world) == self._versions:
+            return True
+        if self._lock.locked() or self._semantics != world.semantics.version:
+            return False
+        tables = ((getattr(world, name), logged) for (name, _), logged in self._logged.items())
+        return sum(len(table.recent) - logged for table, logged in tables if table.version) <= QUICK_CHANGES
 
     def _catch_up(self, world: World) -> None:
         named = [np.empty(0, np.int32)]
@@ -75,6 +93,10 @@ class _Watcher:
 
 
 _WATCHERS: WeakKeyDictionary[World, _Watcher] = WeakKeyDictionary()
+
+
+def _versions_of(world: World) -> list[int]:
+    return [world.semantics.version, *(getattr(world, name).version for name in _TABLES)]
 
 
 def _classify(world: World, users: Array) -> Array:

@@ -18,7 +18,8 @@ from app.lists.filters.masks import Masks
 from app.lists.filters.parser import parse
 from app.lists.parameters import ListQuery
 from app.lists.request import BY_SCORE, Arrangement, Boost, CursorState, ListRequest, ResultType
-from app.models.base import NOTHING, RecQuery
+from app.models.arrays import fitted
+from app.models.base import NOTHING, RecQuery, Scored
 
 PARSED_FILTERS = 1024
 OF_ONE_MODEL = {"window_hours": "trending", "kind": "together"}
@@ -81,6 +82,13 @@ class RequestBuilder:
         request.arrangement = self._arrangement(given)
         return request
 
+    def passing(self, table: EntityTable, text: str, scored: Scored) -> Scored:
+        """Those that pass a filter, for a list that has no viewer and no other parameter. It may block."""
+        if not text.strip():
+            return scored
+        mask = self._masks[table].of(self._bound(table, text, "filter", None, NOBODY))
+        return scored.where(fitted(mask, scored.ids, False))
+
     def check(self, result_type: ResultType, asked: Asked) -> None:
         """Raise what `build` would, without computing a mask."""
         self._conditions(result_type.table(self._world), asked, NOBODY)
@@ -93,7 +101,7 @@ class RequestBuilder:
         for parameter, model in OF_ONE_MODEL.items():
             if given.get(parameter) is not None and given["model"] != model:
                 raise InvalidInput(f"{parameter}: applies only to `model={model}`.")
-        conditions = [self._bound(table, text, "filter", asked, user) for text in asked.filters if text.strip()]
+        conditions = [self._bound(table, text, "filter", asked.viewer, user) for text in asked.filters if text.strip()]
         if given.get("type") is not None:
             conditions.append(Comparison(Field("type"), "==", Constant(given["type"])))
         if given.get("category"):
@@ -104,14 +112,14 @@ class RequestBuilder:
 
     def _boost_rules(self, table: EntityTable, asked: Asked, user: int) -> list[tuple[Condition, float]]:
         rules = enumerate(vars(asked.query).get("boost", ()), 1)
-        return [(self._bound(table, rule.if_, f"boost {k}", asked, user), rule.by) for k, rule in rules]
+        return [(self._bound(table, rule.if_, f"boost {k}", asked.viewer, user), rule.by) for k, rule in rules]
 
-    def _bound(self, table: EntityTable, text: str, parameter: str, asked: Asked, user: int) -> Condition:
+    def _bound(self, table: EntityTable, text: str, parameter: str, viewer: str | None, user: int) -> Condition:
         viewers = self._schemas[self._world.users]
 
         def read_viewer(name: str) -> object:
             if name == "id":
-                return asked.viewer
+                return viewer
             return None if user == NOBODY else viewers.values(name, [user])[0]
 
         return bind(self._parse(text, self._schemas[table], viewers, parameter), read_viewer)

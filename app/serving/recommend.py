@@ -9,10 +9,11 @@ import numpy as np
 
 from app.data.rows import Mask
 from app.data.trials import trials_are_ready
+from app.data.visitors import visitors_are_ready
 from app.lists.building import WouldBlock
 from app.lists.candidates import Candidates, gives_log_odds
 from app.lists.pipeline import make_page
-from app.lists.request import COMMUNITIES, ITEMS, RANKED_RESULTS, ListRequest, Page
+from app.lists.request import COMMUNITIES, ITEMS, PEOPLE, RANKED_RESULTS, ListRequest, Page
 from app.models.base import Reason, Scored
 from app.models.communities import reasons as community_reasons
 from app.models.friends import reasons as friend_reasons
@@ -76,6 +77,8 @@ def _is_quick(state: State, request: ListRequest) -> bool:
     """Whether the rules and the arrangement of a cached list take little enough time for the event loop."""
     ranked = len(request.cursor.shown) + request.count < RANKED_RESULTS
     if request.arrangement.explore and not trials_are_ready(state.world):
+        return False
+    if request.result_type is PEOPLE and not visitors_are_ready(state.world):
         return False
     return ranked and not request.arrangement.diversity and not state.is_hub(request.query.user)
 

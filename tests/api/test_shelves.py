@@ -42,6 +42,7 @@ def refusal(shop, method, path, body=None, **params):
         *((path, {"user": ANA, "model": model}) for path in (ITEMS, CLUBS, FRIENDS) for model in ("auto", None)),
         *((ITEMS, {"user": ANA, "model": model}) for model in ("als", "popular")),
         ("similar/items", {"id": ["jazz-1", "jazz-2"]}),
+        ("audiences", {"text": "jazz"}),
         ("similar/users", {"id": ANA}),
         ("similar/communities", {"id": "jazz-club-1"}),
     ],

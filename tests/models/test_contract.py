@@ -228,3 +228,23 @@ def test_a_fit_holds_no_lock_while_its_parts_run(case):
         list(threads.map(fit, range(2)))
 
     assert meetings
+
+
+@each(ALL)
+def test_candidates_are_drawn_from_the_eligible(case, world):
+    user, size = world.users.number("jazz-fan-3"), len(getattr(world, case.entities))
+    eligible = np.arange(size - 3) % 3 == 0
+    unfiltered = fitted(case).recommend(world, RecQuery(user))
+
+    found = fitted(case).recommend(world, RecQuery(user, eligible=eligible))
+
+    assert RecQuery(eligible=eligible).admits(found.ids).all()
+    assert set(found.ids) >= set(unfiltered.ids[RecQuery(eligible=eligible).admits(unfiltered.ids)])
+
+
+@each([case for case in PERSONAL if case.entities == "items"])
+def test_what_was_consumed_is_a_candidate_if_that_is_allowed(case, world):
+    user = world.users.number("jazz-fan-3")
+    rated = set(world.ratings.values("user", user, "item"))
+
+    assert rated & set(fitted(case).recommend(world, RecQuery(user, seen="allow")).ids)
