@@ -11,6 +11,7 @@ from app.api.routing import RuntimeDep, direct, json_response, scoped_router
 from app.api.schemas import Name, Paging, Ranking, Text, example
 from app.data.rows import Array
 from app.data.world import World
+from app.lists.parameters import FilterText
 from app.models.base import Scored
 from app.models.communities.matching import audience, audience_communities, interests
 from app.models.communities.registry import MODELS
@@ -30,6 +31,7 @@ class InterestQuery(Paging):
 class AudienceQuery(Paging):
     text: Text = Field(description="An advert's or an app's words.")
     target: Literal["users", "communities"] = Field("users", description="What to list.")
+    filter: FilterText = Field("", description="Only those whose attributes pass, such as `country == 'de'`.")
 
 
 class Interests(Ranking):
@@ -63,10 +65,11 @@ async def list_audience(query: Annotated[AudienceQuery, Query()], runtime: Runti
     name or description has any of the words.
     """
 
+    requests = runtime.state.requests
+
     def find(world: World, topics: Topics) -> Found:
-        if query.target == "users":
-            return audience(world, topics, query.text), world.users.names
-        return audience_communities(world, topics, query.text), world.communities.names
+        match, table = (audience, world.users) if query.target == "users" else (audience_communities, world.communities)
+        return requests.passing(table, query.filter, match(world, topics, query.text)), table.names
 
     return await _answer(runtime, query, Cursors(runtime.secret, "audiences", query.target, query.text), find)
 
@@ -80,6 +83,7 @@ async def _answer(
 
     def page() -> tuple[list[dict[str, object]], str | None]:
         found, name = find(state.world, topics)
+        found = Scored(found.ids, found.scores.astype("f4"))  # as the cursor holds them
         if last:
             found = found.where((found.scores < last[1]) | ((found.scores == last[1]) & (found.ids > last[0])))
         ids, scores = found.best(paging.n)

@@ -45,7 +45,8 @@ class Content:
         ids = self._candidates(world, wanted, eligible) if among is None else among
         scores = np.zeros(max(len(world.items), ids.max(initial=-1) + 1))
         scores[ids] = self.index.scores(world, wanted, ids[None])[0]
-        scores *= np.linspace(1 - 1e-9, 1, len(scores))  # Of items with the same content, the newest comes first.
+        if among is None:  # Of items with the same content, the newest comes first, by a step that float32 keeps.
+            scores *= np.linspace(1 - 1e-4, 1, len(scores))
         return shortlist(scores, among, profile.barred, eligible)
 
     def _candidates(self, world: World, wanted: Sparse, eligible: Mask | None) -> NDArray[np.int32]:

@@ -1,8 +1,8 @@
 import pytest
 
+from app.lists.evaluation import evaluate_lists
 from app.models.base import RecQuery, Training
 from app.models.communities.auto import fit_auto
-from app.models.communities.evaluation import evaluate
 from app.models.communities.registry import MODELS
 from tests.models.scenes import SCENES, ranked, scene_records, scene_world, share_of
 from tests.worlds import make_world, write
@@ -37,7 +37,11 @@ def test_a_new_community_with_only_a_description_is_recommended(before_the_fit):
 
 
 def test_every_model_is_evaluated_and_auto_beats_popularity():
-    figures = {score.model: score.metrics for score in evaluate(scene_world(), Training()) if score.group == "all"}
+    figures = {
+        score.model: score.metrics
+        for score in evaluate_lists("communities", scene_world(), Training())
+        if score.group == "all"
+    }
 
     assert list(figures) == list(MODELS)
     assert figures["auto"]["recall"] > 1.5 * figures["popular"]["recall"]

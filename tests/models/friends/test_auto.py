@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from app.data.world import World
+from app.lists.evaluation import evaluate_lists
 from app.models.base import Training
 from app.models.friends import paths
 from app.models.friends.candidates import SocialIndex
-from app.models.friends.evaluation import evaluate
 from app.models.friends.graph import MAX_NEIGHBOURS
 from app.models.friends.holdout import hold_outs
 from app.models.friends.interests import fit_interests
@@ -201,7 +201,7 @@ def test_a_random_hold_out_hides_every_record_of_a_friendship():
 
 
 def test_the_evaluation_measures_every_model(scenes):
-    figures = ndcg_of(evaluate(scenes[0], Training()))
+    figures = ndcg_of(evaluate_lists("friends", scenes[0], Training()))
     assert list(figures) == list(MODELS)
     assert min(figures.values()) > 0.4
-    assert evaluate(make_world(edges=ties("ab")), Training()) == []
+    assert evaluate_lists("friends", make_world(edges=ties("ab")), Training()) == []

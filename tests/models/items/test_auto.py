@@ -6,6 +6,7 @@ import pytest
 from scipy.sparse import csr_array
 
 from app.data.world import World
+from app.lists.evaluation import evaluate_lists
 from app.models.base import RecQuery, Training, Workers
 from app.models.blend.sparse import Sparse
 from app.models.items.auto import folds
@@ -16,7 +17,6 @@ from app.models.items.auto.model import fit_auto
 from app.models.items.auto.neighbours import fans_of, fit_sequels, fit_walks
 from app.models.items.auto.taste import Taste
 from app.models.items.auto.worth import learn_worth
-from app.models.items.evaluation import evaluate
 from app.models.items.feedback import all_histories
 from app.models.items.registry import MODELS
 from tests.models.scenes import SCENES, SIZE, ranked, scene_records, scene_world, share_of
@@ -262,9 +262,11 @@ def test_a_fold_hides_the_latest_fifth_with_its_tags():
 
 
 def test_every_model_is_evaluated_and_auto_beats_popularity(world):
-    figures = {score.model: score.metrics for score in evaluate(world, Training()) if score.group == "all"}
+    figures = {
+        score.model: score.metrics for score in evaluate_lists("items", world, Training()) if score.group == "all"
+    }
 
     assert list(figures) == list(MODELS)
     assert figures["auto"]["ndcg"] > 1.5 * figures["popular"]["ndcg"]
     assert figures["auto"]["coverage"] > figures["popular"]["coverage"]
-    assert evaluate(make_world(), Training()) == []
+    assert evaluate_lists("items", make_world(), Training()) == []
