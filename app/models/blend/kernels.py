@@ -9,6 +9,13 @@ FREE, _BARRED = -1, -2
 _SPARSE = "i8[::1], i4[::1], f4[::1]"
 
 
+@numba.njit("void(i4[::1], i4[::1], i4)", cache=True, nogil=True)
+def _mark(ids: Array, slots: Array, mark: int) -> None:
+    for number in ids:
+        if 0 <= number < len(slots):
+            slots[number] = mark
+
+
 @numba.njit(f"Tuple(({_SPARSE}))({_SPARSE}, {_SPARSE}, i8[::1], i4[::1], i8, i4[::1])", cache=True, nogil=True)
 def multiply(
     starts: Array, ids: Array, values: Array, rows: Array, columns: Array, cells: Array,
@@ -24,9 +31,7 @@ def multiply(
     bounds, found, sums, size = np.empty(len(starts), np.int64), np.empty(room, np.int32), np.empty(room, np.float32), 0
     bounds[0] = 0
     for query in range(len(starts) - 1):
-        for k in range(barred_starts[query], barred_starts[query + 1]):
-            if 0 <= barred[k] < len(slots):
-                slots[barred[k]] = _BARRED
+        _mark(barred[barred_starts[query] : barred_starts[query + 1]], slots, _BARRED)
         for k in range(starts[query], starts[query + 1]):
             row, value = ids[k], values[k]
             if not 0 <= row < len(rows) - 1 or value == 0:
@@ -39,13 +44,47 @@ def multiply(
                     size += 1
                 elif slot >= 0:
                     sums[slot] += value * cells[cell]
-        for k in range(bounds[query], size):
-            slots[found[k]] = FREE
-        for k in range(barred_starts[query], barred_starts[query + 1]):
-            if 0 <= barred[k] < len(slots):
-                slots[barred[k]] = FREE
+        _mark(found[bounds[query] : size], slots, FREE)
+        _mark(barred[barred_starts[query] : barred_starts[query + 1]], slots, FREE)
         bounds[query + 1] = size
     return bounds, found[:size], sums[:size]
+
+
+@numba.njit(
+    f"Tuple(({_SPARSE}))({_SPARSE}, i8[::1], f8[::1], i8[::1], i4[::1], i4[::1])", cache=True, nogil=True, fastmath=True
+)
+def fuse(
+    ends: Array, ids: Array, values: Array, sizes: Array, weights: Array, barred_starts: Array, barred: Array,
+    slots: Array,
+) -> tuple[Array, Array, Array]:  # fmt: skip
+    """`score_fusion` of lists with `sizes` rows, laid end to end. `ends` is 0, then each list's own row ends."""
+    queries, starts = len(barred_starts) - 1, ends.copy()
+    row = room = 0
+    for size in sizes:
+        starts[row + 1 : row + size + 1] += starts[row]
+        room += (starts[row + size] - starts[row]) * (queries if size == 1 else 1)
+        row += size
+    bounds, found, sums, used = np.zeros(queries + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.float32), 0
+    for query in range(queries):
+        _mark(barred[barred_starts[query] : barred_starts[query + 1]], slots, _BARRED)
+        first_row = 0
+        for part, size in enumerate(sizes):
+            row, first_row = first_row + query % size, first_row + size
+            largest = np.float32(1e-30)
+            for k in range(starts[row], starts[row + 1]):
+                largest = max(largest, values[k])
+            factor = np.float32(weights[part] / np.sqrt(largest))
+            for k in range(starts[row], starts[row + 1]):
+                slot, score = slots[ids[k]], factor * np.sqrt(max(values[k], np.float32(0)))
+                if slot == FREE:
+                    slots[ids[k]], found[used], sums[used] = used, ids[k], score
+                    used += 1
+                elif slot >= 0:
+                    sums[slot] += score
+        _mark(found[bounds[query] : used], slots, FREE)
+        _mark(barred[barred_starts[query] : barred_starts[query + 1]], slots, FREE)
+        bounds[query + 1] = used
+    return bounds, found[:used], sums[:used]
 
 
 @numba.njit(f"f4[:, ::1]({_SPARSE}, i4[:, ::1], i4[::1])", cache=True, nogil=True)
@@ -54,9 +93,9 @@ def look_up(starts: Array, ids: Array, values: Array, wanted: Array, slots: Arra
     for query in range(len(wanted)):
         for k in range(starts[query], starts[query + 1]):
             slots[ids[k]] = k
-        for place in range(wanted.shape[1]):
-            slot = slots[wanted[query, place]] if 0 <= wanted[query, place] < len(slots) else FREE
-            found[query, place] = values[slot] if slot >= 0 else 0
+        for column in range(wanted.shape[1]):
+            slot = slots[wanted[query, column]] if 0 <= wanted[query, column] < len(slots) else FREE
+            found[query, column] = values[slot] if slot >= 0 else 0
         for k in range(starts[query], starts[query + 1]):
             slots[ids[k]] = FREE
     return found
@@ -70,13 +109,13 @@ def dots(
     for query in range(len(wanted)):
         for k in range(starts[query], starts[query + 1]):
             slots[ids[k]] = k
-        for place in range(wanted.shape[1]):
-            row, total = wanted[query, place], 0.0
+        for column in range(wanted.shape[1]):
+            row, total = wanted[query, column], 0.0
             if 0 <= row < len(rows) - 1:
                 for cell in range(rows[row], rows[row + 1]):
                     if slots[columns[cell]] >= 0:
                         total += values[slots[columns[cell]]] * cells[cell]
-            found[query, place] = total
+            found[query, column] = total
         for k in range(starts[query], starts[query + 1]):
             slots[ids[k]] = FREE
     return found

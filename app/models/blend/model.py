@@ -1,64 +1,103 @@
-"""A blend turns a slate's signals and statistics into scores; a blended recommender answers with one."""
+"""The blend: a learned ranker that turns candidates' features into scores."""
 
 from dataclasses import dataclass
 
+import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from app.data.rows import Array
 from app.data.world import World
+from app.models.arrays import Mask
 from app.models.base import RecQuery, Score, Scored
 from app.models.blend.candidates import CandidateBatch, best
 
-LOG_FLOOR = 0.03
+LOG_FLOOR = 0.03  # A relative feature under this is as good as absent.
+MOST_RELATIVE = 3.0  # times the largest among the reference candidates
 BATCH = 128  # queries that are scored together
-CACHED = 8  # queries whose units fit in the processor's cache together
+CACHED = 8  # queries whose inputs and hidden units fit in the processor's cache together
 
 
 @dataclass(frozen=True, eq=False)
 class Blend:
-    """A linear function of the features, plus one layer of rectified units, of which there may be none."""
+    """A linear function of the inputs, plus one layer of rectified units, of which there may be none.
 
-    signals: tuple[str, ...]
-    statistics: tuple[str, ...]
+    The inputs are each feature, the logarithm of each relative one, and a 1.
+    """
+
+    features: tuple[str, ...]
+    relative: Mask
+    """(features,): those that are divided by the query's largest, so that their scale may differ between queries."""
     bounds: NDArray[np.float32]
-    """(2, statistics): the range that the fit saw. Beyond it, a statistic is held at the edge."""
-    linear: NDArray[np.float32]  # (features,)
-    hidden: NDArray[np.float32]  # (units, features)
+    """(2, features): the range that the fit saw. Beyond it, a feature that is not relative is held at the edge."""
+    linear: NDArray[np.float32]  # (inputs,)
+    hidden: NDArray[np.float32]  # (units, inputs)
     output: NDArray[np.float32]  # (units,)
     method: str
-    """`fixed`, `linear`, `network`, or the name of the one signal that it follows."""
+    """`fixed`, `linear`, `network`, or the name of the one feature that it follows."""
     scores: tuple[Score, ...] = ()
 
-    def score(self, slate: CandidateBatch) -> NDArray[np.float32]:
-        """(queries, places), on the scale of log odds. Finite, though meaningless where `ids` is padding."""
-        return self.apply(features(slate, self.signals, self.statistics, self.bounds))
+    @classmethod
+    def fixed(cls, features: tuple[str, ...], relative: Mask, weights: Array) -> "Blend":
+        """A weighted sum of the features."""
+        linear = np.concatenate([weights, np.zeros(np.count_nonzero(relative) + 1)], dtype=np.float32)
+        bounds = np.array([[-1e9], [1e9]], np.float32).repeat(len(features), axis=1)
+        return cls(features, relative, bounds, linear, np.empty((0, len(linear)), np.float32), linear[:0], "fixed")
 
-    def apply(self, table: Array) -> NDArray[np.float32]:
-        scores = self.linear @ table
-        for first in range(0, len(table), CACHED):
-            units = self.hidden @ table[first : first + CACHED]
-            scores[first : first + CACHED] += self.output @ np.maximum(units, np.float32(0), out=units)
+    def score(self, batch: CandidateBatch) -> NDArray[np.float32]:
+        """(queries, candidates), on the scale of log odds. Finite, though meaningless where `ids` is padding."""
+        return self.score_table(batch.ids, batch.table(self.features), batch.ids.shape[1])
+
+    def score_table(self, ids: NDArray[np.int32], table: Array, reference: int) -> NDArray[np.float32]:
+        """The same from a (features, queries, candidates) table.
+
+        Relative features are measured against each query's first `reference` candidates, so that later columns change
+        no other's score.
+        """
+        scores = np.empty(ids.shape, np.float32)
+        for first in range(0, len(ids), CACHED):
+            queries = slice(first, first + CACHED)
+            scores[queries] = self.apply(self.inputs(ids[queries], table, reference, first))
         return scores
 
+    def inputs(self, ids: NDArray[np.int32], table: Array, reference: int, first: int = 0) -> NDArray[np.float32]:
+        """(queries, inputs, candidates), for as many of the table's queries as `ids` has, from `first` on."""
+        inputs = np.empty((len(ids), len(self.linear), ids.shape[1]), np.float32)
+        _scale(np.ascontiguousarray(ids), table, first, reference, self.relative, self.bounds, inputs)
+        logarithms = inputs[:, len(self.features) : -1]
+        np.log(logarithms, out=logarithms)
+        return inputs
 
-def features(
-    slate: CandidateBatch, signals: tuple[str, ...], statistics: tuple[str, ...], bounds: Array | None = None
-) -> Array:
-    """(queries, features, places): each signal over its largest, the logarithms of those, the statistics, and a 1."""
-    count = len(signals)
-    table = np.empty((len(slate.ids), 2 * count + len(statistics) + 1, slate.ids.shape[1]), np.float32)
-    relative, logarithms, facts = table[:, :count], table[:, count : 2 * count], table[:, 2 * count : -1]
-    for part, names, values in ((relative, signals, slate.signals), (facts, statistics, slate.statistics)):
-        for row, name in enumerate(names):
-            part[:, row] = values.get(name, 0)
-    table[:, -1] = slate.ids >= 0
-    relative *= table[:, -1:]
-    relative /= np.abs(relative).max(axis=2, keepdims=True, initial=1e-30)
-    np.log(np.maximum(relative, 0) + LOG_FLOOR, out=logarithms)
-    if bounds is not None:
-        facts.clip(bounds[0, :, None], bounds[1, :, None], out=facts)
-    return table
+    def apply(self, inputs: Array) -> NDArray[np.float32]:
+        units = self.hidden @ inputs
+        return self.linear @ inputs + self.output @ np.maximum(units, np.float32(0), out=units)
+
+
+@numba.njit(
+    "void(i4[:, ::1], f4[:, :, ::1], i8, i8, b1[::1], f4[:, ::1], f4[:, :, ::1])", cache=True, nogil=True, fastmath=True
+)
+def _scale(ids: Array, table: Array, first: int, reference: int, relative: Array, bounds: Array, inputs: Array) -> None:
+    """Fill `inputs`, with the arguments of the logarithms in their rows."""
+    zero, floor, most = np.float32(0), np.float32(LOG_FLOOR), np.float32(MOST_RELATIVE)
+    for query in range(len(ids)):
+        real, row = inputs[query, -1], len(table)
+        for k in range(len(real)):
+            real[k] = ids[query, k] >= 0
+        for feature in range(len(table)):
+            values, scaled = table[feature, first + query], inputs[query, feature]
+            if not relative[feature]:
+                low, high = bounds[0, feature], bounds[1, feature]
+                for k in range(len(real)):
+                    scaled[k] = min(max(values[k], low), high)
+                continue
+            largest, floored = np.float32(1e-15), inputs[query, row]
+            for k in range(reference):
+                largest = max(largest, abs(values[k]) * real[k])
+            factor, row = np.float32(1) / largest, row + 1
+            for k in range(len(real)):
+                scaled[k] = min(max(values[k] * real[k] * factor, -most), most)
+            for k in range(len(real)):
+                floored[k] = max(scaled[k], zero) + floor
 
 
 def only_row(ids: Array, scores: Array) -> Scored:
@@ -67,18 +106,27 @@ def only_row(ids: Array, scores: Array) -> Scored:
 
 
 class BlendedRecommender:
-    """The answers of a BatchRecommender, for a model that can `score` a batch, usually as `blend.score(slate)`."""
+    """The answers of a BatchRecommender, for a model that can `score` a batch, usually as `blend.score(batch)`."""
 
-    def score(self, world: World, users: NDArray[np.int32], liked: Array, among: Array | None) -> tuple[Array, Array]:
-        """Padded candidates and their scores, both (users, places). `liked` and `among` come with a single user."""
+    log_odds = True
+
+    def score(
+        self, world: World, users: NDArray[np.int32], query: RecQuery, among: Array | None
+    ) -> tuple[Array, Array]:
+        """Padded candidates and their scores, both (users, candidates).
+
+        `users` stands in for the query's own. Several users come with no `among`, and only the query's `eligible`.
+        """
         raise NotImplementedError
 
     def recommend(self, world: World, query: RecQuery, among: NDArray[np.int32] | None = None) -> Scored:
-        return only_row(*self.score(world, np.array([query.user], np.int32), query.liked, among))
+        return only_row(*self.score(world, np.array([query.user], np.int32), query, among))
 
-    def recommend_many(self, world: World, users: NDArray[np.int32], count: int) -> tuple[NDArray[np.int32], Array]:
+    def recommend_many(
+        self, world: World, users: NDArray[np.int32], count: int, eligible: Mask | None = None
+    ) -> tuple[NDArray[np.int32], Array]:
         ids, scores = np.empty((len(users), count), np.int32), np.empty((len(users), count), np.float32)
         for first in range(0, len(users), BATCH):
             batch = slice(first, first + BATCH)
-            ids[batch], scores[batch] = best(*self.score(world, users[batch], RecQuery().liked, None), count)
+            ids[batch], scores[batch] = best(*self.score(world, users[batch], RecQuery(eligible=eligible), None), count)
         return ids, scores

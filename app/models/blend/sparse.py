@@ -45,7 +45,7 @@ class Sparse:
 
     @classmethod
     def from_padded(cls, ids: Array, values: Array | float = 1.0) -> "Sparse":
-        """From a (rows, places) array of ids that NOBODY pads, and values that broadcast to it."""
+        """From a (rows, columns) array of ids that NOBODY pads, and values that broadcast to it."""
         real = ids >= 0
         return cls.build(np.append(0, real.sum(1).cumsum()), ids[real], np.broadcast_to(values, ids.shape)[real])
 
@@ -110,7 +110,7 @@ class Sparse:
         The ids in a row of `without` are left out of that row of the result.
         """
         barred = (np.zeros_like(self.starts), self.ids) if without is None else (without.starts, without.ids)
-        found = kernels.multiply(*self._arrays, *matrix._arrays, *barred, reading, _slots(matrix.width))
+        found = kernels.multiply(*self._arrays, *matrix._arrays, *barred, reading, slots(matrix.width))
         return Sparse(found[0], found[1], found[2], matrix.width)
 
     def summed(self, *, without: "Sparse | None" = None) -> "Sparse":
@@ -124,6 +124,12 @@ class Sparse:
         starts, ids, values = kernels.top(*self._arrays, count)
         return Sparse(starts, ids, values, self.width)
 
+    def top_ids(self, count: int) -> NDArray[np.int32]:
+        """The ids of `top` as a (rows, at most count) array, padded with NOBODY."""
+        top = self.top(count)
+        longest = int(top.lengths.max(initial=0))
+        return top.ids.reshape(len(self), longest) if len(top.ids) == len(self) * longest else top.padded(longest)[0]
+
     def padded(self, count: int) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
         """The ids and values of rows of at most `count` entries as (rows, count) arrays, padded with NOBODY and 0."""
         real = np.arange(count) < self.lengths[:, None]
@@ -132,13 +138,13 @@ class Sparse:
         return ids, values
 
     def at(self, ids: NDArray[np.int32]) -> NDArray[np.float32]:
-        """Each row's values for its row of a (rows, places) array of ids; 0 where it has none."""
-        return kernels.look_up(*self._arrays, np.ascontiguousarray(ids), _slots(self.width))
+        """Each row's values for its row of a (rows, columns) array of ids; 0 where it has none."""
+        return kernels.look_up(*self._arrays, np.ascontiguousarray(ids), slots(self.width))
 
     def dots(self, matrix: "Sparse", ids: NDArray[np.int32]) -> NDArray[np.float32]:
-        """Each row's dot products with the rows of `matrix` that its row of a (rows, places) array names."""
+        """Each row's dot products with the rows of `matrix` that its row of a (rows, columns) array names."""
         return kernels.dots(
-            *self._arrays, *matrix._arrays, np.ascontiguousarray(ids), _slots(max(self.width, matrix.width))
+            *self._arrays, *matrix._arrays, np.ascontiguousarray(ids), slots(max(self.width, matrix.width))
         )
 
     def embed(self, vectors: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -151,8 +157,8 @@ def diagonal(ids: Array) -> Sparse:
     return Sparse.build(np.arange(len(ids) + 1), ids)
 
 
-def _slots(width: int) -> NDArray[np.int32]:
-    """This thread's map from ids to entries."""
+def slots(width: int) -> NDArray[np.int32]:
+    """This thread's map from ids to entries, all FREE. A kernel that uses it leaves it so."""
     if len(getattr(_scratch, "slots", ())) <= width:
         _scratch.slots = np.full(width + width // 4 + 1, kernels.FREE, np.int32)
     return _scratch.slots[:width]

@@ -24,7 +24,7 @@ def fit(part, **prior):
 
 
 def accuracy(blend, part):
-    return np.mean(blend.score(part.slate).argmax(axis=1) == part.answers.ids)
+    return np.mean(blend.score(part.batch).argmax(axis=1) == part.answers.ids)
 
 
 def test_too_few_examples_leave_the_prior():
@@ -32,7 +32,7 @@ def test_too_few_examples_leave_the_prior():
 
     for blend in (fit(part, b=1.0), fit_blend([], {"b": 1.0}, Training(), task="toys")):
         assert blend.method == "fixed"
-        assert (blend.score(part.slate).argmax(axis=1) == part.slate.signals["b"].argmax(axis=1)).all()
+        assert (blend.score(part.batch).argmax(axis=1) == part.batch.signals["b"].argmax(axis=1)).all()
 
 
 def test_the_network_learns_which_signal_suits_which_query():
@@ -60,9 +60,9 @@ def test_hold_out_scores_do_not_reward_memorising():
 @pytest.mark.parametrize("truth", [lambda a, b, **_: a + b, lambda a, **_: a], ids=["blended", "followed"])
 def test_a_signal_that_no_example_had_keeps_its_prior(truth):
     blend = fit(examples(100, truth), b=3.0, disliked=-3.0)
-    slate = CandidateBatch(np.array([[0, 1]], np.int32), {"disliked": np.array([[1.0, 0.0]])})
+    batch = CandidateBatch(np.array([[0, 1]], np.int32), {"disliked": np.array([[1.0, 0.0]])})
 
-    assert np.diff(blend.score(slate)[0]) == pytest.approx(3, abs=1e-3)
+    assert np.diff(blend.score(batch)[0]) == pytest.approx(3, abs=1e-3)
 
 
 def test_metrics_match_a_worked_example():
