@@ -75,6 +75,7 @@ def lastfm(data: Path) -> Tables:
     words = read("tags.dat", "id tag", encoding="latin-1", keep_default_na=False)
     tags = read("user_taggedartists.dat", "user item id").merge(words)
     return {
+        "event_kinds": pd.DataFrame({"id": ["play"], "public": [True]}),  # As they are on Last.fm.
         "items": read("artists.dat", "id title", keep_default_na=False),
         "events": read("user_artists.dat", "user item weight").assign(kind="play"),
         "tags": tags[["user", "item", "tag"]].drop_duplicates(),

@@ -3,41 +3,36 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from app.data.rows import Array, Groups
-from app.data.tables import EntityTable
+from app.data.live_counts import LiveCounts
+from app.data.popularity import community_popularity
+from app.data.rows import Array, Groups, Rows
+from app.data.rules import offered_communities
 from app.data.world import World
+from app.models.arrays import Mask
 from app.models.base import Training
 from app.models.items.auto.catalogue import Catalogue
+from app.models.items.auto.fit import Learner
 from app.models.items.auto.folds import Fold
-from app.models.items.auto.model import Auto, fit_catalogue
+from app.models.items.auto.model import Auto
 from app.models.items.feedback import merge, picks
-from app.models.text.tfidf import community_documents
 
 
 @dataclass(frozen=True, eq=False)
 class Communities(Catalogue):
     task: ClassVar[str] = "communities"
 
-    def register(self, world: World) -> EntityTable:
-        return world.communities
+    def offered(self, world: World) -> Mask:
+        return offered_communities(world)
 
-    def offered(self, world: World, numbers: Array | slice = slice(None)) -> Array:
-        rows = world.communities.rows[numbers]
-        return rows.present & ~rows.hidden
-
-    def histories(self, world: World, users: Array, liked: Array | None = None) -> Groups:
+    def histories(self, world: World, users: Array, liked: Array | None = None, public: bool = False) -> Groups:
         joined = world.memberships.by("user", users)
-        return merge(picks(joined.owners, joined.rows.community, joined.rows.at, True), len(users))
+        return merge(_records(world, joined.owners, joined.rows), len(users), public=public)
 
-    def all_histories(self, world: World) -> Groups:
-        joined = world.memberships.rows
-        return merge(picks(joined.user, joined.community, joined.at, True), len(world.users))
+    def records(self, world: World) -> Rows:
+        return _records(world, world.memberships.rows.user, world.memberships.rows)
 
-    def documents(self, world: World, numbers: Array) -> list[str]:
-        return community_documents(world, numbers)
-
-    def documents_without(self, world: World, fold: Fold) -> None:
-        """Members add nothing to a description."""
+    def popularity(self, world: World) -> LiveCounts:
+        return community_popularity(world)
 
     def without(self, world: World, fold: Fold) -> World:
         joined = world.memberships.rows
@@ -45,4 +40,10 @@ class Communities(Catalogue):
 
 
 def fit_auto(world: World, training: Training) -> Auto:
-    return fit_catalogue(Communities(), world, training)
+    return Learner.prepare(Communities(), world, training).fit()
+
+
+def _records(world: World, owners: Array, memberships: Rows) -> Rows:
+    """A membership of a hidden community is a private act."""
+    is_public = ~world.communities.rows.hidden[memberships.community]
+    return picks(owners, memberships.community, memberships.at, is_public)

@@ -9,6 +9,7 @@ of the items' numbers, and has these columns:
     intent    the weight of its weightiest kind of event, whatever the amount; 1 for other feedback; 0 without strength
     rating    the rating as a fraction of the scale, from 0 to 1, or UNRATED
     at        the time of the latest feedback
+    first_at  the time of the first record that shows interest; infinite if none does
     count     how many records show interest
     seen      some record shows interest or dislike
     consumed  some record takes the item off the user's lists
@@ -49,7 +50,7 @@ MEANING, CONSUMES, PUBLIC, LIKE = 7, 8, 16, 32
 """The bits of a record's `traits`."""
 _SOURCES = {"ratings": "user", "events": "user", "tags": "user", "comments": "author"}
 _KINDS = {"ratings": RATING, "tags": TAG, "comments": COMMENT}
-_COLUMNS = {"item": "i4", "strength": "f4", "intent": "f4", "rating": "f4", "at": "f8", "count": "f4"}
+_COLUMNS = {"item": "i4", "strength": "f4", "intent": "f4", "rating": "f4", "at": "f8", "first_at": "f8", "count": "f4"}
 _FLAGS = ("seen", "consumed", "positive", "liked", "disliked", "used", "tagged", "private")
 
 
@@ -192,14 +193,15 @@ _NO_RECORDS = picks(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0), F
 
 @numba.njit(
     "void(i8[::1], i8[::1], f8[::1], i4[::1], f4[::1], i1[::1], f4[::1], f4[::1], f8,"
-    " i8[::1], i4[::1], f4[::1], f4[::1], f4[::1], f8[::1], f4[::1], b1[:, ::1])",
+    " i8[::1], i4[::1], f4[::1], f4[::1], f4[::1], f8[::1], f8[::1], f4[::1], b1[:, ::1])",
     cache=True,
     nogil=True,
 )
 def _merge(
     order: Array, pairs: Array, times: Array, kinds: Array, amounts: Array, traits: Array,
     weights: Array, units: Array, top_rating: float,
-    starts: Array, item: Array, strength: Array, intent: Array, rating: Array, at: Array, count: Array, flags: Array,
+    starts: Array, item: Array, strength: Array, intent: Array, rating: Array, at: Array, first_at: Array,
+    count: Array, flags: Array,
 ) -> None:  # fmt: skip
     """Fill the arrays from `starts` on. In `order`, a pair's records are together, and so are its events of a kind."""
     end = size = 0
@@ -213,6 +215,7 @@ def _merge(
         acts = picked = 0
         consumed = refused = tagged = like = private = False
         latest = rated_at = refused_at = UNKNOWN_TIME
+        earliest = math.inf
         for k in range(first, end):
             row = order[k]
             kind, time, meaning = kinds[row], times[row], traits[row] & MEANING
@@ -221,7 +224,7 @@ def _merge(
                 if meaning == DISLIKE:
                     refused, refused_at, latest = True, max(refused_at, time), max(latest, time)
                 elif meaning == INTEREST:
-                    acts, latest = acts + 1, max(latest, time)
+                    acts, earliest, latest = acts + 1, min(earliest, time), max(latest, time)
                     like, private = like or traits[row] & LIKE > 0, private or not traits[row] & PUBLIC
                     if kind >= 0:
                         amount += amounts[row]
@@ -243,7 +246,8 @@ def _merge(
         rated = stars != UNRATED
         disliked = (rated and stars < 0.5) or (refused and not (rated and rated_at > refused_at))
         positive = seen and not disliked and (not rated or stars >= LIKED_FROM * top_rating)
-        item[size], rating[size], at[size], count[size] = pair & 0xFFFFFFFF, stars, latest, acts
+        item[size], rating[size], count[size] = pair & 0xFFFFFFFF, stars, acts
+        first_at[size], at[size] = earliest, latest
         strength[size] = 0.0 if disliked else events + stars * stars if rated else max(events, other)
         intent[size] = 0.0 if strength[size] == 0 else 1.0 if rated else max(heaviest, other)
         liked, used = positive and (rated or like), rated or events > 0

@@ -1,23 +1,17 @@
+import pickle
 from functools import cache
 from unittest import mock
 
 import numpy as np
 import pytest
-from scipy.sparse import csr_array
 
 from app.data.world import World
+from app.models.base import RecQuery, Scored, Training
+from app.models.items.auto import config
+from app.models.items.auto.event_weights import learn_event_weights
+from app.models.items.auto.fit import fit_auto
+from app.models.items.auto.signals.walks import Walks
 from app.lists.evaluation import evaluate_lists
-from app.models.base import RecQuery, Training, Workers
-from app.models.blend.sparse import Sparse
-from app.models.items.auto import folds
-from app.models.items.auto.catalogue import Catalogue
-from app.models.items.auto.factors import CONFIDENCE, Factors
-from app.models.items.auto.folds import hide_latest
-from app.models.items.auto.model import fit_auto
-from app.models.items.auto.neighbours import fans_of, fit_sequels, fit_walks
-from app.models.items.auto.taste import Taste
-from app.models.items.auto.worth import learn_worth
-from app.models.items.feedback import all_histories
 from app.models.items.registry import MODELS
 from tests.models.scenes import SCENES, SIZE, ranked, scene_records, scene_world, share_of
 from tests.worlds import NOW, make_world, write
@@ -40,11 +34,17 @@ def world():
     return World(fitted()[0])
 
 
-def listed(world, user, count=10, model=None, among=None):
-    among = None if among is None else world.items.numbers(among)
-    return ranked(
-        world.items, (model or fitted()[1]).recommend(world, RecQuery(world.users.number(user)), among), count
-    )
+def scored(world, user, model=None, among=None, liked=(), **options):
+    query = RecQuery(world.users.number(user), world.items.numbers(liked), **options)
+    return (model or fitted()[1]).recommend(world, query, None if among is None else world.items.numbers(among))
+
+
+def listed(world, user, count=10, model=None, **options):
+    return ranked(world.items, scored(world, user, model, **options), count)
+
+
+def acts(user, kind, items, start=0):
+    return [{"user": user, "item": item, "kind": kind, "at": start + k} for k, item in enumerate(items)]
 
 
 def rate(world, user, scene, value, picks=(0, 7, 14)):
@@ -53,12 +53,6 @@ def rate(world, user, scene, value, picks=(0, 7, 14)):
 
 def befriend(world, user, *others):
     write(world, "edges", *({"source": user, "target": other, "kind": "friend"} for other in others))
-
-
-def paths(**users):
-    """A world in which each user rated these items, in this order."""
-    rows = [(user, item, at) for user, items in users.items() for at, item in enumerate(items)]
-    return make_world(ratings=[{"user": user, "item": item, "value": 5, "at": at} for user, item, at in rows])
 
 
 @cache
@@ -85,21 +79,6 @@ def test_friends_count_even_if_nobody_had_any_at_the_fit(scene, other):
     befriend(world, "new", f"{scene}-fan-1", f"{scene}-fan-2")
 
     assert share_of(scene, listed(world, "new", model=model)) >= 0.8
-
-
-def test_where_the_folds_hide_little_one_fit_serves_and_no_user_is_left_out(world, monkeypatch):
-    monkeypatch.setattr(folds, "LARGE", 0)
-    monkeypatch.setattr(folds, "SLIGHT_SHARE", 1)
-    with mock.patch.object(Factors, "fit", wraps=Factors.fit) as factorising:
-        model = fit(world)
-
-    assert factorising.call_count == 1
-    assert {score.group for score in model.scores} >= {"all", "newcomers"}
-    assert np.mean([share_of("jazz", listed(world, f"jazz-fan-{k}", model=model)) for k in range(SIZE)]) >= 0.9
-    whole = fitted()[1].signals
-    assert np.array_equal(model.signals.crowd.facts.table, whole.crowd.facts.table)
-    assert np.array_equal(model.signals.crowd.circle.likes.ids, whole.crowd.circle.likes.ids)
-    assert np.array_equal(model.signals.fans.ids, whole.fans.ids)
 
 
 def test_followers_alone_are_a_hint(world):
@@ -146,7 +125,7 @@ def test_a_purchase_outweighs_several_views_with_nothing_configured():
 def test_the_kind_that_fits_a_taste_is_worth_most():
     world = World(shop())
 
-    buy, view = learn_worth(world, 0).weights[world.terms.numbers(["buy", "view"])]
+    buy, view = learn_event_weights(world, 0).weights[world.terms.numbers(["buy", "view"])]
 
     assert buy == 1
     assert view < 0.4
@@ -221,50 +200,147 @@ def test_a_mixed_batch_gives_each_user_their_own_list(world):
     assert [world.items.names(row) for row in ids] == [listed(world, user, 5) for user in users]
 
 
-def test_a_walk_is_rp3beta():
-    taste = Taste(all_histories(paths(u="ab", v="abc", w="c")))
+def test_where_the_hold_out_is_slight_the_slow_signals_are_fitted_once(world, monkeypatch):
+    monkeypatch.setattr(config, "CONFIGS", config.CONFIGS[-1:])
+    with mock.patch.object(Walks, "fit", wraps=Walks.fit) as walking:
+        model = fit(world)
 
-    walks = fit_walks(taste, fans_of(taste, 3), 10, Workers())
-
-    expected = np.array([0, 2**-0.8 + 3**-0.8, 3**-0.8]) / (2**0.8 * 2**0.3)
-    assert walks.to_scipy(3).toarray()[0] == pytest.approx(expected)
-
-
-def test_what_came_next_counts_twice_what_came_before():
-    sequels = fit_sequels(Taste(all_histories(paths(u="abc", v="d"))), 4, 10, Workers())
-
-    assert sequels.to_scipy(4).toarray()[1] == pytest.approx([0.44 / 4, 0, 0.88 / 4, 0])
+    assert walking.call_count == 1
+    assert {score.group for score in model.scores} >= {"all", "newcomers"}
+    assert np.mean([share_of("jazz", listed(world, f"jazz-fan-{k}", model=model)) for k in range(SIZE)]) >= 0.9
+    assert np.array_equal(model.people.likes.ids, fitted()[1].people.likes.ids)
 
 
-def test_a_users_factors_solve_the_normal_equations():
-    rng = np.random.default_rng(0)
-    items, weights = rng.normal(size=(9, 32)).astype(np.float32), np.array([1, 0, 0.5, 0, 0, 1, 0, 0, 0])
-    gram = items.T @ items + np.eye(32, dtype=np.float32)
+@cache
+def with_private_acts():
+    records = scene_records()
+    events = [
+        event for scene in SCENES for event in acts(f"{scene}-reader", "view", [f"{scene}-{k}" for k in range(15)])
+    ]
+    events += acts("vic", "view", ["bait", "clinic"]) + acts("nosy", "view", ["bait"])
+    records["edges"] += [
+        {"source": f"after-{scene}", "target": f"{scene}-reader", "kind": "follow"} for scene in SCENES
+    ]
+    world = make_world(**records, events=events)
+    return world, fit(world)
 
-    scores = Factors(items, gram).score(Sparse.from_scipy(csr_array([weights])), np.arange(9)[None])
 
-    normal = gram + items.T * (CONFIDENCE * weights) @ items
-    user = np.linalg.solve(normal, ((weights > 0) + CONFIDENCE * weights) @ items)
-    assert scores[0] == pytest.approx(items @ user, abs=1e-4)
+def test_private_acts_shape_only_their_own_users_list():
+    world, model = with_private_acts()
+
+    assert share_of("punk", listed(world, "punk-reader", model=model)) >= 0.8
+    assert listed(world, "after-jazz", model=model) == listed(world, "after-punk", model=model)
 
 
-def test_a_fold_hides_the_latest_fifth_with_its_tags():
-    tags = [{"user": "u", "item": item, "tag": "t", "at": 0} for item in "aj"]
-    ratings = [{"user": "u", "item": item, "value": 5, "at": at} for at, item in enumerate("abcdefghij")]
-    world = make_world(ratings=[*ratings, {"user": "v", "item": "a", "value": 5}], tags=tags)
+def test_private_acts_shape_no_list_of_people():
+    world, model = with_private_acts()
 
-    fold = hide_latest(all_histories(world), np.arange(2), np.random.default_rng(0))
-    known = Catalogue().without(world, fold)
+    def similar_users(user):
+        return ranked(world.users, model.similar_users(world, world.users.number(user)))
 
-    assert world.users.names(fold.users) == ["u"]
-    assert world.items.names(fold.answers(fold.users).ids) == ["i", "j"]
-    assert (len(known.ratings), world.items.names(known.tags.rows.item)) == (9, ["a"])
+    assert "jazz-reader" not in similar_users("jazz-fan-0")
+    assert similar_users("jazz-reader") == similar_users("nosy") == []
+
+
+def test_a_rare_item_says_nothing_of_what_its_viewers_also_viewed():
+    world, model = with_private_acts()
+    lists = [scored(world, "nobody", model, liked=[item], among=["clinic", "jazz-1"]) for item in ("bait", "clinic")]
+    everything = scored(world, "nosy", model)
+
+    assert "clinic" not in ranked(world.items, everything, 60)
+    assert "clinic" not in ranked(world.items, model.similar(world, world.items.number("bait")))
+    assert lists[0].scores[0] < lists[0].scores[1]
+
+
+@cache
+def playlists():
+    """Listeners go round a cycle of songs, and play the `hook` songs twice."""
+    rng, events = np.random.default_rng(0), []
+    for user in range(300):
+        songs = (rng.integers(30) + np.arange(6)) % 30
+        events += acts(f"u{user}", "play", [f"s{song}" for song in songs.repeat(1 + (songs % 3 == 0))], 100 * user)
+    world = make_world(events=events)
+    return world, fit(world)
+
+
+def test_the_order_of_a_session_decides_what_comes_next():
+    world, model = playlists()
+
+    assert listed(world, "nobody", 1, model, liked=["s19", "s10"]) == ["s11"]
+    assert listed(world, "nobody", 1, model, liked=["s10", "s19"]) == ["s20"]
+
+
+def test_returns_are_learned_for_each_item():
+    world, model = playlists()
+
+    def first(*liked):
+        return listed(world, "nobody", 1, model, liked=liked, seen="allow")[0]
+
+    assert (first("s10", "s11"), first("s11", "s12"), first("s11", "s12", "s12")) == ("s12", "s12", "s13")
+    assert "s12" not in listed(world, "nobody", 100, model, liked=["s11", "s12"])
+
+
+def test_buy_again_puts_the_frequent_first_and_leaves_out_the_disliked(world):
+    write(world, "events", *acts("u", "buy", ["jazz-1", "jazz-1", "jazz-1", "jazz-2", "jazz-3", "new"]))
+    write(world, "events", *acts("u", "refund", ["jazz-3"], 10))
+
+    found = listed(world, "u", seen="only")
+
+    assert (found[0], sorted(found)) == ("jazz-1", ["jazz-1", "jazz-2", "new"])
+
+
+def test_what_a_kind_does_not_consume_stays_a_candidate(world):
+    write(world, "event_kinds", {"id": "view", "consumes": False})
+    write(world, "events", *acts("u", "view", ["jazz-1"]), *acts("u", "buy", ["jazz-2"]))
+
+    assert {"jazz-1", "jazz-2"} & set(listed(world, "u", 1000)) == {"jazz-1"}
+
+
+@pytest.mark.parametrize("user", ["jazz-fan-0", "nobody"])
+def test_a_filter_changes_which_items_are_scored_and_no_score(world, user, monkeypatch):
+    monkeypatch.setattr("app.models.items.auto.ranker.CANDIDATES", 12)
+    eligible = np.arange(len(world.items)) % 8 == 0
+    rated = world.ratings.of("user", world.users.number(user)).item
+
+    found = scored(world, user, eligible=eligible)
+
+    assert set(found.ids) == set(np.flatnonzero(eligible)) - set(rated)
+    assert found.scores == pytest.approx(scored(world, user, among=world.items.names(found.ids)).scores, abs=1e-4)
+    assert np.exp(scored(world, user).scores).sum() == pytest.approx(1, abs=1e-3)
+
+
+def test_a_newcomer_gets_what_users_with_their_attributes_like():
+    records = scene_records()
+    users = [{"id": f"{s}-fan-{k}", "attributes": {"lang": s, "_ip": s}} for s in SCENES for k in range(SIZE)]
+    world = make_world(ratings=records["ratings"], users=users)
+    model = fit(world)
+    write(
+        world,
+        "users",
+        *({"id": s, "attributes": {"lang": s}} for s in SCENES),
+        {"id": "x", "attributes": {"_ip": "punk"}},
+    )
+
+    assert [share_of(scene, listed(world, scene, model=model)) for scene in SCENES] == [1, 1]
+    assert listed(world, "x", model=model) == listed(world, "nobody", model=model)
+
+
+def test_an_item_that_takes_off_after_the_fit_reaches_ready_and_fresh_lists(world):
+    model, users = fitted()[1], world.users.numbers(["jazz-fan-0"])
+    ready = Scored(*(column[0] for column in model.recommend_many(world, users, 20)))
+    assert model.with_live_counts(world, ready) is ready
+
+    write(world, "events", *(event for k in range(30) for event in acts(f"u{k}", "like", ["hit"], NOW)))
+    write(world, "events", *acts("fan", "play", ["niche"] * 30, NOW))
+
+    moved = world.items.names(model.with_live_counts(world, ready).ids)
+    assert moved[:10] == listed(world, "jazz-fan-0")
+    assert (moved[0], "niche" in moved) == ("hit", False)
+    assert pickle.loads(pickle.dumps(model.momentum)).recall == model.momentum.recall
 
 
 def test_every_model_is_evaluated_and_auto_beats_popularity(world):
-    figures = {
-        score.model: score.metrics for score in evaluate_lists("items", world, Training()) if score.group == "all"
-    }
+    figures = {score.model: score.metrics for score in evaluate_lists("items", world, Training()) if score.group == "all"}
 
     assert list(figures) == list(MODELS)
     assert figures["auto"]["ndcg"] > 1.5 * figures["popular"]["ndcg"]

@@ -1,47 +1,40 @@
-"""Where `auto` reads its items from. Communities have a catalogue of their own, and share the rest."""
+"""Where `auto` reads its items and their feedback from. Communities have a catalogue of their own."""
 
 from dataclasses import dataclass
 from typing import ClassVar
 
-from app.data.rows import Array, Groups
-from app.data.tables import EntityTable, Table
+from app.data.live_counts import LiveCounts
+from app.data.popularity import item_popularity
+from app.data.rows import Array, Groups, Rows
+from app.data.rules import offered_items
+from app.data.tables import Table
 from app.data.world import World
+from app.models.arrays import Mask
 from app.models.items.auto.folds import Fold
-from app.models.items.feedback import EQUAL_WEIGHTS, EventWeights, all_histories, histories
-from app.models.text.tfidf import item_documents
+from app.models.items.feedback import EQUAL_WEIGHTS, EventWeights, all_records, histories
 
 
 @dataclass(frozen=True, eq=False)
 class Catalogue:
     task: ClassVar[str] = "items"
-    worth: EventWeights = EQUAL_WEIGHTS
+    weights: EventWeights = EQUAL_WEIGHTS
 
-    def register(self, world: World) -> EntityTable:
-        return world.items
+    def offered(self, world: World) -> Mask:
+        """Which items could be in somebody's list."""
+        return offered_items(world, world.now)
 
-    def offered(self, world: World, numbers: Array | slice = slice(None)) -> Array:
-        """Which of these could be in somebody's list."""
-        rows = world.items.rows[numbers]
-        return rows.present & ~rows.hidden & rows.listed & (rows.expires > world.now)
+    def histories(self, world: World, users: Array, liked: Array | None = None, public: bool = False) -> Groups:
+        return histories(world, users, self.weights, liked, public)
 
-    def histories(self, world: World, users: Array, liked: Array | None = None) -> Groups:
-        return histories(world, users, self.worth, liked)
+    def records(self, world: World) -> Rows:
+        """The snapshot's feedback, in the form that `feedback.merge` takes."""
+        return all_records(world)
 
-    def all_histories(self, world: World) -> Groups:
-        return all_histories(world, self.worth)
-
-    def documents(self, world: World, numbers: Array) -> list[str]:
-        return item_documents(world, numbers)
-
-    def documents_without(self, world: World, fold: Fold) -> list[str] | None:
-        """Every document as it would be without the fold's hidden feedback; None if that changes nothing."""
-        tags = world.tags.rows
-        if not (hidden := fold.hides(tags.user, tags.item)).any():
-            return None
-        return self.documents(world.with_tables(tags=world.tags.where(~hidden)), world.items.rows.n)
+    def popularity(self, world: World) -> LiveCounts:
+        return item_popularity(world)
 
     def without(self, world: World, fold: Fold) -> World:
-        """The world less every record behind the fold's hidden feedback."""
+        """The world less every record of the pairs of a user and an item that the fold hides."""
         tables: dict[str, Table] = {}
         for table in (world.ratings, world.events, world.tags):
             tables[table.kind.name] = table.where(~fold.hides(table.rows.user, table.rows.item))

@@ -1,63 +1,41 @@
-"""Learning the blends for users with a history and for newcomers, from signals refitted without hidden feedback."""
+"""Fitting `auto`: the signals on all the feedback, and the blends on signals that were fitted without a hold-out."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from app.data.rows import Array, Groups
+from app.data.rows import Array, Groups, Rows
+from app.data.ties import tie_graph
 from app.data.world import World
 from app.models.base import Training
-from app.models.blend.fit import Examples, fit_blend
+from app.models.blend.examples import ExamplePool
+from app.models.blend.fit import fit_pool
 from app.models.blend.metrics import COLD_UNDER
-from app.models.blend.model import Blend
 from app.models.blend.sparse import Sparse
+from app.models.content.cold_start import ColdStart
+from app.models.content.index import ContentIndex
 from app.models.items.auto.catalogue import Catalogue
-from app.models.items.auto.circle import tie_graph
-from app.models.items.auto.crowd import Crowd
-from app.models.items.auto.folds import Fold, joined_if_slight, latest_folds, newcomer_folds
-from app.models.items.auto.signals import Signals
-from app.models.items.auto.taste import Taste, of_users
-from app.models.items.auto.trends import Past, Timeline
-from app.models.items.auto.words import Words
+from app.models.items.auto.config import Config, config_for
+from app.models.items.auto.event_weights import learn_event_weights
+from app.models.items.auto.folds import Feedback, Fold, newcomer_folds, training_folds
+from app.models.items.auto.live import Momentum
+from app.models.items.auto.model import Auto
+from app.models.items.auto.profiles import Profiles
+from app.models.items.auto.queries import Queries
+from app.models.items.auto.ranker import Retriever, prior_blend
+from app.models.items.auto.signal import TrainingData
+from app.models.items.auto.signals import NEWCOMER_SIGNALS, SIGNALS
+from app.models.items.auto.similar_users import SimilarUsers
+from app.models.items.feedback import PUBLIC, TAG, isolated_items, merge
+from app.models.items.similar import SimilarItems
 
-BATCH = 256
-OBJECTIONS = {"walk_disliked": -4.0, "walk_refused": -4.0}
-"""For a user who has told nothing but dislikes."""
-PRIOR = {"walk_plain": 1.0, "walk_valued": 1.5, "walk_recent": 0.5, "next": 0.3, "fine_valued": 0.5, "broad": 1.0}
-PRIOR |= {"friends": 0.7, "words": 1.0, "popular": 0.5, "trending": 0.3}
-PRIOR |= {"walk_disliked": -1.5, "walk_refused": -3.0, "fine_refused": -1.0}
-NEWCOMER_PRIOR = {"friends": 2.0, "few_friends": 1.0, "everyone": 0.5, "second_hand": 0.5, "broad": 0.5}
-NEWCOMER_PRIOR |= {"popular": 1.0, "trending": 0.3, **OBJECTIONS}
+BATCH = 128
+SLIGHT = 0.01  # of the pairs. What is rarer, such as repeats among ratings, is not learned, and the prior stands.
 
 
-@dataclass(frozen=True, eq=False)
-class Trial:
-    """The signals as they are without some hidden feedback, and the examples that they give for it."""
-
-    world: World
-    training: Training
-    everyone: Taste
-    timeline: Timeline
-    crowd: Crowd
-
-    def fit_signals(self) -> Signals:
-        """Not a cached_property, whose lock on Python 3.11 would hold up other fits while this waits for its parts."""
-        return Signals.fit(self.everyone, self.crowd, self.training)
-
-    def regulars(self, fold: Fold, signals: Signals | None) -> Iterator[Examples]:
-        signals = signals or self.fit_signals()
-        for users in _batches(fold.users[self.everyone.telling[fold.users]]):
-            taste = Taste(of_users(self.everyone.histories, users))
-            wanted = taste.profiles["valued"].times(self.crowd.words.items)
-            moment = Past(self.timeline, taste) if self.timeline.flows else self.crowd.present
-            slate = signals.slate(self.world, users, taste, wanted, moment)
-            yield Examples(slate, fold.answers(users), users, taste.latest.lengths < COLD_UNDER)
-
-    def newcomers(self, fold: Fold) -> Iterator[Examples]:
-        for users in _batches(fold.users):
-            slate, _ = self.crowd.slate(self.world, users, Taste(of_users(self.everyone.histories, users)))
-            yield Examples(slate, fold.answers(users), users, np.zeros(len(users), bool))
+def fit_auto(world: World, training: Training) -> Auto:
+    return Learner.prepare(Catalogue(learn_event_weights(world, training.seed)), world, training).fit()
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,50 +43,125 @@ class Learner:
     catalogue: Catalogue
     world: World
     training: Training
-    histories: Groups
-    graph: Sparse
-    words: Words
+    feedback: Feedback
+    config: Config
+    has_repeats: bool
+    ties: Groups
+    content: ContentIndex
 
     @classmethod
     def prepare(cls, catalogue: Catalogue, world: World, training: Training) -> "Learner":
-        words = Words.fit(catalogue.documents(world, catalogue.register(world).rows.n))
-        return cls(catalogue, world, training, catalogue.all_histories(world), tie_graph(world), words)
+        feedback = Feedback.of(catalogue.records(world), len(world.users), catalogue.weights)
+        steps = merge(feedback.records[feedback.askable], len(world.users)).rows
+        has_repeats = bool(np.count_nonzero(steps.count > 1) > SLIGHT * len(steps))
+        content = ContentIndex.fit(world, catalogue.task, training.seed)
+        return cls(catalogue, world, training, feedback, config_for(len(steps)), has_repeats, tie_graph(world), content)
 
-    def learn(self) -> tuple[Signals, Blend, Blend]:
-        """The signals that serve, the blend for users with a history, and the one for newcomers."""
-        blend, newcomer_blend, tried = self._blends()
-        return self._signals(tried), blend, newcomer_blend
-
-    def _blends(self) -> tuple[Blend, Blend, Signals | None]:
-        """Where the folds hide next to nothing, one trial serves them all, and its signals are worth keeping."""
-        seed = self.training.seed
-        latest = list(latest_folds(self.histories, np.random.default_rng(seed)))
-        whole = list(newcomer_folds(self.histories, self.graph.lengths > 0, np.random.default_rng(seed)))
-        joint = joined_if_slight(latest + whole)
-        shared = self._trial(joint) if joint else None
-        tried = shared.fit_signals() if shared else None
-        regulars = (part for fold in latest for part in (shared or self._trial(fold)).regulars(fold, tried))
-        newcomers = (part for fold in whole for part in (shared or self._trial(fold)).newcomers(fold))
-        return self._fit(list(regulars), PRIOR), self._fit(list(newcomers), NEWCOMER_PRIOR), tried
-
-    def _signals(self, tried: Signals | None) -> Signals:
-        taste, seed = Taste(self.histories), self.training.seed
-        low_rank = tried.crowd.low_rank if tried else None
-        crowd = Crowd.fit(taste, Timeline.build(taste, seed), self.graph, self.words, seed, low_rank)
-        crowd = crowd.offering(self.catalogue.offered(self.world))
-        return tried.recounted(taste, crowd) if tried else Signals.fit(taste, crowd, self.training)
-
-    def _fit(self, examples: list[Examples], prior: dict[str, float]) -> Blend:
-        return fit_blend(examples, prior, self.training, task=self.catalogue.task, size=len(self.words.items))
-
-    def _trial(self, fold: Fold) -> Trial:
-        everyone, seed = Taste(fold.known()), self.training.seed
-        timeline, documents = Timeline.build(everyone, seed), self.catalogue.documents_without(self.world, fold)
-        crowd = Crowd.fit(
-            everyone, timeline, self.graph, self.words if documents is None else Words.fit(documents), seed
+    def fit(self) -> Auto:
+        pools = self.pools()
+        slow_signals = self.collect(*pools)
+        size, task = len(self.content.items), self.catalogue.task
+        blend, newcomer_blend = (fit_pool(pool, self.training, task=task, size=size) for pool in pools)
+        recall = pools[0].recall
+        del pools
+        data = replace(self.training_data(), fitted=slow_signals)
+        rows = data.profiles.histories.rows
+        likes = Sparse.build(data.profiles.histories.starts, rows.item, rows.strength)
+        users = np.bincount(rows.item[rows.seen], minlength=size)
+        few_are_isolated = users[data.isolated].sum() < SLIGHT * users.sum()
+        return Auto(
+            catalogue=self.catalogue,
+            retriever=Retriever.fit(SIGNALS, data),
+            blend=blend,
+            familiar=(users > 0) & ~(data.isolated & few_are_isolated),
+            newcomer_retriever=Retriever.fit(NEWCOMER_SIGNALS, data),
+            newcomer_blend=newcomer_blend,
+            cold_start=ColdStart.fit(self.world, self.content, users),
+            momentum=Momentum.fit(data, self.catalogue.popularity(self.world), recall),
+            similar_items=SimilarItems.fit(
+                likes.where((likes.values > 0) & ~data.isolated[likes.ids]), self.content, self.training.seed
+            ),
+            people=SimilarUsers.fit(data),
+            scores=(*blend.scores, *(replace(score, group="newcomers") for score in newcomer_blend.scores)),
         )
-        return Trial(self.world, self.training, everyone, timeline, crowd)
+
+    def pools(self) -> tuple[ExamplePool, ExamplePool]:
+        """Empty ones, for users with a history and for newcomers."""
+        seed = self.training.seed
+        return ExamplePool(prior_blend(SIGNALS), seed), ExamplePool(prior_blend(NEWCOMER_SIGNALS, True), seed)
+
+    def collect(self, pool: ExamplePool, newcomer_pool: ExamplePool) -> dict:
+        """Fill the pools with examples. Return the signals that need no other fit, by their class."""
+        reusable = {}
+        for regular, newcomers in self._hold_outs():
+            data = self.training_data([fold for fold in (regular, newcomers) if fold])
+            if regular:
+                self._add(pool, regular, Retriever.fit(SIGNALS, data), has_history=True)
+            if newcomers:
+                self._add(newcomer_pool, newcomers, Retriever.fit(NEWCOMER_SIGNALS, data), has_history=False)
+            if not self.config.refit:
+                reusable = {kind: signal for kind, signal in data.fitted.items() if kind.slow}
+        return reusable
+
+    def _hold_outs(self) -> Iterator[tuple[Fold | None, Fold | None]]:
+        """A fold of users with a history, one of newcomers, or both."""
+        rng, nobody = np.random.default_rng(self.training.seed), np.empty(0, np.int32)
+        whole = newcomer_folds(self.feedback, self.config, np.diff(self.ties.starts) > 0, rng)
+        joint = None if self.config.newcomer_folds else next(whole, None)
+        for fold in training_folds(self.feedback, self.config, joint.queries.user if joint else nobody, rng):
+            yield fold, joint
+        yield from ((None, fold) for fold in whole)
+
+    def training_data(self, folds: Sequence[Fold] = ()) -> TrainingData:
+        """Everything that the folds do not hide."""
+        world, records, content = self.world, self.feedback.records, self.content
+        offered = self.catalogue.offered(world)
+        if folds:
+            known = np.ones(len(records), bool)
+            known[np.concatenate([fold.hidden for fold in folds])] = False
+            if (records.kind[~known] == TAG).any():  # A hidden tag must not describe its item.
+                for fold in folds:
+                    world = self.catalogue.without(world, fold)
+                content = ContentIndex.fit(world, self.catalogue.task, self.training.seed)
+            records, offered = records[known], np.ones_like(offered)
+        profiles = self._profiles(records, public=False)
+        public = profiles if (records.traits & PUBLIC).all() else self._profiles(records, public=True)
+        isolated = isolated_items(profiles.histories, len(offered))
+        return TrainingData(
+            world,
+            self.training,
+            self.config,
+            records,
+            profiles,
+            public,
+            isolated,
+            offered,
+            self.ties,
+            content,
+            bool(folds),
+        )
+
+    def _profiles(self, records: Rows, public: bool) -> Profiles:
+        weights = self.catalogue.weights
+        return Profiles.of(merge(records, len(self.world.users), weights, public), weights)
+
+    def _add(self, pool: ExamplePool, fold: Fold, retriever: Retriever, has_history: bool) -> None:
+        order = np.random.default_rng(self.training.seed).permutation(len(fold.queries))
+        for first in range(0, len(order), BATCH):
+            asked = fold.queries[order[first : first + BATCH]]
+            histories, answers = fold.examples(asked)
+            profiles = Profiles.of(histories, self.catalogue.weights)
+            queries = Queries.of(self.world, asked.user, profiles, _latest_times(histories) if has_history else None)
+            own = queries.returnable(True) if self.has_repeats and has_history else None
+            ids, table, reference = retriever.retrieve(queries, extra=own)
+            if own is None:
+                answers = answers.summed(without=queries.seen)
+            answers = answers.where((profiles.has_history == has_history)[answers.owners])
+            is_cold = has_history & (profiles.plain.lengths < COLD_UNDER)
+            pool.add(ids, pool.prior.inputs(ids, table, reference), answers, asked.user, is_cold)
 
 
-def _batches(users: Array) -> list[Array]:
-    return [users[first : first + BATCH].astype(np.int32) for first in range(0, len(users), BATCH)]
+def _latest_times(histories: Groups) -> Array:
+    latest = np.full(len(histories.starts) - 1, -np.inf)
+    np.maximum.at(latest, histories.owners, histories.rows.at)
+    return latest

@@ -1,113 +1,174 @@
-"""Hiding part of the histories, so that the blend can learn from what the signals make of the rest."""
+"""Hold-outs: hiding the end of some histories, so that the ranker can learn from what the signals make of the rest.
+
+A user's feedback is a sequence of steps: in the order of time, and at random where there are no times. A query is such
+a sequence cut at some step. What lies before the cut is its history, and the steps right after it are its answers.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from app.data.event_kinds import DISLIKE, INTEREST
+from app.data.fields import UNKNOWN_TIME
 from app.data.rows import Array, Groups, Rows
-from app.models.arrays import pair_keys
-from app.models.blend.sparse import Sparse
-from app.models.items.auto.taste import LARGE, of_users
+from app.models.arrays import Mask, fitted, pair_keys, split_keys
+from app.models.blend.sparse import Sparse, diagonal
+from app.models.items.auto.config import Config
+from app.models.items.feedback import COMMENT, MEANING, TAG, EventWeights, merge
 
 HIDDEN_SHARE = 0.2
-USERS = 3000  # in a fold
-SMALL = 150_000  # records, up to which more folds cost little
-NEWCOMER_FOLDS, NEWCOMERS = 5, 800
-SLIGHT_SHARE = 0.005  # of all records; the folds hide less from about 600,000 users on
+CUTS = 4  # queries from one user's hidden steps, if they are dated
+SESSION_STEPS, VISITOR_SHARE = 20, 1 / 3  # Of the users with up to so many dated steps, this share is hidden whole.
+RECENT_POOL = 3  # times as many users as a fold takes: the latest active, from whom it draws
+MOST_RECORDS = 5_000  # of a user who is held out
+NEWCOMER_SHARE, NEWCOMERS = 0.2, 4_000  # of the users with ties, in one fold; and in all folds together
+ANSWER_DECAY = 0.5  # The k-th answer after a dated cut weighs k to the minus this.
+
+
+@dataclass(frozen=True, eq=False)
+class Feedback:
+    """Everybody's records, and what hold-outs need to know of each user."""
+
+    records: Rows
+    weights: EventWeights
+    askable: Mask
+    """Which records are steps: ratings and events; tags and comments only where they are most of the feedback."""
+    counts: Array  # (users,): of askable records
+    latest: Array  # (users,): their time
+
+    @classmethod
+    def of(cls, records: Rows, user_count: int, weights: EventWeights) -> "Feedback":
+        meaning = records.traits & MEANING
+        acts = ((meaning == INTEREST) | (meaning == DISLIKE)) & (records.pair >= 0)
+        main = acts & (records.kind != TAG) & (records.kind != COMMENT)
+        askable = main if len(np.unique(records.pair[acts & ~main])) < np.count_nonzero(main) else acts
+        owners, latest = records.pair[askable] >> 32, np.full(user_count, UNKNOWN_TIME)
+        np.maximum.at(latest, owners, records.at[askable])
+        return cls(records, weights, askable, np.bincount(owners, minlength=user_count), latest)
+
+    def testable(self, fewest: int = 2) -> Array:
+        """The users who have something to hide and something to keep."""
+        return np.flatnonzero((self.counts >= fewest) & (self.counts <= MOST_RECORDS))
+
+    def sequences(self, users: Array, rng: np.random.Generator) -> Groups:
+        """The records of distinct `users`, with their `position` among all, their `step` and their `gain` as answers.
+
+        A record that is not askable, such as a tag, has the first step on its item.
+        """
+        slot = np.full(len(self.counts), -1)
+        slot[users] = np.arange(len(users))
+        owners = fitted(slot, self.records.pair >> 32, -1)
+        positions = np.flatnonzero(owners >= 0)
+        positions = positions[owners[positions].argsort(kind="stable")]
+        rows, owners, askable = self.records[positions], owners[positions], self.askable[positions]
+        pairs = np.unique(rows.pair, return_inverse=True)[1]
+        order = np.lexsort((rng.random(len(rows))[pairs], rows.at, owners))
+        order = order[askable[order]]
+        begins = np.ones(len(order), bool)
+        begins[1:] = (np.diff(pairs[order]) != 0) | (rows.at[order][1:] != rows.at[order][:-1])
+        counted = begins.cumsum()
+        steps = counted - counted[owners[order].searchsorted(owners[order])]
+        first_steps = np.zeros(len(rows), np.int64)
+        first_steps[pairs[order][::-1]] = steps[::-1]  # The last assignment stands.
+        step, gain = first_steps[pairs], np.zeros(len(rows), np.float32)
+        alone = merge(rows[order].replace(pair=np.arange(len(order))), 1, self.weights).rows
+        step[order], gain[order] = steps, alone.positive * alone.intent
+        return Groups.collect(owners, rows.replace(position=positions, step=step, gain=gain), len(users))
 
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    histories: Groups
-    users: Array
-    hidden: Array  # a mask over the histories' rows
-    asked: Array  # those of the hidden rows that are right answers, if liked
+    feedback: Feedback
+    sequences: Groups
+    first_hidden: Array  # (sequences,): a step
+    queries: Rows
+    """Each one's `user` and `sequence`, the step of its `cut`, how many steps are `asked`, and their `decay`."""
 
-    def known(self) -> Groups:
-        """The histories, in which what is hidden is neither seen nor liked, and so is in no Taste."""
-        rows = self.histories.rows
-        return Groups(
-            self.histories.starts, rows.replace(seen=rows.seen & ~self.hidden, positive=rows.positive & ~self.hidden)
+    @property
+    def hidden(self) -> Array:
+        """Positions among all records."""
+        rows = self.sequences.rows
+        return rows.position[rows.step >= self.first_hidden[self.sequences.owners]]
+
+    def hides(self, users: Array, items: Array) -> Mask:
+        """Which of these pairs have no record left."""
+        rows = self.sequences.rows
+        known = rows.pair[rows.step < self.first_hidden[self.sequences.owners]]
+        return np.isin(pair_keys(users, items), np.setdiff1d(rows.pair, known))
+
+    def examples(self, queries: Rows) -> tuple[Groups, Sparse]:
+        """The histories of some of the queries, and their answers, with weights up to 1. An answer may be a repeat."""
+        sequences = self.sequences
+        own = diagonal(queries.sequence).times(Sparse.build(sequences.starts, np.arange(len(sequences.rows))))
+        rows, owners = sequences.rows[own.ids], own.owners
+        items, ahead = split_keys(rows.pair)[1], rows.step - queries.cut[owners]
+        histories = merge(rows.replace(pair=pair_keys(owners, items))[ahead < 0], len(queries), self.feedback.weights)
+        gains = rows.gain * (1 + np.abs(ahead)) ** -queries.decay[owners]
+        answers = Sparse.build(own.starts, items, gains).where(
+            (ahead >= 0) & (ahead < queries.asked[owners]) & (gains > 0)
         )
-
-    def answers(self, users: Array) -> Sparse:
-        own = of_users(Groups(self.histories.starts, self.histories.rows.replace(asked=self.asked)), users)
-        return Sparse.build(own.starts, own.rows.item, own.rows.intent).where(
-            own.rows.asked & own.rows.positive & (own.rows.intent > 0)
-        )
-
-    def hides(self, users: Array, items: Array) -> Array:
-        """Which of these pairs are hidden."""
-        places = np.flatnonzero(self.hidden)
-        owners = self.histories.starts.searchsorted(places, "right") - 1
-        hidden = np.append(pair_keys(owners, self.histories.rows.item[places]), 2**62)
-        pairs = pair_keys(users, items)
-        return hidden[hidden.searchsorted(pairs)] == pairs
+        answers = answers.summed()
+        return histories, answers.with_values(np.minimum(answers.values, 1))
 
 
-def latest_folds(histories: Groups, rng: np.random.Generator) -> Iterator[Fold]:
-    """Each hides the latest fifth of some users' feedback, a random fifth without times. Where users are few, more
-    folds step back by another fifth."""
-    users, records = rng.permutation(testable(histories)), len(histories.rows)
-    half = (len(users) + 1) // 2
-    groups = [users[: min(half, USERS)]] if records > LARGE else [users[:half][:USERS], users[half:][:USERS]]
-    steps = 2 if records <= SMALL else 1
-    if records <= SMALL // 3 and len(users) < USERS and not np.isfinite(histories.rows.at).any():
-        steps = 4  # Without times, a step back costs no history.
-    for step in range(steps):
-        for group in groups:
-            fold = hide_latest(histories, np.sort(group), rng, step)
-            if len(fold.users):
-                yield fold
+def hide_latest(feedback: Feedback, users: Array, rng: np.random.Generator) -> Fold:
+    """One query for each user with two steps or more, whose answers are the latest fifth."""
+    sequences = feedback.sequences(users, rng)
+    lengths = _lengths(sequences)
+    first = np.maximum(lengths - _fifth(lengths), 1)
+    return _fold(feedback, users, sequences, first, np.arange(len(users)), first, lengths - first, 0)
 
 
-def testable(histories: Groups) -> Array:
-    """The users who have something to hide and something to keep."""
-    return np.flatnonzero(_count(histories, _askable(histories)) >= 2)
+def training_folds(feedback: Feedback, config: Config, barred: Array, rng: np.random.Generator) -> Iterator[Fold]:
+    """Each hides the latest steps of up to half of the users, none `barred`. Later folds hide twice as much."""
+    users = rng.permutation(np.setdiff1d(feedback.testable(), barred))
+    users = users[np.argsort(-feedback.latest[users], kind="stable")[: RECENT_POOL * config.folds * config.fold_users]]
+    for number in range(config.folds):
+        users = users[::-1] if number % 2 else rng.permutation(users)
+        chosen = users[: min((len(users) + 1 - number % 2) // 2, config.fold_users)]
+        if len(chosen):
+            yield _training_fold(feedback, chosen, 1 + number // 2, rng)
 
 
-def hide_latest(histories: Groups, users: Array, rng: np.random.Generator, step: int = 0) -> Fold:
-    """Never all of a history. With a `step`, that many later fifths are hidden as well, and not asked for."""
-    numbered = Rows(place=np.arange(len(histories.rows)), at=histories.rows.at, askable=_askable(histories))
-    own = of_users(Groups(histories.starts, numbered), users)
-    rows, owners = own.rows[own.rows.askable], own.owners[own.rows.askable]
-    rows = rows[np.lexsort((rng.random(len(rows)), -rows.at, owners))]
-    counts = np.bincount(owners, minlength=len(users))
-    fifths, later = np.maximum(np.round(counts * HIDDEN_SHARE), 1), np.arange(len(rows)) - owners.searchsorted(owners)
-    usable, part = counts > (step + 1) * fifths, later // fifths[owners]
-    hidden, asked = np.zeros((2, len(histories.rows)), bool)
-    undated = rows.at == -np.inf
-    asked[rows.place] = usable[owners] & (part == step)
-    hidden[rows.place] = usable[owners] & ((part == step) | (part < step) & ~undated)
-    return Fold(histories, users[usable], hidden, asked)
+def newcomer_folds(feedback: Feedback, config: Config, tied: Mask, rng: np.random.Generator) -> Iterator[Fold]:
+    """Each hides everything of some users who have ties."""
+    users = feedback.testable(1)
+    users, count = rng.permutation(users[tied[users]]), max(config.newcomer_folds, 1)
+    size = min(int(np.ceil(NEWCOMER_SHARE * len(users))), NEWCOMERS // max(count, 2))
+    for chosen in (users[number * size : (number + 1) * size] for number in range(count)):
+        if len(chosen):
+            sequences, start = feedback.sequences(chosen, rng), np.zeros(len(chosen), np.int64)
+            yield _fold(feedback, chosen, sequences, start, np.arange(len(chosen)), start, _lengths(sequences), 0)
 
 
-def newcomer_folds(histories: Groups, tied: Array, rng: np.random.Generator) -> Iterator[Fold]:
-    """Each hides everything of a fifth of the users who have ties."""
-    askable = _askable(histories)
-    users = rng.permutation(np.flatnonzero(tied & (_count(histories, askable & histories.rows.positive) > 0)))
-    folds, size = (1, 3 * NEWCOMERS) if len(askable) > LARGE else (NEWCOMER_FOLDS, NEWCOMERS)
-    for group in np.array_split(users, NEWCOMER_FOLDS)[: min(folds, len(users))]:
-        chosen = np.sort(group[:size])
-        hidden = np.isin(np.arange(len(tied)), chosen).repeat(np.diff(histories.starts))
-        yield Fold(histories, chosen, hidden, hidden & askable)
+def _training_fold(feedback: Feedback, users: Array, fifths: int, rng: np.random.Generator) -> Fold:
+    """A visitor's session is not in the fit, and a member's history is. Hiding some sequences whole teaches both."""
+    sequences, dated = feedback.sequences(users, rng), feedback.latest[users] != UNKNOWN_TIME
+    lengths = _lengths(sequences)
+    first = np.maximum(lengths - np.where(dated, fifths, 1) * _fifth(lengths), 1)
+    is_visitor = dated & (lengths <= SESSION_STEPS) & (rng.random(len(users)) < VISITOR_SHARE)
+    first[is_visitor] = 1
+    counts = np.minimum(lengths - first, np.select([is_visitor, dated], [SESSION_STEPS, CUTS], 1))
+    owners = np.arange(len(users)).repeat(counts)
+    turns = np.arange(len(owners)) - owners.searchsorted(owners)
+    cuts = first[owners] + turns * (lengths - first)[owners] // counts[owners]
+    horizons = np.where(lengths[owners] <= SESSION_STEPS, 1, _fifth(cuts / (1 - HIDDEN_SHARE)))
+    asked = np.where(dated[owners], horizons, lengths[owners])
+    return _fold(feedback, users, sequences, first * ~is_visitor, owners, cuts, asked, ANSWER_DECAY * dated[owners])
 
 
-def joined_if_slight(folds: list[Fold]) -> Fold | None:
-    """A fold that hides all that these hide and asks nothing, if that is a slight share of much feedback."""
-    if not folds or len(folds[0].hidden) <= LARGE:
-        return None
-    hidden = np.any([fold.hidden for fold in folds], axis=0)
-    joint = Fold(folds[0].histories, folds[0].users[:0], hidden, np.zeros_like(hidden))
-    return joint if hidden.mean() <= SLIGHT_SHARE else None
+def _fold(
+    feedback: Feedback, users: Array, sequences: Groups, first_hidden: Array, owners: Array, cuts: Array, asked: Array,
+    decay: Array | float,
+) -> Fold:  # fmt: skip
+    queries = Rows(user=users[owners].astype(np.int32), sequence=owners, cut=cuts, asked=asked)
+    return Fold(feedback, sequences, first_hidden, queries.replace(decay=np.full(len(owners), decay, float))[asked > 0])
 
 
-def _askable(histories: Groups) -> Array:
-    """Ratings and events; tags and comments only where they are most of the feedback."""
-    rows = histories.rows
-    return rows.used if 2 * np.count_nonzero(rows.used) > np.count_nonzero(rows.seen) else rows.seen
+def _lengths(sequences: Groups) -> Array:
+    return np.maximum.reduceat(sequences.rows.step, sequences.starts[:-1]) + 1
 
 
-def _count(histories: Groups, mask: Array) -> Array:
-    return np.diff(np.flatnonzero(mask).searchsorted(histories.starts))
+def _fifth(lengths: Array) -> Array:
+    return np.maximum(np.round(lengths * HIDDEN_SHARE), 1).astype(np.int64)

@@ -1,7 +1,6 @@
-"""The fitted `auto` model, and its answers."""
+"""The fitted `auto` model. A list is retrieved and ranked, then gains new items, then follows the live counts."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,121 +8,131 @@ from numpy.typing import NDArray
 from app.data.fields import NOBODY
 from app.data.rows import Array
 from app.data.world import World
-from app.models.base import NOTHING, RecQuery, Score, Scored, Training
-from app.models.blend.candidates import rank_fusion
-from app.models.blend.fit import fixed_blend
-from app.models.blend.model import Blend, BlendedRecommender, only_row
-from app.models.blend.sparse import Sparse, diagonal
-from app.models.items.auto.arrivals import Arrivals
+from app.models.arrays import Mask, fitted
+from app.models.base import RecQuery, Score, Scored
+from app.models.blend.model import Blend, BlendedRecommender
+from app.models.blend.sparse import Sparse
+from app.models.content.cold_start import ColdStart
 from app.models.items.auto.catalogue import Catalogue
-from app.models.items.auto.crowd import CANDIDATES
-from app.models.items.auto.fit import OBJECTIONS, PRIOR, Learner
-from app.models.items.auto.signals import Signals
-from app.models.items.auto.taste import Taste, look_up, of_users
-from app.models.items.auto.worth import learn_worth
+from app.models.items.auto.live import Momentum
+from app.models.items.auto.profiles import Profiles, Weighting
+from app.models.items.auto.queries import Queries
+from app.models.items.auto.ranker import Retriever, log_odds, prior_blend
+from app.models.items.auto.signals import NEWCOMER_SIGNALS, SIGNALS
+from app.models.items.auto.signals.wider_network import WiderNetwork
+from app.models.items.auto.similar_users import SimilarUsers
+from app.models.items.similar import SimilarItems
 
-STRANGER_PRIOR = {"popular": 2.0, "trending": 2.0, "liked_share": 2.0, **OBJECTIONS}
-STRANGER_BLEND = fixed_blend(STRANGER_PRIOR, ("popular", "trending", *OBJECTIONS), ("liked_share",))
-"""For a user with neither a history nor ties."""
-UNLEARNED_BLEND = fixed_blend(PRIOR, tuple(PRIOR))
-POOR_RATINGS = 3  # Fewer, with nothing liked beside them, are verdicts on items and not on their kind.
+PRIOR, NEWCOMER_PRIOR = prior_blend(SIGNALS), prior_blend(NEWCOMER_SIGNALS, newcomers=True)
+_ACTIVE_FRIENDS = NEWCOMER_PRIOR.features.index("active_friends")
 
 
 @dataclass(frozen=True, eq=False)
 class Auto(BlendedRecommender):
     catalogue: Catalogue
-    signals: Signals
+    retriever: Retriever
     blend: Blend
+    familiar: Mask
+    """(items,): those like the ones in the histories that `blend` learned from."""
+    newcomer_retriever: Retriever
     newcomer_blend: Blend
-    first_new: int
+    cold_start: ColdStart
+    momentum: Momentum
+    similar_items: SimilarItems
+    people: SimilarUsers
     scores: tuple[Score, ...]
 
-    def score(self, world: World, users: NDArray[np.int32], liked: Array, among: Array | None) -> tuple[Array, Array]:
-        taste = Taste(self.catalogue.histories(world, users, liked))
-        if taste.telling.all() or not taste.telling.any():
-            return self._score_alike(world, users, taste, among)
-        groups = [np.flatnonzero(taste.telling), np.flatnonzero(~taste.telling)]
-        parts = [self._score_alike(world, users[rows], Taste(of_users(taste.histories, rows)), None) for rows in groups]
+    def recommend(self, world: World, query: RecQuery, among: NDArray[np.int32] | None = None) -> Scored:
+        """Unlike `recommend_many`, whose lists are kept, this follows the live counts."""
+        found, counts = super().recommend(world, query, among), self.catalogue.popularity(world)
+        found = self.momentum.apply(counts, found, add=among is None and query.seen != "only")
+        return found if query.eligible is None or among is not None else found.where(query.admits(found.ids))
+
+    def score(
+        self, world: World, users: NDArray[np.int32], query: RecQuery, among: Array | None
+    ) -> tuple[Array, Array]:
+        queries = self._queries(world, users, query.liked)
+        if among is not None:
+            return among[None], self._score_among(queries, among)
+        has_history = queries.profiles.has_history
+        if has_history.all() or not has_history.any():
+            return self._score(queries, query)
+        groups = np.flatnonzero(has_history), np.flatnonzero(~has_history)
+        parts = [self._score(self._queries(world, users[rows]), query) for rows in groups]
         shape = len(users), max(found.shape[1] for found, _ in parts)
         ids, scores = np.full(shape, NOBODY, np.int32), np.zeros(shape, np.float32)
         for rows, (found, values) in zip(groups, parts, strict=True):
             ids[rows, : found.shape[1]], scores[rows, : found.shape[1]] = found, values
         return ids, scores
 
-    def recommend_with(self, world: World, query: RecQuery, among: NDArray[np.int32]) -> tuple[Scored, Scored]:
-        users = np.array([query.user], np.int32)
-        taste = Taste(self.catalogue.histories(world, users, query.liked))
-        ids, scores, wanted = self._blended(world, users, taste, among)
-        own = slice(ids.shape[1] - len(among))
-        chosen = self._arrivals.join(world, ids[:, own], scores[:, own], wanted, taste.seen)
-        asked = self._asked(world, ids, scores, wanted, len(among))
-        return only_row(*chosen), only_row(*asked)
+    def new_items_version(self, world: World) -> int:
+        return self.cold_start.version(world)
 
-    def similar(self, world: World, number: int) -> Scored:
-        """By shared fans, by the low-rank space and by words, the last of which also serve a new item."""
-        if not 0 <= number < len(self.catalogue.register(world)):
-            return NOTHING
-        crowd, own = self.signals.crowd, diagonal(np.array([number]))
-        wanted = own.times(crowd.words.items) if number < self.first_new else self._arrivals.read(world, own.ids)
-        walked = own.times(self.signals.walks)
-        ids = rank_fusion([walked, crowd.ballot(crowd.words.find(wanted, own))], CANDIDATES, own)
-        scores = walked.at(ids) / walked.values.max(initial=1e-30) + wanted.dots(crowd.words.items, ids)
-        scores += crowd.low_rank.cosines(number, ids[0])
-        return only_row(*self._arrivals.join(world, ids, scores, wanted, own))
+    def with_new_items(self, world: World, user: int, scored: Scored) -> Scored:
+        queries = self._queries(world, np.array([user], np.int32))
+        return self.cold_start.update(world, scored, self._content_profiles(queries), queries.seen)
 
-    def similar_users(self, world: World, user: int) -> Scored:
-        """By the cosine of what they like, in which rare items count more."""
-        users, crowd = np.array([user], np.int32), self.signals.crowd
-        taste = Taste(self.catalogue.histories(world, users))
-        weights = taste.plain.values * ~taste.rows.disliked / (1 + crowd.facts.log_counts(taste.latest.ids))
-        own = taste.latest.with_values(weights / (np.linalg.norm(weights) + 1e-12))
-        ids = own.times(self.signals.fans, without=diagonal(users)).top(5 * CANDIDATES).ids
-        scores = own.dots(crowd.circle.likes, ids[None])[0] * look_up(crowd.circle.scales, ids)[:, 0]
-        return Scored(ids, scores).where(scores > 0)
+    def with_live_counts(self, world: World, scored: Scored) -> Scored:
+        return self.momentum.apply(self.catalogue.popularity(world), scored)
 
-    def _score_alike(self, world: World, users: Array, taste: Taste, among: Array | None) -> tuple[Array, Array]:
-        """For users who all have a history, or who all have none."""
-        ids, scores, wanted = self._blended(world, users, taste, among)
-        if among is None:
-            return self._arrivals.join(world, ids, scores, wanted, taste.seen)
-        return self._asked(world, ids, scores, wanted, len(among))
+    def similar(self, world: World, number: int, eligible: Mask | None = None) -> Scored:
+        return self.similar_items.similar(world, number, eligible)
 
-    def _blended(self, world: World, users: Array, taste: Taste, among: Array | None) -> tuple[Array, Array, Sparse]:
-        """The candidates followed by `among`, their scores, and the words that each user wants."""
-        return (self._regulars if taste.telling.any() else self._newcomers)(world, users, taste, among)
+    def similar_users(self, world: World, user: int, eligible: Mask | None = None) -> Scored:
+        histories = self.catalogue.histories(world, np.array([user], np.int32), public=True)
+        return self.people.find(user, Profiles.of(histories, self.catalogue.weights), eligible)
 
-    def _asked(self, world: World, ids: Array, scores: Array, wanted: Sparse, count: int) -> tuple[Array, Array]:
-        last = slice(ids.shape[1] - count, None)
-        return ids[:, last], self._arrivals.rescore(world, ids, scores, wanted)[:, last]
+    def _queries(self, world: World, users: Array, liked: Array | None = None) -> Queries:
+        histories = self.catalogue.histories(world, users, liked)
+        return Queries.of(world, users, Profiles.of(histories, self.catalogue.weights))
 
-    def _regulars(self, world: World, users: Array, taste: Taste, among: Array | None) -> tuple[Array, Array, Sparse]:
-        wanted = self._arrivals.words_of(world, taste.profiles["valued"])
-        slate = self.signals.slate(world, users, taste, wanted, self.signals.crowd.present, among)
-        scores = self.blend.score(slate)
-        if taste.latest.width > self.first_new:  # No hold-out shows a user whose items are all new.
-            settled = taste.plain.where(taste.plain.ids < self.first_new).sums[:, None] > 0
-            scores = np.where(settled, scores, UNLEARNED_BLEND.score(slate))
-        return slate.ids, scores, wanted
+    def _score(self, queries: Queries, query: RecQuery) -> tuple[Array, Array]:
+        """Padded candidates and their log odds, for users who all have a history, or who all have none."""
+        own = queries.returnable(consumed_too=query.seen != "exclude")
+        ids, scores, _ = self._rank(queries, None if query.seen == "only" else query.eligible, own)
+        if query.eligible is not None:
+            ids = np.where(query.admits(ids), ids, np.int32(NOBODY))
+        if own is not None:
+            is_own = own.at(ids) > 0
+            own_ids, ids = np.where(is_own, ids, np.int32(NOBODY)), np.where(is_own, np.int32(NOBODY), ids)
+            if query.seen == "only":
+                return own_ids, scores
+        profiles = self._content_profiles(queries)
+        merged = self.cold_start.merge(queries.world, ids, scores, profiles, queries.seen, query.eligible)
+        return merged if own is None else (np.hstack([merged[0], own_ids]), np.hstack([merged[1], scores]))
 
-    def _newcomers(self, world: World, users: Array, taste: Taste, among: Array | None) -> tuple[Array, Array, Sparse]:
-        slate, wanted = self.signals.crowd.slate(world, users, taste, among)
-        slate.signals.update(self.signals.objections(taste, slate.ids))
-        if "walk_disliked" in slate.signals:
-            slate.signals["walk_disliked"] *= taste.latest.lengths[:, None] >= POOR_RATINGS
-        tied = slate.statistics["circle"] > 0
-        return slate.ids, np.where(tied, self.newcomer_blend.score(slate), STRANGER_BLEND.score(slate)), wanted
+    def _score_among(self, queries: Queries, among: NDArray[np.int32]) -> Array:
+        ids, scores, reference = self._rank(queries, None, Sparse.build(np.array([0, len(among)]), among))
+        asked = Sparse.from_padded(ids, scores).at(among[None])
+        ids, scores = np.hstack([ids[:, :reference], among[None]]), np.hstack([scores[:, :reference], asked])
+        profile = self._content_profiles(queries)
+        return self.cold_start.rescore(queries.world, ids, scores, profile, len(among))
 
-    @cached_property
-    def _arrivals(self) -> Arrivals:
-        return Arrivals(self.catalogue, self.signals.crowd.words, self.first_new)
+    def _rank(self, queries: Queries, eligible: Mask | None, extra: Sparse | None) -> tuple[Array, Array, int]:
+        """Padded candidates, their log odds, and how many of them are the reference.
 
+        The prior stands in for users whom no hold-out shows: those with no familiar item, and those with neither a
+        history nor an active friend.
+        """
+        if queries.profiles.has_history.any():
+            candidates, blend, prior = self.retriever.retrieve(queries, eligible, extra), self.blend, PRIOR
+            plain = queries.profiles.plain
+            is_known = fitted(self.familiar, plain.ids, False)
+            learned = is_known[:1] if is_known.all() else plain.where(is_known).sums > 0
+        else:
+            candidates = self.newcomer_retriever.retrieve(queries, eligible, extra)
+            blend, prior = self.newcomer_blend, NEWCOMER_PRIOR
+            learned = candidates.table[_ACTIVE_FRIENDS].any(axis=1)
+        if learned.all() or not learned.any():
+            scores = log_odds(blend if learned.all() else prior, candidates)
+        else:
+            scores = np.where(learned[:, None], log_odds(blend, candidates), log_odds(prior, candidates))
+        return candidates.ids, scores, candidates.reference
 
-def fit_auto(world: World, training: Training) -> Auto:
-    return fit_catalogue(Catalogue(learn_worth(world, training.seed)), world, training)
-
-
-def fit_catalogue(catalogue: Catalogue, world: World, training: Training) -> Auto:
-    learner = Learner.prepare(catalogue, world, training)
-    (signals, blend, newcomer_blend), rows = learner.learn(), learner.histories.rows
-    scores = (*blend.scores, *(replace(score, group="newcomers") for score in newcomer_blend.scores))
-    return Auto(catalogue, signals, blend, newcomer_blend, int(rows.item[rows.seen].max(initial=-1)) + 1, scores)
+    def _content_profiles(self, queries: Queries) -> Sparse:
+        """(queries, content features), from the users' own items, or from their ties' if they have none."""
+        items = queries.profiles.weighted(Weighting.VALUED)
+        if queries.ties is not None and not queries.profiles.has_history.any():
+            network = next(signal for signal in self.newcomer_retriever.signals if isinstance(signal, WiderNetwork))
+            items = network.favourites(queries)
+        return self.cold_start.content.profiles(queries.world, items)

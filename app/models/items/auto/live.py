@@ -1,0 +1,96 @@
+"""Live counts: how others' feedback since the fit moves a scored list, with no need to score it again.
+
+Each item has an exponentially decayed count of users, as in the signal `Trends`, which the live counts carry on. An
+item's odds are multiplied by a power of that count's growth. An item that is taking off also gains its new share of all
+feedback as a chance of its own, so it enters every list, even if it is newer than the fit.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numba
+import numpy as np
+
+from app.data.live_counts import LiveCounts
+from app.data.pacing import Paced
+from app.data.rows import Array
+from app.models.arrays import fitted
+from app.models.base import Scored
+from app.models.blend.kernels import FREE
+from app.models.blend.sparse import slots
+from app.models.items.auto.signal import TrainingData
+from app.models.items.auto.signals.trends import Trends
+
+GROWTH_POWER = 0.5  # Rankers learn about this weight for the logarithm of a recent count.
+PSEUDO_COUNT = 3  # users, so that one or two prove little
+LEAST_RECALL = 0.1
+RISING, FEWEST_GAINED = 20, 3  # items that may enter a list, and the users that each must have gained
+
+
+class Movement(NamedTuple):
+    shifts: Array  # (items,): added to the log odds
+    rising: Scored  # with the log of their own chance
+
+
+@dataclass(frozen=True, eq=False)
+class Momentum:
+    totals: Array  # (items,): their users at the fit
+    decayed: Array  # (items,): the decayed counts at the fit
+    mean_life: float  # in records
+    recall: float
+    """The chance that a user's next item is among their candidates, which their odds are measured against."""
+
+    @classmethod
+    def fit(cls, data: TrainingData, counts: LiveCounts, recall: float) -> "Momentum":
+        """Without times, the totals stand in for the decayed counts."""
+        totals, trends = counts.total(np.arange(data.size)), data.signal(Trends)
+        decayed = totals if trends is None else trends.lately
+        return cls(totals, decayed, float(decayed.sum()) + 1, max(recall, LEAST_RECALL))
+
+    def apply(self, counts: LiveCounts, scored: Scored, add: bool = True) -> Scored:
+        """The list best first, or itself if no count has risen. With `add`, it gains the items that are taking off."""
+        followed, paced = _MOVEMENTS.get(self, (None, None))
+        if paced is None or followed is not counts:
+            _, paced = _MOVEMENTS[self] = counts, Paced()
+        if (movement := paced.get(counts.version, lambda: self._measure(counts))) is None:
+            return scored
+        ids, scores = np.ascontiguousarray(scored.ids), np.ascontiguousarray(scored.scores, np.float32)
+        return Scored(*_move(ids, scores, movement.shifts, *movement.rising, add, slots(len(movement.shifts))))
+
+    def _measure(self, counts: LiveCounts) -> Movement | None:
+        items = np.arange(max(len(self.totals), counts.top_gained().max(initial=-1) + 1), dtype=np.int32)
+        gained = np.maximum(counts.total(items) - fitted(self.totals, items), 0)
+        if not (lives := float(gained.sum()) / self.mean_life):
+            return None
+        before = fitted(self.decayed, items)
+        now = before * math.exp(-lives) - gained * (math.expm1(-lives) / lives)  # as if the gains were spread evenly
+        shifts = GROWTH_POWER * np.log((now + PSEUDO_COUNT) / (before + PSEUDO_COUNT))
+        rising = Scored(items, now - before).where((now > before) & (gained >= FEWEST_GAINED)).best(RISING)
+        return Movement(shifts, rising._replace(scores=np.log(rising.scores / self.mean_life / self.recall)))
+
+
+_MOVEMENTS: WeakKeyDictionary[Momentum, tuple[LiveCounts, Paced[Movement | None]]] = WeakKeyDictionary()
+"""Kept apart from the model, which must stay plain data."""
+
+
+@numba.njit("Tuple((i4[::1], f4[::1]))(i4[::1], f4[::1], f4[::1], i4[::1], f4[::1], b1, i4[::1])", cache=True)
+def _move(
+    ids: Array, scores: Array, shifts: Array, rising: Array, chances: Array, add: bool, entries: Array
+) -> tuple[Array, Array]:
+    size, moved_ids, moved = len(ids), np.concatenate((ids, rising)), np.concatenate((scores, chances))
+    for k, item in enumerate(ids):
+        if 0 <= item < len(shifts):
+            moved[k], entries[item] = scores[k] + shifts[item], k
+    for k, item in enumerate(rising):
+        if entries[item] != FREE:
+            moved[entries[item]] = np.logaddexp(moved[entries[item]], chances[k])
+        elif add:
+            moved_ids[size], moved[size] = item, chances[k]
+            size += 1
+    for item in ids:
+        if 0 <= item < len(shifts):
+            entries[item] = FREE
+    order = np.argsort(-moved[:size], kind="mergesort")
+    return moved_ids[order], moved[order]

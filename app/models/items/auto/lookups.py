@@ -1,0 +1,77 @@
+"""The two loops that most signals score with: through an item-to-item table, and from a table of items' values."""
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from app.data.rows import Array
+from app.models.blend.kernels import FREE
+from app.models.blend.sparse import Sparse, slots
+from app.models.items.auto.profiles import Profiles
+
+CHART = 200  # items in a list that is the same for everybody
+
+
+def neighbour_scores(profiles: Profiles, weightings: Array, table: Sparse, ids: NDArray[np.int32], out: Array) -> None:
+    """Add to `out[k]` the product of the profiles, under `weightings[k]`, and an (items, items) table, at `ids`.
+
+    A further row of `out` gets the largest single term of the first product.
+    """
+    own, rows = (profiles.plain.starts, profiles.plain.ids), (table.starts, table.ids, table.values)
+    _neighbour_scores(own, profiles.weights, weightings, rows, ids, slots(table.width), out)
+
+
+def chart(scores: Array, count: int = CHART) -> Sparse:
+    """One row for all queries: the items with the highest positive scores."""
+    items = np.flatnonzero(scores > 0)
+    return Sparse.build(np.array([0, len(items)]), items, scores[items]).top(count)
+
+
+@numba.njit("void(f4[:, ::1], i4[:, ::1], f4[:, :, ::1])", cache=True, nogil=True)
+def item_values(table: Array, ids: Array, out: Array) -> None:
+    """Copy the rows of an (items, features) table to `out`. Its last row is for items that the fit did not see."""
+    for query in range(len(ids)):
+        for k in range(ids.shape[1]):
+            row = table[min(ids[query, k], len(table) - 1)]
+            for feature in range(len(row)):
+                out[feature, query, k] = row[feature]
+
+
+@numba.njit(
+    "void(Tuple((i8[::1], i4[::1])), f4[:, ::1], i8[::1], Tuple((i8[::1], i4[::1], f4[::1])), i4[:, ::1], i4[::1],"
+    " f4[:, :, ::1])",
+    cache=True,
+    nogil=True,
+    fastmath=True,
+)
+def _neighbour_scores(
+    own: tuple[Array, Array], weights: Array, weightings: Array, table: tuple[Array, Array, Array], ids: Array,
+    columns: Array, out: Array,
+) -> None:  # fmt: skip
+    (starts, items), (rows, neighbours, values) = own, table
+    hit_columns, hit_values = np.empty(ids.shape[1] + 1, np.int32), np.empty(ids.shape[1] + 1, np.float32)
+    for query in range(len(ids)):
+        for column, item in enumerate(ids[query]):
+            if 0 <= item < len(columns):
+                columns[item] = column
+        for k in range(starts[query], starts[query + 1]):
+            item, hits, weighs = items[k], 0, False
+            for weighting in weightings:
+                weighs |= weights[weighting, k] != 0
+            if not weighs or item >= len(rows) - 1:
+                continue
+            for cell in range(rows[item], rows[item + 1]):  # Without a branch, which could not be predicted.
+                column = columns[neighbours[cell]]
+                hit_columns[hits], hit_values[hits] = column, values[cell]
+                hits += column >= 0
+            for feature, weighting in enumerate(weightings):
+                sums, weight = out[feature, query], weights[weighting, k]
+                for hit in range(hits if weight else 0):
+                    sums[hit_columns[hit]] += weight * hit_values[hit]
+            if len(out) > len(weightings):
+                peaks, weight = out[len(weightings), query], weights[weightings[0], k]
+                for hit in range(hits):
+                    peaks[hit_columns[hit]] = max(peaks[hit_columns[hit]], weight * hit_values[hit])
+        for item in ids[query]:
+            if 0 <= item < len(columns):
+                columns[item] = FREE
