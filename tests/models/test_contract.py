@@ -11,7 +11,17 @@ import pytest
 from app.data.fields import NOBODY
 from app.data.world import World
 from app.generations import codec
-from app.models.base import BatchRecommender, Comparer, ModelSpec, RecQuery, Training, UserComparer, Workers
+from app.models.base import (
+    BatchRecommender,
+    Comparer,
+    LiveRecommender,
+    ModelSpec,
+    RecQuery,
+    Scored,
+    Training,
+    UserComparer,
+    Workers,
+)
 from app.models.communities import registry as communities
 from app.models.friends import registry as friends
 from app.models.items import registry as items
@@ -207,8 +217,10 @@ def test_a_list_in_a_batch_is_the_list_that_would_be_computed_alone(case, world)
     names = ["jazz-fan-5", "punk-fan-10", "rater", "sour", "tied", "unknown"]
     model, users = fitted(case), world.users.numbers(names)
     assert isinstance(model, BatchRecommender)
-    for user, scores in zip(users.tolist(), model.recommend_many(world, users, 5)[1], strict=True):
-        assert scores == pytest.approx(model.recommend(world, RecQuery(user)).best(5).scores, abs=1e-4)
+    for user, ids, scores in zip(users.tolist(), *model.recommend_many(world, users, 10), strict=True):
+        kept = Scored(ids, scores).where(ids != NOBODY)
+        found = model.with_live_counts(world, kept) if isinstance(model, LiveRecommender) else kept
+        assert found.scores[:5] == pytest.approx(model.recommend(world, RecQuery(user)).best(5).scores, abs=1e-4)
 
 
 @each([case for case in ALL if case.name in ("auto", "socialmf", "ccf")])

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from app.data.rows import Array
 from app.data.world import World
 from app.models.arrays import fitted, within
-from app.models.base import Score, Training
+from app.models.base import RecQuery, Score, Training
 from app.models.blend.fit import Examples, fit_blend, fixed_blend
 from app.models.blend.model import BATCH, Blend, BlendedRecommender
 from app.models.friends.candidates import Retrieved, SocialIndex
@@ -32,10 +32,12 @@ class Auto(BlendedRecommender):
     ranks_users_without_ties: bool
     scores: tuple[Score, ...]
 
-    def score(self, world: World, users: NDArray[np.int32], liked: Array, among: Array | None) -> tuple[Array, Array]:
+    def score(
+        self, world: World, users: NDArray[np.int32], query: RecQuery, among: Array | None
+    ) -> tuple[Array, Array]:
         found = Retrieved.around(world, users, self.index)
         if among is None:
-            ids = found.candidates(world, self.index, None)
+            ids = found.candidates(world, self.index, query.eligible)
         else:
             ids = among[within(among, len(found.near.flags))][None].astype(np.int32)
         batch = describe(self.index, found, ids)

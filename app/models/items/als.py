@@ -14,6 +14,8 @@ from app.data.rows import Array
 from app.data.world import World
 from app.models.arrays import Mask
 from app.models.base import NOTHING, RecQuery, Scored, Training
+from app.models.blend.fold_in import fold_in
+from app.models.blend.sparse import Sparse
 from app.models.imports import importing
 from app.models.items.feedback import strength_matrix
 from app.models.items.profile import Profile, relative_strengths
@@ -48,10 +50,8 @@ class Als:
         return all_but(user, cosines(self.public_users, self._user_lengths, vector), eligible)
 
     def fold_in(self, profile: Profile) -> NDArray[np.float32]:
-        """x = (YᵀCY + λI)⁻¹ YᵀCp, where a dislike is a confident p = 0."""
-        factors, confidence = self.items[profile.items], 1 + CONFIDENCE * np.abs(profile.weights)
-        normal = self.gram + (factors.T * (confidence - 1)) @ factors
-        return np.linalg.solve(normal, (confidence * (profile.weights > 0)) @ factors).astype(np.float32)
+        weights = Sparse.build(np.array([0, len(profile.items)]), profile.items, profile.weights)
+        return fold_in(weights, self.items, self.gram, CONFIDENCE)[0]
 
     @cached_property
     def _item_lengths(self) -> Array:

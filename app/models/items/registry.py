@@ -2,7 +2,7 @@
 
 from app.models.base import ModelSpec
 from app.models.items.als import fit_als
-from app.models.items.auto.model import fit_auto
+from app.models.items.auto.fit import fit_auto
 from app.models.items.ckatz import fit_ckatz
 from app.models.items.content import fit_content
 from app.models.items.item_cf import fit_item_cf

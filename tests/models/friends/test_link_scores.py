@@ -94,7 +94,7 @@ def test_ties_made_and_deleted_since_the_fit_count_for_friends_too(name, before,
         assert scores(model, world, user) == textbook(name, graph, user)
 
 
-@pytest.mark.parametrize("name", [*MODELS][1:])
+@pytest.mark.parametrize("name", MODELS)
 def test_candidates_are_drawn_from_the_eligible(name):
     world = make_world(edges=ties(*nx.gnm_random_graph(40, 120, seed=1).edges, kind="follow"))
     found = fit(name, world).recommend(world, RecQuery(0, eligible=np.arange(30) % 2 == 1)).ids

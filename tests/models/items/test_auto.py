@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from app.data.world import World
+from app.lists.evaluation import evaluate_lists
 from app.models.base import RecQuery, Scored, Training
 from app.models.items.auto import config
 from app.models.items.auto.event_weights import learn_event_weights
 from app.models.items.auto.fit import fit_auto
 from app.models.items.auto.signals.walks import Walks
-from app.lists.evaluation import evaluate_lists
 from app.models.items.registry import MODELS
 from tests.models.scenes import SCENES, SIZE, ranked, scene_records, scene_world, share_of
 from tests.worlds import NOW, make_world, write
@@ -340,7 +340,9 @@ def test_an_item_that_takes_off_after_the_fit_reaches_ready_and_fresh_lists(worl
 
 
 def test_every_model_is_evaluated_and_auto_beats_popularity(world):
-    figures = {score.model: score.metrics for score in evaluate_lists("items", world, Training()) if score.group == "all"}
+    figures = {
+        score.model: score.metrics for score in evaluate_lists("items", world, Training()) if score.group == "all"
+    }
 
     assert list(figures) == list(MODELS)
     assert figures["auto"]["ndcg"] > 1.5 * figures["popular"]["ndcg"]
