@@ -51,9 +51,9 @@ class FeedIndex:
     def unread(self) -> int:
         return len(self.counts.journal) - self._journal_read
 
-    def read_journal(self, items: Rows, now: float) -> None:
+    def read_journal(self, world: World, now: float) -> None:
         """Take in the engagement that the counts have gained or lost."""
-        journal = self.counts.journal
+        journal, items = self.counts.journal, world.items.rows  # In this order, `items` covers the journal.
         unread, self._journal_read = journal[self._journal_read :], len(journal)
         entries = _timeline_entries(_net_changes(unread))
         is_post = items.author[entries.target] != NOBODY
@@ -70,7 +70,7 @@ def indexed_fields(items: Rows, numbers: Array) -> Rows:
 
 
 def _net_changes(journal: Rows) -> Rows:
-    """All that was taken back, then the positives that still count, oldest first."""
+    """All that was taken back, then the positives that still count."""
     taken_back, counted = journal[journal.sign < 0], journal
     if len(taken_back):
         counted = journal[last_of_each(journal.user, journal.target)]
@@ -109,7 +109,7 @@ class _Indexer:
                     self._index_posts(world)
                     self._version = version
                 if self.index.unread:
-                    self.index.read_journal(world.items.rows, now)
+                    self.index.read_journal(world, now)
         return self.index
 
     def _index_posts(self, world: World) -> None:

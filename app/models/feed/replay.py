@@ -80,7 +80,7 @@ def replay(world: World, positives: Rows, cases: Rows, content: Content | None) 
             index.counts.add(
                 positives[positives_added:positives_due], np.ones(positives_due - positives_added, np.int8)
             )
-            index.read_journal(items, now)
+            index.read_journal(world, now)
         posts_added, positives_added = posts_due, positives_due
 
         context = Context(world, index, past_reader(world, user, now), now)

@@ -40,7 +40,7 @@ class Timelines:
         return _newest(self.heads, self.entries, keys, each, count, wanted, skipped, until)
 
     def recent(self, keys: Array, each: int, since: float, *, public_only: bool) -> tuple[Array, Array, Array]:
-        """Up to `each` entries from each key, back to `since`: their keys, their values and whether they are public."""
+        """Up to `each` distinct values from each key, back to `since`: keys, values, and whether they are public."""
         return _recent(self.heads, self.entries, keys, each, since, public_only)
 
 
@@ -102,12 +102,17 @@ def _recent(
     owners, values, public = np.empty(most, np.int32), np.empty(most, np.int32), np.empty(most, np.bool_)
     size = 0
     for key in keys:
-        position, end = heads[key] if 0 <= key < len(heads) else _END, size + each
+        position, start = heads[key] if 0 <= key < len(heads) else _END, size
         for _ in range(DEPTH):
-            if position == _END or size == end or entries[position].seconds < since:
+            if position == _END or size == start + each or entries[position].seconds < since:
                 break
             entry = entries[position]
-            if entry.public or not public_only:
+            row = start
+            while row < size and values[row] != entry.value:
+                row += 1
+            if row < size:
+                public[row] |= entry.public
+            elif entry.public or not public_only:
                 owners[size], values[size], public[size] = key, entry.value, entry.public
                 size += 1
             position = entry.next

@@ -27,7 +27,8 @@ def filled(changes, seed):
 def test_reads_equal_those_of_a_sorted_list(changes, seed):
     timelines, plain = filled(changes, seed)
 
-    public = [[value for at, key, value, public in plain if key == own and public and at >= 3][:2] for own in KEYS]
+    public = [[value for at, key, value, public in plain if key == own and public and at >= 3] for own in KEYS]
+    public = [list(dict.fromkeys(values))[:2] for values in public]
     assert timelines.recent(KEYS, 2, 3, public_only=True)[1].tolist() == [value for found in public for value in found]
 
     passing = [entry for entry in plain if entry[0] <= 20 and entry[2] < 8 and entry[2] != 1]
