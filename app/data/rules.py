@@ -126,8 +126,12 @@ def _linked(world: World, user: int, outward: Mask | None, inward: Mask) -> Arra
     """The other ends of the user's edges of these kinds (None for all), with repeats."""
     ends = []
     for column, other, kinds in (("source", "target", outward), ("target", "source", inward)):
-        edges = world.edges.versions(column, user)
-        ends.append(vars(not_removed(edges if kinds is None else edges[kinds.take(edges.kind)]))[other])
+        if world.edges.changed(column, user):
+            edges = world.edges.versions(column, user)
+            ends.append(vars(not_removed(edges if kinds is None else edges[kinds.take(edges.kind)]))[other])
+        else:  # The snapshot alone is read at a third of the cost.
+            stored, rows = world.edges.rows, world.edges.index(column).find(user)
+            ends.append(vars(stored)[other].take(rows if kinds is None else rows[kinds.take(stored.kind.take(rows))]))
     return np.concatenate(ends)
 
 
