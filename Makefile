@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test test-long check format constraints
+.PHONY: run test test-long check format client wheels constraints
 
 run: .venv/installed  ## Serve the demo.
 	$(BIN)/kith serve --demo
@@ -22,13 +22,19 @@ format: .venv/installed
 	$(BIN)/ruff check --fix --quiet --exit-zero .
 	$(BIN)/ruff format .
 
-constraints:  ## Pin every dependency anew, with uv. Then raise the lower bounds in pyproject.toml to match.
-	uv pip compile --universal --all-extras --python-version 3.11 --no-header --no-annotate pyproject.toml -o constraints.txt
+client: .venv/installed  ## Generate the client's types and methods, after a route has changed.
+	PYTHONPATH=client $(BIN)/python -m codegen
 
-.venv/installed: pyproject.toml constraints.txt
+wheels: .venv/installed  ## Build the server's and the client's wheel, in dist/.
+	$(BIN)/pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir dist . ./client
+
+constraints:  ## Pin every dependency anew, with uv. Then raise the lower bounds in pyproject.toml to match.
+	uv pip compile --universal --all-extras --python-version 3.11 --no-header --no-annotate pyproject.toml client/pyproject.toml -o constraints.txt
+
+.venv/installed: pyproject.toml client/pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit("Kith needs Python 3.11 or later: make PYTHON=python3.12" if sys.version_info < (3, 11) else 0)'
 	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || { echo "Python's venv module is missing: apt-get install python3-venv" >&2; exit 1; }
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]' --editable ./client
 	@$(BIN)/python -c 'from app.processes import require_system_libraries as check; check()'
 	@touch $@

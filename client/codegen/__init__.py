@@ -1,0 +1,1 @@
+"""Generates kith_client/generated from the server's OpenAPI schema. `make client` runs it."""
