@@ -32,7 +32,7 @@ class Options:
     def read(cls, url: str | None, key: str | None, timeout: float, retries: int) -> "Options":
         url = (os.environ.get("KITH_URL") or DEFAULT_URL) if url is None else url
         key = (os.environ.get("KITH_API_KEY", "") if key is None else key).strip()
-        if not url.startswith(("http://", "https://")):
+        if not url.startswith(("http://", "https://")) or not httpx.URL(url).host:
             raise ValueError(f"The URL should be an address such as {DEFAULT_URL}.")
         if not key or not key.isprintable():
             raise ValueError("Give a key of one line, as `key` or in KITH_API_KEY. `kith serve` prints the first one.")

@@ -79,7 +79,7 @@ def error_of(response: httpx.Response) -> ApiError:
         code, detail, kind = problem["code"], problem["detail"], _REFUSALS.get(status, ApiError)
     except (ValueError, LookupError, TypeError):
         code, kind = None, ApiError
-        detail = f"{response.url.copy_with(query=None)} answered {status}, not as Kith does: {response.text[:200]!r}"
+        detail = f"{response.url.netloc.decode()} answered {status}, not as Kith does: {response.text[:200]!r}"
     return (Unavailable if status in _PASSING else kind)(status, code, detail, _retry_after(response))
 
 

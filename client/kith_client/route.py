@@ -110,7 +110,12 @@ def _batches(records: Iterable[Any], size: int) -> Iterator[list[bytes]]:
     """Records as JSON, one batch at a time, so that a generator of any length fits in memory. At least one batch."""
     batch: list[bytes] = []
     held_bytes = 0
-    for record in map(to_json, records):
+    for row, given in enumerate(records, 1):
+        try:
+            record = to_json(given)
+        except (TypeError, ValueError) as error:  # Such as a data frame's NaN.
+            error.add_note(f"It is in record {row:,}.")
+            raise
         if batch and (len(batch) == size or held_bytes + len(record) >= BATCH_BYTES):
             yield batch
             batch, held_bytes = [], 0

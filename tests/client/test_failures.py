@@ -153,6 +153,13 @@ def test_an_export_does_not_replace_a_pipe(call, tmp_path):
     assert pipe.is_fifo()
 
 
+def test_a_value_that_json_lacks_is_refused_with_its_record(call):
+    with mock_server() as server, pytest.raises(ValueError, match="in record 2"):
+        call(server.url, lambda kith: kith.ratings.write([RATING, RATING | {"value": float("nan")}]))
+
+    assert server.requests == []
+
+
 def test_loopback_is_reached_without_the_proxy(call, monkeypatch):
     with mock_server() as proxy, mock_server() as server:
         monkeypatch.setenv("http_proxy", proxy.url)
@@ -162,7 +169,9 @@ def test_loopback_is_reached_without_the_proxy(call, monkeypatch):
     assert (len(proxy.requests), len(server.requests)) == (0, 1)
 
 
-@pytest.mark.parametrize(("url", "key"), [("127.0.0.1:8000", "secret"), (None, None), (None, "secret\nmore")])
+@pytest.mark.parametrize(
+    ("url", "key"), [("127.0.0.1:8000", "secret"), ("http://", "secret"), (None, None), (None, "secret\nmore")]
+)
 def test_a_bad_address_or_key_is_refused_at_once_and_not_shown(url, key):
     with pytest.raises(ValueError, match=r"URL|key") as raised:
         Kith(url, key)
