@@ -29,10 +29,11 @@ def demo():
             "KITH_URL": str(server.http.base_url).rstrip("/"),
             "KEY": (folder / "demo/admin.key").read_text().strip(),
         }
+        variables |= {"KITH_API_KEY": variables["KEY"], "PYTHONPATH": str(ROOT / "client")}
 
-        def run(script, cwd=folder):
+        def run(script, cwd=folder, interpreter=("bash", "-euc")):
             script = script.replace("http://127.0.0.1:8000", variables["KITH_URL"])
-            done = subprocess.run(["bash", "-euc", script], env=variables, cwd=cwd, capture_output=True, text=True)
+            done = subprocess.run([*interpreter, script], env=variables, cwd=cwd, capture_output=True, text=True)
             assert done.returncode == 0, script + done.stdout + done.stderr
             assert '"type":"about:blank"' not in done.stdout, script + done.stdout
             return done.stdout
@@ -51,6 +52,14 @@ def test_the_commands_work(demo, folder, page):
     run, _ = demo
 
     assert run("\n".join(COMMANDS[page]), folder)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/client.md"])
+def test_the_clients_examples_work(demo, folder, page):
+    run, _ = demo
+    blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
+
+    assert run("\n".join(blocks), folder, (sys.executable, "-c"))
 
 
 def test_every_setting_command_and_model_is_documented():
