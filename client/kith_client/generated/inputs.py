@@ -287,6 +287,8 @@ class AudienceParameters(Paging, total=False):
     """An advert's or an app's words."""
     target: Literal["users", "communities"]
     """What to list. Default: 'users'."""
+    filter: str
+    """Only those whose attributes pass, such as `country == 'de'`."""
 
 
 ExpertModel = Literal["auto", "best_answers", "pagerank", "hits"]
