@@ -77,8 +77,8 @@ class RequestBuilder:
         request = ListRequest(result_type, query, given["n"], now, cursor, excluded, given.get("max_impressions"))
         if given.get("boost"):
             rules = self._boost_rules(table, asked, user)
-            boosts = (Boost(self._mask(table, condition, blocking), math.log(by)) for condition, by in rules if by != 1)
-            request.boosts = tuple(boost for boost in boosts if boost.matches.any())
+            masks = [(self._mask(table, condition, blocking), by) for condition, by in rules if by != 1]
+            request.boosts = tuple(Boost(mask, math.log(by) if mask.any() else 0.0) for mask, by in masks)
         request.arrangement = self._arrangement(given)
         return request
 

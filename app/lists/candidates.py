@@ -69,7 +69,7 @@ class Candidates:
     def _score_further(self, model: Recommender, query: RecQuery) -> Scored:
         """The model's scores for the most popular that are eligible, and for what the boosts favour."""
         world, wanted = self._world, [self._most_popular(query.eligible, RANKED_RESULTS)]
-        for boost in self._request.boosts:
+        for boost in (boost for boost in self._request.boosts if boost.log_factor):
             favoured = _both(query.eligible, boost.matches if boost.log_factor > 0 else ~boost.matches)
             wanted.append(model.recommend(world, replace(query, eligible=favoured)).best(REACHED_BY_A_BOOST).ids)
             wanted.append(self._most_popular(favoured, REACHED_BY_A_BOOST))

@@ -55,6 +55,7 @@ class Page(NamedTuple):
 class Boost(NamedTuple):
     matches: Mask  # by number
     log_factor: float
+    """0 if nothing matches, so that no further candidates are scored for it."""
 
 
 class Quota(NamedTuple):
