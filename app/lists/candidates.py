@@ -45,7 +45,8 @@ class Candidates:
         own: Scored | None = None,
     ) -> None:
         self._world, self._request, self._model, self._ready, self._own = world, request, model, ready, own
-        self._scored: list[Scored] = []
+        self.scored: list[Scored] = []
+        """The tiers that the model has scored so far."""
 
     def __iter__(self) -> Iterator[Scored]:
         world, model = self._world, self._model
@@ -60,11 +61,11 @@ class Candidates:
 
     def unscored(self, ids: Array) -> Mask:
         """Which of these results the model had no basis for."""
-        return absent(ids, np.concatenate([NOTHING.ids, *(tier.ids for tier in self._scored)]))
+        return absent(ids, np.concatenate([NOTHING.ids, *(tier.ids for tier in self.scored)]))
 
     def _noted(self, tier: Scored) -> Scored:
-        self._scored.append(on_request_scale(tier, self._model, self._request))
-        return self._scored[-1]
+        self.scored.append(on_request_scale(tier, self._model, self._request))
+        return self.scored[-1]
 
     def _score_further(self, model: Recommender, query: RecQuery) -> Scored:
         """The model's scores for the most popular that are eligible, and for what the boosts favour."""
@@ -80,7 +81,7 @@ class Candidates:
 
     def _popular(self, eligible: Mask | None) -> Iterator[Scored]:
         """Everything, scored under the model's last by the logarithm of its share of the top count."""
-        floor = min([0.0, *(float(tier.scores[-1]) for tier in self._scored if len(tier.ids))])
+        floor = min([0.0, *(float(tier.scores[-1]) for tier in self.scored if len(tier.ids))])
         top_count = None
         for ids, counts in self._by_popularity(eligible):
             if len(ids):

@@ -34,7 +34,6 @@ def _scored(world: World, request: ListRequest, model: Any, numbers: Array, kind
         term = None if kind is None else world.terms.number(kind)
         return NOTHING if term == NOBODY else model.complete(world, numbers, term, eligible)
     compare = model.similar_users if request.result_type is PEOPLE else model.similar
-    narrowing = () if eligible is None else (eligible,)
-    found = joined(*(compare(world, number, *narrowing) for number in numbers.tolist()))
+    found = joined(*(compare(world, number, eligible) for number in numbers.tolist()))
     ids, positions = np.unique(found.ids, return_inverse=True)
     return Scored(ids, np.bincount(positions, found.scores, len(ids)))

@@ -55,7 +55,7 @@ class ListCache:
     def score(self, users: list[int], eligible: Mask | None) -> list[Scored]:
         """Each user's best among the eligible. A change that arrives meanwhile leaves it stale for later requests."""
         stamps, version = list(map(self._stamp, users)), self._new_items_version()
-        ids, scores = self._model.recommend_many(self._world, np.array(users, np.int32), REMEMBERED_LENGTH)
+        ids, scores = self._model.recommend_many(self._world, np.array(users, np.int32), REMEMBERED_LENGTH, eligible)
         lengths = np.count_nonzero(ids != NOBODY, axis=1).tolist()
         lists = [Scored(ids[row, :length], scores[row, :length]) for row, length in enumerate(lengths)]
         if len(self._remembered) >= REMEMBERED_LISTS:

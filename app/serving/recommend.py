@@ -1,20 +1,20 @@
 """The list pipeline in a server: from cached lists on the event loop where they suffice, or else in a thread."""
 
-from collections.abc import Iterator
-from contextlib import suppress
-from functools import partial
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from app.data.rows import Mask
+from app.data.sets import absent
 from app.data.trials import trials_are_ready
 from app.data.visitors import visitors_are_ready
 from app.lists.building import WouldBlock
 from app.lists.candidates import Candidates, gives_log_odds
 from app.lists.pipeline import make_page
 from app.lists.request import COMMUNITIES, ITEMS, PEOPLE, RANKED_RESULTS, ListRequest, Page
-from app.models.base import Reason, Scored
+from app.models.base import NOTHING, Reason, Scored, joined
 from app.models.communities import reasons as community_reasons
 from app.models.friends import reasons as friend_reasons
 from app.models.items import reasons as item_reasons
@@ -26,46 +26,56 @@ from app.serving.state import State
 class Recommended(NamedTuple):
     page: Page
     model: str
-    candidates: Candidates | None
-    """None if cached lists filled the page."""
+    scored: Sequence[Scored]
+    """The tiers that the model scored."""
+    fell_back: bool = False
+    """Whether any result is there for its popularity alone."""
 
     def filler(self, request: ListRequest) -> Mask:
-        """Which results the model did not choose: those that are only popular, and those pinned."""
+        """Which results the model did not choose: those that are only popular, pinned or on trial."""
         ids = self.page.results.ids
         pinned = np.isin(ids, [item for _, item in request.arrangement.pins])
-        return pinned | self.candidates.unscored(ids) if self.candidates else pinned
-
-    @property
-    def fell_back(self) -> bool:
-        """Whether any result is there for its popularity alone."""
-        return self.candidates is not None and bool(self.candidates.unscored(self.page.results.ids).any())
+        return pinned | absent(ids, joined(NOTHING, *self.scored).ids)
 
 
 async def recommend(runtime: Runtime, state: State, request: ListRequest, model_name: str) -> Recommended:
-    world, task, query = state.world, request.result_type.task, request.query
+    task, query = request.result_type.task, request.query
     model = await runtime.model(state, TASKS[task][model_name])
-    page_from = partial(make_page, world, request, fatigue=gives_log_odds(model), complete=True)
     ready = own = None
-    threads = runtime.score if model_name == "auto" and len(query.liked) else runtime.compute
     if model_name == "auto" and model is not None and query.seen == "exclude" and not len(query.liked):
         cache, quick = state.list_caches[task], _is_quick(state, request)
         ready = cache.ready(query.user)
-        if quick and ready is not None and _may_fill(ready, request):
-            with suppress(WouldBlock):
-                return Recommended(page_from(_and_no_more(ready)), model_name, None)
+        if quick and ready and _may_fill(ready, request) and (page := _cached_page(state, request, [ready])):
+            return Recommended(page, model_name, [ready])
         own = cache.recall(query.user, query.eligible)
         if own is None and (quick or ready is None):
             own = await state.batchers[task].submit(runtime.score, query.user, query.eligible)
-        if quick:
-            with suppress(WouldBlock):
-                return Recommended(page_from(_and_no_more(ready, own)), model_name, None)
-    candidates = Candidates(world, request, model, ready, own)
-    return Recommended(await threads(page_from, candidates), model_name, candidates)
+        tiers = [tier for tier in (ready, own) if tier]
+        if quick and (page := _cached_page(state, request, tiers)):
+            return Recommended(page, model_name, tiers)
+
+    def from_all_tiers() -> Recommended:
+        candidates = Candidates(state.world, request, model, ready, own)
+        page = make_page(state.world, request, candidates, fatigue=gives_log_odds(model), complete=True)
+        return Recommended(page, model_name, candidates.scored, bool(candidates.unscored(page.results.ids).any()))
+
+    # A session's list is many short steps, over which several threads would only fight for the interpreter.
+    return await (runtime.score if model_name == "auto" and len(query.liked) else runtime.compute)(from_all_tiers)
 
 
-def _and_no_more(*tiers: Scored | None) -> Iterator[Scored]:
-    yield from (tier for tier in tiers if tier is not None)
-    raise WouldBlock
+class _Uncached:
+    """Stands for the tiers after the cached ones."""
+
+    def __iter__(self) -> Iterator[Scored]:
+        raise WouldBlock
+
+
+def _cached_page(state: State, request: ListRequest, tiers: list[Scored]) -> Page | None:
+    """None if the page needs more than these tiers of `auto`."""
+    try:
+        return make_page(state.world, request, chain(tiers, _Uncached()), complete=True)
+    except WouldBlock:
+        return None
 
 
 def _may_fill(ready: Scored, request: ListRequest) -> bool:

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 
-from app.serving import state as state_module
+from app.data import ties
 from app.serving.batching import Batcher
 from tests.town import ANA, ITEMS, edge, rating, settle
 
@@ -43,7 +43,7 @@ def test_a_users_own_feedback_ends_their_ready_and_remembered_lists(city):
 
 
 def test_a_follower_who_turns_private_leaves_a_stars_other_followers_their_lists(city, monkeypatch):
-    monkeypatch.setattr(state_module, "DILUTING_TIES", 20)
+    monkeypatch.setattr(ties, "DILUTING_TIES", 20)
 
     city.write("users", {"id": "follower-0", "private_ties": True})
 

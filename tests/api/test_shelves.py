@@ -56,7 +56,8 @@ def test_a_filter_narrows_every_list_and_keeps_its_best(shop, path, parameters):
     filtered = [result["id"] for result in shop.everything(path, n=7, filter="odd and k > 20", **parameters)]
 
     assert passing
-    assert filtered == passing
+    assert filtered[: len(passing)] == passing  # A list of similar things reaches further with a filter.
+    assert all(k % 2 and k > 20 for k in numbers(filtered))
 
 
 def test_experts_are_filtered(shop):
