@@ -60,6 +60,8 @@ class Kind:
     example: dict[str, Any]
     scope: str = "write"
     """What a key needs to write it."""
+    most_records: int | None = None
+    """For the kinds that every request may have to consult."""
     replaced_whole: bool = False
     """Whether a field that a write leaves out returns to its default, rather than keeping its value."""
 

@@ -1,5 +1,6 @@
 """Every record kind, declared once. Tables, routes, imports, exports and arrays are derived from this."""
 
+from app import limits
 from app.data.fields import NEVER, UNKNOWN_TIME, Field, Kind, Type
 
 EDGE_KINDS = ("friend", "follow", "trust", "request", "dismiss", "mute", "block")
@@ -263,6 +264,7 @@ BLOCKLIST = Kind(
     (ID, _choice("verdict", BLOCKLIST_VERDICTS, "The verdict on a text that holds it.")),
     {"id": "bad.example", "verdict": "spam"},
     scope="moderate",
+    most_records=limits.BLOCKLIST_ENTRIES,
 )
 EVENT_KINDS = Kind(
     "event_kinds",
@@ -276,6 +278,7 @@ EVENT_KINDS = Kind(
     ),
     {"id": "view", "consumes": False},
     scope="admin",
+    most_records=limits.EVENT_KINDS,
 )
 SCENARIOS = Kind(
     "scenarios",
@@ -289,6 +292,7 @@ SCENARIOS = Kind(
     ),
     {"id": "home", "route": "recommendations/items", "parameters": {"n": 12}},
     scope="admin",
+    most_records=limits.SCENARIOS,
 )
 TERMS = Kind("terms", "Tags, event kinds and posts' ids, numbered so that records hold integers.", ("id",), (ID,), {})
 FIELD_TYPES = Kind(

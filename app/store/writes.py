@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -9,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.data.fields import NOBODY, Field, Kind, Type
-from app.data.kinds import ANSWERS, QUESTIONS, STORED_KINDS, USERS
+from app.data.kinds import ANSWERS, ID, POST_DECISIONS, POSTS, QUESTIONS, STORED_KINDS, USERS
+from app.errors import InvalidInput
 from app.store import audit, field_types, results
 from app.store.batch import Batch, as_parameter, given_sql
 from app.store.log import Write
@@ -81,9 +83,13 @@ def _store(write: Write, numbering: Numbering, batch: Batch) -> list[int]:
         columns["attributes"] = field_types.merge_attributes(write, kind, columns["id"], columns["n"], given)
     if "vector" in columns:
         field_types.fix_vector_length(write, columns["id"], columns["vector"])
+    if kind in POSTS.values():
+        _withdraw_clearances(write, kind, columns)
     if "credit" in columns:
         results.add_credits(write, kind, columns)
     superseded = _upsert(write, kind, columns, batch.default_at)
+    if kind.most_records:
+        _require_room(write, kind, kind.most_records)
     if kind is ANSWERS and {"accepted", "question"} & columns.keys():
         _withdraw_other_acceptances(write, columns["n"])
     return superseded
@@ -137,6 +143,27 @@ def _upsert_sql(kind: Kind, fields: tuple[Field, ...], timed: bool) -> str:
         f"ORDER BY {key_names}, {'at DESC, ' if kind.latest_wins else ''}arrival DESC "
         f"ON CONFLICT ({key_names}) DO {action if updates else 'NOTHING'}"
         + (f" WHERE excluded.at >= {kind.name}.at OR {kind.name}.at > clock_timestamp()" if kind.latest_wins else "")
+    )
+
+
+def _require_room(write: Write, kind: Kind, most: int) -> None:
+    if write.db.exec_driver_sql(f"SELECT count(*) FROM {kind.name} WHERE present").scalar_one() > most:
+        raise InvalidInput(f"At most {most:,} records of {kind.name} can be stored. Delete some first.")
+
+
+def _withdraw_clearances(write: Write, kind: Kind, columns: Mapping[str, Any]) -> None:
+    """An `ok` on a post holds for the words that the moderator read, so an edit has it judged again."""
+    texts = [kind[name] for name in ("text", "title", "description") if name in columns]
+    cleared = f"post_decisions WHERE kind = {list(POSTS.values()).index(kind)} AND verdict = 0"
+    if not (texts and write.db.exec_driver_sql(f"SELECT EXISTS (SELECT FROM {cleared})").scalar_one()):
+        return
+    edited = " OR ".join(f'stored."{field.name}" <> given."{field.name}"' for field in texts)
+    write.logged(
+        POST_DECISIONS,
+        f"DELETE FROM {cleared} AND post IN (SELECT terms.n FROM {given_sql([ID, *texts])} "
+        f"JOIN {kind.name} AS stored USING (id) JOIN terms USING (id) WHERE stored.present AND ({edited}))",
+        [as_parameter(field, columns[field.name]) for field in (ID, *texts)],
+        also=audit.entries_on_delete(replace(write, by="an edit"), POST_DECISIONS),
     )
 
 

@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from app import limits
 from tests.town import rating
 
 
@@ -106,3 +107,23 @@ def test_the_status_shows_how_each_kind_in_use_is_read(kith):
         ("tag", "interest", True, True),
         ("view", "interest", False, False),
     ]
+
+
+def test_an_edit_withdraws_a_posts_clearance_and_no_removal(kith):
+    verdicts = {"edited": "ok", "resent": "ok", "removed": "spam"}
+    kith.write("comments", *({"id": name, "text": "Nice"} for name in verdicts))
+    kith.write("post_decisions", *({"kind": "comment", "post": k, "verdict": v} for k, v in verdicts.items()))
+
+    kith.write("comments", *({"id": name, "text": "Nice" if name == "resent" else "Buy now"} for name in verdicts))
+
+    assert [row["post"] for row in kith.everything("post_decisions")] == ["resent", "removed"]
+    assert [(e["post"], e["by"]) for e in kith.everything("audit") if e["verdict"] == "cleared"] == [
+        ("edited", "an edit")
+    ]
+
+
+def test_declared_kinds_are_limited_in_number(kith):
+    kith.write("event_kinds", *({"id": f"kind-{k}"} for k in range(limits.EVENT_KINDS)))
+
+    assert kith.http.post("/v1/event_kinds", json=[{"id": "one-more"}]).status_code == 422
+    assert kith.write("event_kinds", {"id": "kind-0", "public": True})["written"] == 1
