@@ -24,6 +24,7 @@ from app.models.blend.network import TrainingBatch, fit_linear, fit_network
 from app.models.blend.sparse import Sparse
 
 FOLDS = 4
+UNITS = 32  # of each fold's network
 LINEAR_FROM, NETWORK_FROM = 30, 200  # queries with a right answer among their candidates
 LINEAR_SAMPLE = 3000  # queries. More do not move a linear fit.
 LEAST_SPREAD = 0.02  # An input that hardly varies is not blown up by standardising.
@@ -67,7 +68,7 @@ def fixed_blend(prior: Mapping[str, float], signals: tuple[str, ...], statistics
     return Blend.fixed(features, np.arange(len(features)) < len(signals), weights)
 
 
-def fit_pool(pool: ExamplePool, training: Training, *, task: str, size: int = 0) -> Blend:
+def fit_pool(pool: ExamplePool, training: Training, *, task: str, size: int = 0, units: int = UNITS) -> Blend:
     """The blend that ranks the examples best; a single signal, if that clearly does better.
 
     The pool's prior is the whole blend when there is too little to learn from, what a fit is shrunk towards, and the
@@ -78,7 +79,7 @@ def fit_pool(pool: ExamplePool, training: Training, *, task: str, size: int = 0)
         return pool.prior
     blend, scores = pool.prior, pool.prior.apply(held.inputs)
     if pool.useful >= LINEAR_FROM:
-        blend, scores = _follow_winner(held, pool.prior, *_learn(pool, held, training))
+        blend, scores = _follow_winner(held, pool.prior, *_learn(pool, held, training, units))
     ranked = {"auto": scores}
     if "popular" in blend.features:
         ranked["popular"] = held.inputs[:, blend.features.index("popular")]
@@ -88,7 +89,7 @@ def fit_pool(pool: ExamplePool, training: Training, *, task: str, size: int = 0)
     return replace(blend, scores=tuple(figures))
 
 
-def _learn(pool: ExamplePool, held: Validation, training: Training) -> tuple[Blend, Array]:
+def _learn(pool: ExamplePool, held: Validation, training: Training, units: int) -> tuple[Blend, Array]:
     """The average of the folds' rankers, and each validation query's scores from the one that did not see it."""
     (examples, queries), fixed = pool.training(), pool.prior
     rng = np.random.default_rng(training.seed)
@@ -106,7 +107,7 @@ def _learn(pool: ExamplePool, held: Validation, training: Training) -> tuple[Ble
     examples = examples._replace(inputs=examples.inputs @ standardise.T)
     prior = (fixed.linear * spreads)[varies].astype(np.float32)
     start = fit_linear(examples.where(sample), prior, prior)
-    shared = examples, fold_of[queries], sample, prior, start, training.seed
+    shared = examples, fold_of[queries], sample, prior, start, units, training.seed
     bounds = np.where(varies, [low, high], [[-1e9], [1e9]])[:, : len(fixed.features)]
     base = replace(fixed, bounds=np.ascontiguousarray(bounds, np.float32))
     rankers = [
@@ -120,14 +121,16 @@ def _learn(pool: ExamplePool, held: Validation, training: Training) -> tuple[Ble
     return _average(rankers), scores
 
 
-def _fit_ranker(shared: tuple[TrainingBatch, Array, Array, Array, Array, int], fold: int) -> tuple[Array, Array, Array]:
+def _fit_ranker(
+    shared: tuple[TrainingBatch, Array, Array, Array, Array, int, int], fold: int
+) -> tuple[Array, Array, Array]:
     """The linear, hidden and output weights that are learned without one fold."""
-    examples, folds, sample, prior, start, seed = shared
+    examples, folds, sample, prior, start, units, seed = shared
     rows, sample = np.flatnonzero(folds != fold), sample[folds[sample] != fold]
     linear = fit_linear(examples.where(sample), prior, start) if len(sample) else prior
     if len(folds) < NETWORK_FROM or not len(rows):
         return linear, np.empty((0, len(linear)), np.float32), linear[:0]
-    return fit_network(examples, rows, linear, np.random.default_rng([seed, fold]))
+    return fit_network(examples, rows, linear, units, np.random.default_rng([seed, fold]))
 
 
 def _average(rankers: list[Blend]) -> Blend:

@@ -5,7 +5,7 @@ import numpy as np
 
 from app.data.rows import Array
 
-FREE, _BARRED = -1, -2
+FREE = -1
 _SPARSE = "i8[::1], i4[::1], f4[::1]"
 
 
@@ -14,6 +14,17 @@ def _mark(ids: Array, slots: Array, mark: int) -> None:
     for number in ids:
         if 0 <= number < len(slots):
             slots[number] = mark
+
+
+@numba.njit(inline="always")
+def _add(number: int, value: float, slots: Array, found: Array, sums: Array, size: int) -> int:
+    """Add to the number's sum, or start one at `size`, and return the new size. A branch could not be predicted."""
+    column, end = np.uint32(number), np.uint32(size)  # Unsigned, an index needs no check for being negative.
+    is_new = slots[column] == FREE
+    slot = end if is_new else np.uint32(slots[column])
+    slots[column], found[end], sums[end] = slot, number, 0
+    sums[slot] += value
+    return size + is_new
 
 
 @numba.njit(f"Tuple(({_SPARSE}))({_SPARSE}, {_SPARSE}, i8[::1], i4[::1], i8, i4[::1])", cache=True, nogil=True)
@@ -28,22 +39,17 @@ def multiply(
             if 0 <= ids[k] < len(rows) - 1 and values[k] != 0:
                 work += min(rows[ids[k] + 1] - rows[ids[k]], reading)
         room += min(work, len(slots))
-    bounds, found, sums, size = np.empty(len(starts), np.int64), np.empty(room, np.int32), np.empty(room, np.float32), 0
-    bounds[0] = 0
+    bounds, size = np.zeros(len(starts), np.int64), 0
+    found, sums = np.empty(room + 2, np.int32), np.empty(room + 2, np.float32)  # The last takes what is barred.
+    sums[-1] = 0
     for query in range(len(starts) - 1):
-        _mark(barred[barred_starts[query] : barred_starts[query + 1]], slots, _BARRED)
+        _mark(barred[barred_starts[query] : barred_starts[query + 1]], slots, room + 1)
         for k in range(starts[query], starts[query + 1]):
             row, value = ids[k], values[k]
             if not 0 <= row < len(rows) - 1 or value == 0:
                 continue
             for cell in range(rows[row], min(rows[row + 1], rows[row] + reading)):
-                column = columns[cell]
-                slot = slots[column]
-                if slot == FREE:
-                    slots[column], found[size], sums[size] = size, column, value * cells[cell]
-                    size += 1
-                elif slot >= 0:
-                    sums[slot] += value * cells[cell]
+                size = _add(columns[np.uint64(cell)], value * cells[np.uint64(cell)], slots, found, sums, size)
         _mark(found[bounds[query] : size], slots, FREE)
         _mark(barred[barred_starts[query] : barred_starts[query + 1]], slots, FREE)
         bounds[query + 1] = size
@@ -64,23 +70,21 @@ def fuse(
         starts[row + 1 : row + size + 1] += starts[row]
         room += (starts[row + size] - starts[row]) * (queries if size == 1 else 1)
         row += size
-    bounds, found, sums, used = np.zeros(queries + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.float32), 0
+    bounds, used = np.zeros(queries + 1, np.int64), 0
+    found, sums = np.empty(room + 2, np.int32), np.empty(room + 2, np.float32)  # The last takes what is barred.
+    sums[-1] = 0
     for query in range(queries):
-        _mark(barred[barred_starts[query] : barred_starts[query + 1]], slots, _BARRED)
+        _mark(barred[barred_starts[query] : barred_starts[query + 1]], slots, room + 1)
         first_row = 0
         for part, size in enumerate(sizes):
             row, first_row = first_row + query % size, first_row + size
             largest = np.float32(1e-30)
-            for k in range(starts[row], starts[row + 1]):
-                largest = max(largest, values[k])
+            row_ids, row_values = ids[starts[row] : starts[row + 1]], values[starts[row] : starts[row + 1]]
+            for value in row_values:
+                largest = max(largest, value)
             factor = np.float32(weights[part] / np.sqrt(largest))
-            for k in range(starts[row], starts[row + 1]):
-                slot, score = slots[ids[k]], factor * np.sqrt(max(values[k], np.float32(0)))
-                if slot == FREE:
-                    slots[ids[k]], found[used], sums[used] = used, ids[k], score
-                    used += 1
-                elif slot >= 0:
-                    sums[slot] += score
+            for k in range(len(row_ids)):
+                used = _add(row_ids[k], factor * np.sqrt(max(row_values[k], np.float32(0))), slots, found, sums, used)
         _mark(found[bounds[query] : used], slots, FREE)
         _mark(barred[barred_starts[query] : barred_starts[query + 1]], slots, FREE)
         bounds[query + 1] = used

@@ -8,7 +8,6 @@ from app.data.rows import Array
 
 SHRINKAGE = 30.0  # The prior counts for about as many queries.
 NEWTON_ROUNDS = 12
-UNITS = 32
 BATCH = 32  # queries
 STEPS, FEWEST_EPOCHS, MOST_EPOCHS = 1000, 5, 20  # STEPS, unless that is fewer or more passes over the queries
 RATE, WEIGHT_DECAY = 0.004, 0.5
@@ -54,12 +53,12 @@ def fit_linear(examples: TrainingBatch, prior: Array, start: Array) -> Array:
 
 
 def fit_network(
-    examples: TrainingBatch, rows: Array, linear: Array, rng: np.random.Generator
+    examples: TrainingBatch, rows: Array, linear: Array, units: int, rng: np.random.Generator
 ) -> tuple[Array, Array, Array]:
     """Linear, hidden and output weights for the queries in `rows`, by AdamW (Loshchilov and Hutter, 2019)."""
     queries, size = len(rows), len(linear)
-    weights = np.concatenate([linear, rng.normal(0, size**-0.5, size * UNITS), np.zeros(UNITS)], dtype=np.float32)
-    linear, hidden, output = weights[:size], weights[size:-UNITS].reshape(size, UNITS), weights[-UNITS:]
+    weights = np.concatenate([linear, rng.normal(0, size**-0.5, size * units), np.zeros(units)], dtype=np.float32)
+    linear, hidden, output = weights[:size], weights[size:-units].reshape(size, units), weights[-units:]
     momentum, energy = np.zeros_like(weights), np.zeros_like(weights)
     steps = int(np.clip(STEPS, FEWEST_EPOCHS * queries / BATCH, MOST_EPOCHS * queries / BATCH))
     order = np.concatenate([rng.permutation(rows) for _ in range(steps * BATCH // queries + 1)])

@@ -1,6 +1,6 @@
 """How much work a fit and a list get, by the size of the data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -13,6 +13,8 @@ class Config:
     """Of the singular value decomposition."""
     als_factors: int
     """0 leaves that signal out: it adds nothing on large data."""
+    units: int
+    """Hidden units in each of the blend's networks."""
     folds: int
     """Hold-outs, for each of which the signals are fitted anew. Few users need several to give enough examples."""
     fold_users: int
@@ -22,15 +24,11 @@ class Config:
     """If not, the hold-out is under 1% of the data, and the slow signals serve as they were fitted without it."""
 
 
-CONFIGS = (
-    Config(up_to=150_000, neighbours=100, rank=192, als_factors=32, folds=4, fold_users=3_000, newcomer_folds=5),
-    Config(up_to=500_000, neighbours=100, rank=192, als_factors=32, folds=2, fold_users=6_000, newcomer_folds=2),
-    Config(up_to=1_500_000, neighbours=200, rank=512, als_factors=0, folds=1, fold_users=12_000, newcomer_folds=0),
-    Config(up_to=10_000_000, neighbours=64, rank=64, als_factors=0, folds=1, fold_users=6_000, newcomer_folds=0),
-    Config(
-        up_to=1e18, neighbours=50, rank=64, als_factors=0, folds=1, fold_users=10_000, newcomer_folds=0, refit=False
-    ),
-)
+_SMALL = Config(150_000, neighbours=100, rank=192, als_factors=32, units=32, folds=4, fold_users=3000, newcomer_folds=5)
+_MEDIUM = replace(_SMALL, up_to=500_000, folds=2, fold_users=6000, newcomer_folds=2)
+_LARGE = Config(1.5e6, neighbours=200, rank=512, als_factors=0, units=32, folds=1, fold_users=12_000, newcomer_folds=0)
+_HUGE = replace(_LARGE, up_to=1e7, neighbours=48, rank=64, units=10, fold_users=4000)
+CONFIGS = (_SMALL, _MEDIUM, _LARGE, _HUGE, replace(_HUGE, up_to=1e18, fold_users=8000, refit=False))
 """Chosen so that a refresh takes at most 8 times as long as plain ALS, and a list under a millisecond."""
 
 

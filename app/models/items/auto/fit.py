@@ -60,8 +60,8 @@ class Learner:
     def fit(self) -> Auto:
         pools = self.pools()
         slow_signals = self.collect(*pools)
-        size, task = len(self.content.items), self.catalogue.task
-        blend, newcomer_blend = (fit_pool(pool, self.training, task=task, size=size) for pool in pools)
+        size, task, units = len(self.content.items), self.catalogue.task, self.config.units
+        blend, newcomer_blend = (fit_pool(pool, self.training, task=task, size=size, units=units) for pool in pools)
         recall = pools[0].recall
         del pools
         data = replace(self.training_data(), fitted=slow_signals)

@@ -49,7 +49,7 @@ def _neighbour_scores(
     columns: Array, out: Array,
 ) -> None:  # fmt: skip
     (starts, items), (rows, neighbours, values) = own, table
-    hit_columns, hit_values = np.empty(ids.shape[1] + 1, np.int32), np.empty(ids.shape[1] + 1, np.float32)
+    hit_columns, hit_values = np.empty(ids.shape[1] + 1, np.uint32), np.empty(ids.shape[1] + 1, np.float32)
     for query in range(len(ids)):
         for column, item in enumerate(ids[query]):
             if 0 <= item < len(columns):
@@ -60,9 +60,10 @@ def _neighbour_scores(
                 weighs |= weights[weighting, k] != 0
             if not weighs or item >= len(rows) - 1:
                 continue
-            for cell in range(rows[item], rows[item + 1]):  # Without a branch, which could not be predicted.
-                column = columns[neighbours[cell]]
-                hit_columns[hits], hit_values[hits] = column, values[cell]
+            # No branch, which could not be predicted, and unsigned indexes, which need no check for being negative.
+            for cell in range(np.uint64(rows[item]), np.uint64(rows[item + 1])):
+                column = columns[np.uint32(neighbours[cell])]
+                hit_columns[np.uint32(hits)], hit_values[np.uint32(hits)] = column, values[cell]
                 hits += column >= 0
             for feature, weighting in enumerate(weightings):
                 sums, weight = out[feature, query], weights[weighting, k]
