@@ -20,7 +20,6 @@ from app.models.items.feedback import COMMENT, MEANING, TAG, EventWeights, merge
 HIDDEN_SHARE = 0.2
 CUTS = 4  # queries from one user's hidden steps, if they are dated
 SESSION_STEPS, VISITOR_SHARE = 20, 1 / 3  # Of the users with up to so many dated steps, this share is hidden whole.
-RECENT_POOL = 3  # times as many users as a fold takes: the latest active, from whom it draws
 MOST_RECORDS = 5_000  # of a user who is held out
 NEWCOMER_SHARE, NEWCOMERS = 0.2, 4_000  # of the users with ties, in one fold; and in all folds together
 ANSWER_DECAY = 0.5  # The k-th answer after a dated cut weighs k to the minus this.
@@ -121,14 +120,19 @@ def hide_latest(feedback: Feedback, users: Array, rng: np.random.Generator) -> F
 
 
 def training_folds(feedback: Feedback, config: Config, barred: Array, rng: np.random.Generator) -> Iterator[Fold]:
-    """Each hides the latest steps of up to half of the users, none `barred`. Later folds hide twice as much."""
+    """Each hides the latest steps of up to half of the users, none `barred`. Later folds hide twice as much.
+
+    The users are the latest to have been active, since a model is asked about the time after its fit.
+    """
     users = rng.permutation(np.setdiff1d(feedback.testable(), barred))
-    users = users[np.argsort(-feedback.latest[users], kind="stable")[: RECENT_POOL * config.folds * config.fold_users]]
-    for number in range(config.folds):
+    size = min((len(users) + 1) // 2, config.fold_users)
+    users = users[np.argsort(-feedback.latest[users], kind="stable")]
+    left_out = users[config.folds * size :]
+    since = feedback.latest[left_out[0]] if len(left_out) else np.inf
+    users = users[: config.folds * size]
+    for number in range(config.folds if size else 0):
         users = users[::-1] if number % 2 else rng.permutation(users)
-        chosen = users[: min((len(users) + 1 - number % 2) // 2, config.fold_users)]
-        if len(chosen):
-            yield _training_fold(feedback, chosen, 1 + number // 2, rng)
+        yield _training_fold(feedback, users[:size], 1 + number // 2, since, rng)
 
 
 def newcomer_folds(feedback: Feedback, config: Config, tied: Mask, rng: np.random.Generator) -> Iterator[Fold]:
@@ -142,12 +146,16 @@ def newcomer_folds(feedback: Feedback, config: Config, tied: Mask, rng: np.rando
             yield _fold(feedback, chosen, sequences, start, np.arange(len(chosen)), start, _lengths(sequences), 0)
 
 
-def _training_fold(feedback: Feedback, users: Array, fifths: int, rng: np.random.Generator) -> Fold:
-    """A visitor's session is not in the fit, and a member's history is. Hiding some sequences whole teaches both."""
+def _training_fold(feedback: Feedback, users: Array, fifths: int, since: float, rng: np.random.Generator) -> Fold:
+    """A visitor's session is not in the fit, and a member's history is. Hiding some sequences whole teaches both.
+
+    So is every short one that began after `since`, the last time that a user outside the folds was active.
+    """
     sequences, dated = feedback.sequences(users, rng), feedback.latest[users] != UNKNOWN_TIME
     lengths = _lengths(sequences)
     first = np.maximum(lengths - np.where(dated, fifths, 1) * _fifth(lengths), 1)
-    is_visitor = dated & (lengths <= SESSION_STEPS) & (rng.random(len(users)) < VISITOR_SHARE)
+    is_new = np.minimum.reduceat(sequences.rows.at, sequences.starts[:-1]) > since
+    is_visitor = dated & (lengths <= SESSION_STEPS) & (is_new | (rng.random(len(users)) < VISITOR_SHARE))
     first[is_visitor] = 1
     counts = np.minimum(lengths - first, np.select([is_visitor, dated], [SESSION_STEPS, CUTS], 1))
     owners = np.arange(len(users)).repeat(counts)
