@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from app.data.rows import Array, Groups, Rows
+from app.data.rows import Groups, Rows
 from app.data.ties import tie_graph
 from app.data.world import World
 from app.models.base import Training
@@ -23,14 +23,15 @@ from app.models.items.auto.live import Momentum
 from app.models.items.auto.model import Auto
 from app.models.items.auto.profiles import Profiles
 from app.models.items.auto.queries import Queries
-from app.models.items.auto.ranker import Retriever, prior_blend
-from app.models.items.auto.signal import TrainingData
+from app.models.items.auto.ranker import CANDIDATES, RetrievalWeights, Retriever, prior_blend
+from app.models.items.auto.signal import FittedSignals, TrainingData
 from app.models.items.auto.signals import NEWCOMER_SIGNALS, SIGNALS
 from app.models.items.auto.similar_users import SimilarUsers
 from app.models.items.feedback import PUBLIC, TAG, isolated_items, merge
 from app.models.items.similar import SimilarItems
 
 BATCH = 128
+TUNING_QUERIES = 1500
 SLIGHT = 0.01  # of the pairs. What is rarer, such as repeats among ratings, is not learned, and the prior stands.
 
 
@@ -59,7 +60,7 @@ class Learner:
 
     def fit(self) -> Auto:
         pools = self.pools()
-        slow_signals = self.collect(*pools)
+        weights, slow_signals = self.collect(*pools)
         size, task, units = len(self.content.items), self.catalogue.task, self.config.units
         blend, newcomer_blend = (fit_pool(pool, self.training, task=task, size=size, units=units) for pool in pools)
         recall = pools[0].recall
@@ -71,10 +72,10 @@ class Learner:
         few_are_isolated = users[data.isolated].sum() < SLIGHT * users.sum()
         return Auto(
             catalogue=self.catalogue,
-            retriever=Retriever.fit(SIGNALS, data),
+            retriever=Retriever.fit(SIGNALS, data, weights),
             blend=blend,
             familiar=(users > 0) & ~(data.isolated & few_are_isolated),
-            newcomer_retriever=Retriever.fit(NEWCOMER_SIGNALS, data),
+            newcomer_retriever=Retriever.fit(NEWCOMER_SIGNALS, data, {}),
             newcomer_blend=newcomer_blend,
             cold_start=ColdStart.fit(self.world, self.content, users),
             momentum=Momentum.fit(data, self.catalogue.popularity(self.world), recall),
@@ -90,18 +91,21 @@ class Learner:
         seed = self.training.seed
         return ExamplePool(prior_blend(SIGNALS), seed), ExamplePool(prior_blend(NEWCOMER_SIGNALS, True), seed)
 
-    def collect(self, pool: ExamplePool, newcomer_pool: ExamplePool) -> dict:
-        """Fill the pools with examples. Return the signals that need no other fit, by their class."""
-        reusable = {}
+    def collect(self, pool: ExamplePool, newcomer_pool: ExamplePool) -> tuple[RetrievalWeights, FittedSignals]:
+        """Fill the pools with examples. Return the tuned retrieval weights, and the signals that need no other fit."""
+        weights: RetrievalWeights = {}
+        reusable: FittedSignals = {}
         for regular, newcomers in self._hold_outs():
             data = self.training_data([fold for fold in (regular, newcomers) if fold])
             if regular:
-                self._add(pool, regular, Retriever.fit(SIGNALS, data), has_history=True)
+                if not weights and len(regular.queries) and data.size > CANDIDATES:
+                    weights = Retriever.fit(SIGNALS, data, {}).tune(*next(self._batches(regular, True, TUNING_QUERIES)))
+                self._add(pool, regular, Retriever.fit(SIGNALS, data, weights), has_history=True)
             if newcomers:
-                self._add(newcomer_pool, newcomers, Retriever.fit(NEWCOMER_SIGNALS, data), has_history=False)
+                self._add(newcomer_pool, newcomers, Retriever.fit(NEWCOMER_SIGNALS, data, {}), has_history=False)
             if not self.config.refit:
                 reusable = {kind: signal for kind, signal in data.fitted.items() if kind.slow}
-        return reusable
+        return weights, reusable
 
     def _hold_outs(self) -> Iterator[tuple[Fold | None, Fold | None]]:
         """A fold of users with a history, one of newcomers, or both."""
@@ -146,22 +150,20 @@ class Learner:
         return Profiles.of(merge(records, len(self.world.users), weights, public), weights)
 
     def _add(self, pool: ExamplePool, fold: Fold, retriever: Retriever, has_history: bool) -> None:
-        order = np.random.default_rng(self.training.seed).permutation(len(fold.queries))
-        for first in range(0, len(order), BATCH):
-            asked = fold.queries[order[first : first + BATCH]]
-            histories, answers = fold.examples(asked)
-            profiles = Profiles.of(histories, self.catalogue.weights)
-            queries = Queries.of(self.world, asked.user, profiles, _latest_times(histories) if has_history else None)
-            own = queries.returnable(True) if self.has_repeats and has_history else None
+        for queries, answers in self._batches(fold, has_history, BATCH):
+            own = queries.returnable(consumed_too=True) if self.has_repeats and has_history else None
             ids, table, reference = retriever.retrieve(queries, extra=own)
             if own is None:
                 answers = answers.summed(without=queries.seen)
-            answers = answers.where((profiles.has_history == has_history)[answers.owners])
-            is_cold = has_history & (profiles.plain.lengths < COLD_UNDER)
-            pool.add(ids, pool.prior.inputs(ids, table, reference), answers, asked.user, is_cold)
+            is_cold = has_history & (queries.profiles.plain.lengths < COLD_UNDER)
+            pool.add(ids, pool.prior.inputs(ids, table, reference), answers, queries.users, is_cold)
 
-
-def _latest_times(histories: Groups) -> Array:
-    latest = np.full(len(histories.starts) - 1, -np.inf)
-    np.maximum.at(latest, histories.owners, histories.rows.at)
-    return latest
+    def _batches(self, fold: Fold, has_history: bool, size: int) -> Iterator[tuple[Queries, Sparse]]:
+        """The fold's queries in random order, with their answers. One that is for the other blend has none."""
+        order = np.random.default_rng(self.training.seed).permutation(len(fold.queries))
+        for first in range(0, len(order), size):
+            asked = fold.queries[order[first : first + size]]
+            histories, answers = fold.examples(asked)
+            profiles = Profiles.of(histories, self.catalogue.weights)
+            queries = Queries.of(self.world, asked.user, profiles, asked.at if has_history else None)
+            yield queries, answers.where((profiles.has_history == has_history)[answers.owners])

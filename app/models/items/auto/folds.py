@@ -82,7 +82,7 @@ class Fold:
     sequences: Groups
     first_hidden: Array  # (sequences,): a step
     queries: Rows
-    """Each one's `user` and `sequence`, the step of its `cut`, how many steps are `asked`, and their `decay`."""
+    """Each one's `user` and `sequence`, the step of its `cut` and its time `at`, and the steps `asked` and their `decay`."""
 
     @property
     def hidden(self) -> Array:
@@ -170,7 +170,15 @@ def _fold(
     feedback: Feedback, users: Array, sequences: Groups, first_hidden: Array, owners: Array, cuts: Array, asked: Array,
     decay: Array | float,
 ) -> Fold:  # fmt: skip
-    queries = Rows(user=users[owners].astype(np.int32), sequence=owners, cut=cuts, asked=asked)
+    rows = sequences.rows
+    times = np.full(len(rows) + 1, UNKNOWN_TIME)  # of each step
+    np.maximum.at(
+        times,
+        sequences.starts[sequences.owners] + rows.step,
+        np.where(feedback.askable[rows.position], rows.at, UNKNOWN_TIME),
+    )
+    at = times[sequences.starts[owners] + cuts]
+    queries = Rows(user=users[owners].astype(np.int32), sequence=owners, cut=cuts, at=at, asked=asked)
     return Fold(feedback, sequences, first_hidden, queries.replace(decay=np.full(len(owners), decay, float))[asked > 0])
 
 

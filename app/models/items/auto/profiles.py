@@ -74,6 +74,12 @@ class Profiles:
         """Each entry's position in its own profile."""
         return np.arange(len(self.positions)) - self.plain.starts[:-1].repeat(self.plain.lengths)
 
+    @property
+    def latest(self) -> Array:
+        """(queries,): the time of each one's latest feedback."""
+        times = np.append(self.column("at"), UNKNOWN_TIME)
+        return times[np.where(self.plain.lengths, self.plain.starts[:-1], -1)]
+
     def weighted(self, weighting: Weighting) -> Sparse:
         return self.plain.with_values(self.weights[weighting])
 

@@ -1,5 +1,6 @@
 """From queries to scored candidates: the signals propose, their lists are fused, and the blend scores the best."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ CANDIDATES = 200
 POOL = 2000  # the most popular items that pass a filter, which are searched besides the signals' own candidates
 POOL_WEIGHT = 0.3
 MANY_WITHHELD = 0.1  # of the items. With fewer, the rules drop the odd candidate, and lifting a ban needs no refresh.
+TUNING_ROUNDS, TUNING_STEP = 2, 2.5
+RetrievalWeights = dict[type[Signal], float]
 
 
 class Candidates(NamedTuple):
@@ -39,26 +42,47 @@ class Retriever:
     first_features: tuple[int, ...]
     """Each signal's first row in the table. One that had nothing to fit leaves its rows 0."""
     feature_count: int
+    weights: tuple[float, ...]
+    """The say of each signal's candidates."""
     by_popularity: NDArray[np.int32]
     """All items."""
     offered: Mask | None
     """Which items may be candidates, if many may not."""
 
     @classmethod
-    def fit(cls, kinds: tuple[type[Signal], ...], data: TrainingData) -> "Retriever":
+    def fit(cls, kinds: tuple[type[Signal], ...], data: TrainingData, weights: RetrievalWeights) -> "Retriever":
         firsts = np.cumsum([0, *(len(kind.features) for kind in kinds)]).tolist()
         found = {first: signal for first, kind in zip(firsts, kinds, strict=False) if (signal := data.signal(kind))}
         counts = np.bincount(data.profiles.plain.ids, data.profiles.plain.values, data.size)
         withheld = np.count_nonzero(~data.offered) > MANY_WITHHELD * data.size
         order = np.argsort(-counts, kind="stable").astype(np.int32)
-        return cls(tuple(found.values()), tuple(found), firsts[-1], order, data.offered if withheld else None)
+        own_weights = tuple(weights.get(type(signal), signal.retrieval_weight) for signal in found.values())
+        return cls(
+            tuple(found.values()), tuple(found), firsts[-1], own_weights, order, data.offered if withheld else None
+        )
+
+    def tune(self, queries: Queries, answers: Sparse) -> RetrievalWeights:
+        """The weights under which the most unseen answers are candidates, by coordinate ascent."""
+        found, weights = [signal.candidates(queries) for signal in self.signals], np.array(self.weights)
+
+        def recalls(tried: Array) -> Array:
+            ids = _fuse(found, tried.tolist(), queries).top_ids(CANDIDATES)
+            return answers.at(ids).sum(axis=1) / np.sqrt(np.maximum(answers.lengths, 1))
+
+        best = recalls(weights)
+        for signal in np.tile(np.flatnonzero([len(own) for own in found]), TUNING_ROUNDS):
+            for factor in (TUNING_STEP, 1 / TUNING_STEP):
+                tried = weights * np.where(np.arange(len(weights)) == signal, factor, 1)
+                gains = recalls(tried) - best
+                if gains.sum() > np.linalg.norm(gains):  # by more than a standard error
+                    weights, best = tried, best + gains
+                    break
+        return dict(zip(map(type, self.signals), weights.tolist(), strict=True))
 
     def retrieve(self, queries: Queries, eligible: Mask | None = None, extra: Sparse | None = None) -> Candidates:
         """The best unseen items, then the best of those that are `eligible`, then the (queries, items) in `extra`."""
         found = [signal.candidates(queries) for signal in self.signals]
-        lists = [items for own in found for items in own]
-        weights = [signal.retrieval_weight for signal, own in zip(self.signals, found, strict=True) for _ in own]
-        fused = score_fusion(lists, weights, queries.seen)
+        fused = _fuse(found, self.weights, queries)
         ids = (fused if self.offered is None else fused.where(self.offered[fused.ids])).top_ids(CANDIDATES)
         reference = ids.shape[1]
         if eligible is not None:
@@ -91,6 +115,11 @@ def log_odds(blend: Blend, candidates: Candidates) -> NDArray[np.float32]:
     scores = blend.score_table(*candidates)
     _subtract_log_total(candidates.ids, scores, candidates.reference)
     return scores
+
+
+def _fuse(found: list[list[Sparse]], weights: Sequence[float], queries: Queries) -> Sparse:
+    lists = [items for own in found for items in own]
+    return score_fusion(lists, [weight for weight, own in zip(weights, found, strict=True) for _ in own], queries.seen)
 
 
 def _extended(ids: NDArray[np.int32], more: Sparse) -> NDArray[np.int32]:

@@ -34,7 +34,7 @@ class Signal(Protocol):
 
     features: ClassVar[tuple[Feature, ...]]
     retrieval_weight: ClassVar[float] = 1.0
-    """The say of each of its lists of candidates, beside the other signals'."""
+    """The say of each of its lists of candidates, beside the other signals', before a hold-out tunes it."""
     slow: ClassVar[bool] = False
     """Whether the fit takes long, and barely changes with 1% more feedback."""
 
@@ -57,6 +57,9 @@ class Signal(Protocol):
         """
 
 
+FittedSignals = dict[type[Signal], Signal | None]
+
+
 @dataclass(frozen=True, eq=False)
 class TrainingData:
     """What signals are fitted on: everybody's feedback, less what a hold-out hides."""
@@ -75,7 +78,7 @@ class TrainingData:
     ties: Groups
     content: ContentIndex
     is_hold_out: bool
-    fitted: dict[type[Signal], Signal | None] = field(default_factory=dict)
+    fitted: FittedSignals = field(default_factory=dict)
 
     @property
     def size(self) -> int:

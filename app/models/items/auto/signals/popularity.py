@@ -20,7 +20,7 @@ class Popularity(Signal):
     table: Array  # (items + 1, features)
     most_liked: Sparse
 
-    retrieval_weight: ClassVar = 0.3
+    retrieval_weight: ClassVar = 0.5
     features: ClassVar = (
         Feature("popular", 0.5, 2.0),
         Feature("users", relative=False),

@@ -20,6 +20,7 @@ from app.models.items.auto.signal import Feature, Signal, TrainingData
 FASTEST = 700  # records: the shortest mean life that still counts a few hundred items
 SHARES = (0.001, 0.01, 0.06)  # of all records: the three mean lives, unless the first would be under FASTEST
 FEWEST_MOMENTS = 50  # Fewer are the stamps of a few imports, and would tell users' batches apart.
+LONG_IDLE = 1e8  # seconds, as which an undated history counts too
 WINDOW = 1500  # records before a hold-out query's moment, whose items are candidates
 
 
@@ -48,22 +49,25 @@ class Timeline:
         _describe(self.occurrences.starts, self.occurrences.ids, self.counts, self.mean_lives, ends, ids, out)
 
     def ends(self, moments: Array) -> Array:
-        return self.at.searchsorted(np.where(np.isfinite(moments), moments, np.inf), "right")
+        return self.at.searchsorted(np.where(np.isfinite(moments), moments, np.inf))
 
 
 @dataclass(frozen=True, eq=False)
 class Trends(Signal):
     table: Array  # (items + 1, features), at the present
     trending: Sparse
+    latest: float
+    """The time of the latest record, which stands for the present."""
     timeline: Timeline | None
     """Only in a hold-out."""
 
-    retrieval_weight: ClassVar = 0.4
+    retrieval_weight: ClassVar = 0.5
     features: ClassVar = (
         Feature("trending", 0.3, 2.0),
         Feature("lately", relative=False),
         Feature("this_season", relative=False),
         Feature("age", relative=False),
+        Feature("idle", relative=False),  # How long ago the user's latest feedback was: is it the same visit?
     )
 
     @classmethod
@@ -71,11 +75,11 @@ class Trends(Signal):
         timeline = Timeline.of(data)
         if not len(timeline.at):
             return None
-        present = np.zeros((len(cls.features), 1, data.size + 1), np.float32)
+        present = np.zeros((len(cls.features) - 1, 1, data.size + 1), np.float32)
         timeline.describe(np.array([len(timeline.at)]), np.arange(data.size + 1, dtype=np.int32)[None], present)
         table = np.ascontiguousarray(present[:, 0].T)
         has_past = data.is_hold_out and np.count_nonzero(np.diff(timeline.at)) >= FEWEST_MOMENTS
-        return cls(table, chart(table[:-1, 0] * data.offered), timeline if has_past else None)
+        return cls(table, chart(table[:-1, 0] * data.offered), timeline.at[-1], timeline if has_past else None)
 
     @property
     def lately(self) -> Array:
@@ -92,6 +96,8 @@ class Trends(Signal):
         return [recent.summed().top(len(self.trending.ids))]
 
     def score(self, queries: Queries, found: list[Sparse], ids: NDArray[np.int32], out: Array) -> None:
+        now = self.latest if queries.moments is None else np.maximum(queries.moments, 0)
+        out[-1] = np.log1p(np.clip(now - queries.profiles.latest, 0, LONG_IDLE) / 3600)[:, None]
         if self.timeline is None or queries.moments is None:
             item_values(self.table, ids, out)
         else:
