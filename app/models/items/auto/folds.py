@@ -22,7 +22,8 @@ CUTS = 4  # queries from one user's hidden steps, if they are dated
 SESSION_STEPS, VISITOR_SHARE = 20, 1 / 3  # Of the users with up to so many dated steps, this share is hidden whole.
 MOST_RECORDS = 5_000  # of a user who is held out
 NEWCOMER_SHARE, NEWCOMERS = 0.2, 4_000  # of the users with ties, in one fold; and in all folds together
-ANSWER_DECAY = 0.5  # The k-th answer after a dated cut weighs k to the minus this.
+ANSWER_DECAY = 0.5
+"""After a shorter pause than usual, the k-th answer weighs k to the minus this. Else all count alike."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +117,7 @@ def hide_latest(feedback: Feedback, users: Array, rng: np.random.Generator) -> F
     sequences = feedback.sequences(users, rng)
     lengths = _lengths(sequences)
     first = np.maximum(lengths - _fifth(lengths), 1)
-    return _fold(feedback, users, sequences, first, np.arange(len(users)), first, lengths - first, 0)
+    return Fold(feedback, sequences, first, _queries(users, np.arange(len(users)), first, lengths - first))
 
 
 def training_folds(feedback: Feedback, config: Config, barred: Array, rng: np.random.Generator) -> Iterator[Fold]:
@@ -143,7 +144,7 @@ def newcomer_folds(feedback: Feedback, config: Config, tied: Mask, rng: np.rando
     for chosen in (users[number * size : (number + 1) * size] for number in range(count)):
         if len(chosen):
             sequences, start = feedback.sequences(chosen, rng), np.zeros(len(chosen), np.int64)
-            yield _fold(feedback, chosen, sequences, start, np.arange(len(chosen)), start, _lengths(sequences), 0)
+            yield Fold(feedback, sequences, start, _queries(chosen, np.arange(len(chosen)), start, _lengths(sequences)))
 
 
 def _training_fold(feedback: Feedback, users: Array, fifths: int, since: float, rng: np.random.Generator) -> Fold:
@@ -161,25 +162,25 @@ def _training_fold(feedback: Feedback, users: Array, fifths: int, since: float, 
     owners = np.arange(len(users)).repeat(counts)
     turns = np.arange(len(owners)) - owners.searchsorted(owners)
     cuts = first[owners] + turns * (lengths - first)[owners] // counts[owners]
-    horizons = np.where(lengths[owners] <= SESSION_STEPS, 1, _fifth(cuts / (1 - HIDDEN_SHARE)))
-    asked = np.where(dated[owners], horizons, lengths[owners])
-    return _fold(feedback, users, sequences, first * ~is_visitor, owners, cuts, asked, ANSWER_DECAY * dated[owners])
+    horizons = np.where(is_visitor[owners], 1, _fifth(cuts / (1 - HIDDEN_SHARE)))
+    queries = _queries(users, owners, cuts, np.where(dated[owners], horizons, lengths[owners]))
+    at, before = (_times(feedback, sequences, owners, steps) for steps in (cuts, cuts - 1))
+    pauses = at - np.maximum(before, 0)
+    goes_on = dated[owners] & (pauses <= np.median(pauses[dated[owners]] if dated[owners].any() else 0))
+    return Fold(feedback, sequences, first * ~is_visitor, queries.replace(at=at, decay=ANSWER_DECAY * goes_on))
 
 
-def _fold(
-    feedback: Feedback, users: Array, sequences: Groups, first_hidden: Array, owners: Array, cuts: Array, asked: Array,
-    decay: Array | float,
-) -> Fold:  # fmt: skip
-    rows = sequences.rows
-    times = np.full(len(rows) + 1, UNKNOWN_TIME)  # of each step
-    np.maximum.at(
-        times,
-        sequences.starts[sequences.owners] + rows.step,
-        np.where(feedback.askable[rows.position], rows.at, UNKNOWN_TIME),
-    )
-    at = times[sequences.starts[owners] + cuts]
-    queries = Rows(user=users[owners].astype(np.int32), sequence=owners, cut=cuts, at=at, asked=asked)
-    return Fold(feedback, sequences, first_hidden, queries.replace(decay=np.full(len(owners), decay, float))[asked > 0])
+def _queries(users: Array, owners: Array, cuts: Array, asked: Array) -> Rows:
+    queries = Rows(user=users[owners].astype(np.int32), sequence=owners, cut=cuts, asked=asked)
+    return queries.replace(at=np.full(len(owners), UNKNOWN_TIME), decay=np.zeros(len(owners)))[asked > 0]
+
+
+def _times(feedback: Feedback, sequences: Groups, owners: Array, steps: Array) -> Array:
+    """The time of one step of each of these sequences."""
+    rows, firsts = sequences.rows, sequences.starts[sequences.owners]
+    askable, times = feedback.askable[rows.position], np.empty(len(rows))
+    times[(firsts + rows.step)[askable]] = rows.at[askable]
+    return times[sequences.starts[owners] + steps]
 
 
 def _lengths(sequences: Groups) -> Array:
