@@ -25,7 +25,8 @@ from app.models.blend.sparse import Sparse
 
 FOLDS = 4
 UNITS = 32  # of each fold's network
-LINEAR_FROM, NETWORK_FROM = 30, 200  # queries with a right answer among their candidates
+LINEAR_FROM = 30  # queries with a right answer among their candidates
+NETWORK_FROM = 200  # such queries with different numbers
 LINEAR_SAMPLE = 3000  # queries. More do not move a linear fit.
 LEAST_SPREAD = 0.02  # An input that hardly varies is not blown up by standardising.
 ALONE, TIE_BREAK = 5.0, 0.25  # the weight of a signal that is followed, and of the whole prior beside it
@@ -107,6 +108,7 @@ def _learn(pool: ExamplePool, held: Validation, training: Training, units: int) 
     examples = examples._replace(inputs=examples.inputs @ standardise.T)
     prior = (fixed.linear * spreads)[varies].astype(np.float32)
     start = fit_linear(examples.where(sample), prior, prior)
+    units = units if len(np.unique(queries)) >= NETWORK_FROM else 0
     shared = examples, fold_of[queries], sample, prior, start, units, training.seed
     bounds = np.where(varies, [low, high], [[-1e9], [1e9]])[:, : len(fixed.features)]
     base = replace(fixed, bounds=np.ascontiguousarray(bounds, np.float32))
@@ -128,7 +130,7 @@ def _fit_ranker(
     examples, folds, sample, prior, start, units, seed = shared
     rows, sample = np.flatnonzero(folds != fold), sample[folds[sample] != fold]
     linear = fit_linear(examples.where(sample), prior, start) if len(sample) else prior
-    if len(folds) < NETWORK_FROM or not len(rows):
+    if not (units and len(rows)):
         return linear, np.empty((0, len(linear)), np.float32), linear[:0]
     return fit_network(examples, rows, linear, units, np.random.default_rng([seed, fold]))
 

@@ -34,6 +34,7 @@ from scipy.sparse import csr_array
 
 from app.data.event_kinds import DISLIKE, IMPRESSION, INTEREST, UNDO
 from app.data.fields import UNKNOWN_TIME
+from app.data.latest import Latest
 from app.data.rows import Array, Groups, Rows, concatenate
 from app.data.world import World
 from app.models.arrays import Mask, fitted, pair_keys
@@ -44,6 +45,7 @@ LIKED_FROM = 0.66  # of the way up the scale: 4 of 1 to 5, 3.5 of 0.5 to 5, 7 of
 MOST_DOUBLINGS = 16.0  # of an event's weight that still add strength
 COMMENT_STRENGTH = 0.5  # A comment may be a complaint.
 FEWEST_USERS = 5  # of an item, for private acts to give it neighbours
+MOST_RECORDS = 5_000  # of each kind of record: a current history is read from the latest, impressions aside
 RATING, TAG, COMMENT, PICK = range(-4, 0)
 """A record's `kind`, if it is no event. A pick is an item that a request names, or a community that was joined."""
 MEANING, CONSUMES, PUBLIC, LIKE = 7, 8, 16, 32
@@ -79,7 +81,10 @@ def histories(
     parts = []
     for name, column in _SOURCES.items():
         table = getattr(world, name)
-        if not table.empty and len((found := table.by(column, users)).rows):
+        if table.empty:
+            continue
+        reading = Latest(MOST_RECORDS, world.semantics.meaning != IMPRESSION if name == "events" else None)
+        if len((found := table.by(column, users, reading)).rows):
             parts.append(_records(world, name, found.owners, found.rows))
     if liked is not None and len(liked):
         latest = max([world.now, *(part.at.max() for part in parts)])

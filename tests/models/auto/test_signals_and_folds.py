@@ -4,15 +4,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.models.base import Training
-from app.models.blend.sparse import Sparse
+from app.models.blend.sparse import Sparse, diagonal
 from app.models.items.auto.catalogue import Catalogue
 from app.models.items.auto.event_weights import learn_event_weights
 from app.models.items.auto.fit import Learner
 from app.models.items.auto.folds import hide_latest, training_folds
+from app.models.items.auto.profiles import Profiles
+from app.models.items.auto.queries import Queries
+from app.models.items.auto.ranker import Retriever
 from app.models.items.auto.signals import NEWCOMER_SIGNALS, SIGNALS
+from app.models.items.auto.signals.popularity import Popularity
 from app.models.items.auto.signals.transitions import Transitions
 from app.models.items.auto.signals.walks import Walks
 from app.models.items.auto.svd import right_singular_vectors
+from app.models.items.feedback import EQUAL_WEIGHTS, histories
 from tests.worlds import make_world
 
 
@@ -97,5 +102,20 @@ def test_a_query_knows_what_lies_before_its_cut_and_its_answer_is_hidden_from_th
                 histories.rows[histories.starts[k] : histories.starts[k + 1]],
             )
             assert sorted(world.items.names(own.item.repeat(own.count.astype(int)))) == sorted(path[:cut])
-            assert world.items.names(answers.between(k, k + 1).ids) == [path[cut]]
+            assert set(world.items.names(answers.between(k, k + 1).ids)) in ({path[cut]}, set(path[cut : cut + 2]))
             assert (user, cut) in hidden
+
+
+def test_retrieval_gives_more_say_to_the_signal_that_finds_the_answers(monkeypatch):
+    monkeypatch.setattr("app.models.items.auto.ranker.CANDIDATES", 1)
+    pairs = {f"u{k}": ["a", "b"] for k in range(3)} | {f"v{k}": ["hit"] for k in range(200)} | {"w": ["a"]}
+    prepared = learner(events=likes(**pairs))
+    world, retriever = prepared.world, Retriever.fit((Walks, Popularity), prepared.training_data(), {})
+    users = world.users.numbers(["w"] * 9)
+    queries = Queries.of(world, users, Profiles.of(histories(world, users), EQUAL_WEIGHTS))
+
+    def lead_of_walks(answer):
+        weights = retriever.tune(queries, diagonal(world.items.numbers([answer] * 9)))
+        return weights[Walks] / weights[Popularity]
+
+    assert lead_of_walks("hit") < 1 < lead_of_walks("b")

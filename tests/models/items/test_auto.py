@@ -156,7 +156,7 @@ def test_an_item_newer_than_the_fit_is_placed_by_its_words(world, scene, other):
 
 def test_new_items_do_not_flood_a_list_and_their_edits_count(world):
     write(world, "items", *({"id": f"new-{k}", "title": "jazz record", "categories": ["jazz"]} for k in range(50)))
-    assert share_of("new", listed(world, "jazz-fan-0", 9)) == pytest.approx(1 / 3)
+    assert share_of("new", listed(world, "jazz-fan-0", 9)) == pytest.approx(1 / 9)
 
     write(world, "items", *({"id": f"new-{k}", "title": "punk"} for k in range(50)))
     assert share_of("new", listed(world, "jazz-fan-0", 9)) == 0

@@ -45,6 +45,22 @@ def test_impressions_are_in_no_history():
     assert column(world, "at") == {"b": 3}
 
 
+def test_a_busy_account_is_read_from_its_latest_records_however_many_impressions_follow(monkeypatch):
+    monkeypatch.setattr("app.models.items.feedback.MOST_RECORDS", 2)
+
+    def visit(first):
+        clicks = [event(str(at), "click", at=at) for at in (first + 2, first, first + 1)]
+        return clicks + [event("shown", "impression", at=first + at) for at in range(3, 9)]
+
+    world = make_world(events=[*visit(0), event("a", "click", at=0, user="ben")])
+    write(world, "events", event("2", "click", at=2), removed=True)
+    write(world, "events", *visit(10))
+
+    found = histories(world, world.users.numbers(["ben", "ana"]))
+
+    assert (found.starts.tolist(), sorted(found.rows.at)) == ([0, 1, 4], [0, 1, 11, 12])
+
+
 def test_a_kind_is_read_by_its_name_or_as_declared():
     kinds = ["view", "Like", "share", "Not-Interested", "remove_from_cart", "peek"]
     world = make_world(events=[event(kind, kind) for kind in kinds], event_kinds=[{"id": "peek", "consumes": False}])

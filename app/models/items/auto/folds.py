@@ -15,12 +15,11 @@ from app.data.rows import Array, Groups, Rows
 from app.models.arrays import Mask, fitted, pair_keys, split_keys
 from app.models.blend.sparse import Sparse, diagonal
 from app.models.items.auto.config import Config
-from app.models.items.feedback import COMMENT, MEANING, TAG, EventWeights, merge
+from app.models.items.feedback import COMMENT, MEANING, MOST_RECORDS, TAG, EventWeights, merge
 
 HIDDEN_SHARE = 0.2
 CUTS = 4  # queries from one user's hidden steps, if they are dated
 SESSION_STEPS, VISITOR_SHARE = 20, 1 / 3  # Of the users with up to so many dated steps, this share is hidden whole.
-MOST_RECORDS = 5_000  # of a user who is held out
 NEWCOMER_SHARE, NEWCOMERS = 0.2, 4_000  # of the users with ties, in one fold; and in all folds together
 ANSWER_DECAY = 0.5
 """After a shorter pause than usual, the k-th answer weighs k to the minus this. Else all count alike."""
@@ -83,7 +82,7 @@ class Fold:
     sequences: Groups
     first_hidden: Array  # (sequences,): a step
     queries: Rows
-    """Each one's `user` and `sequence`, the step of its `cut` and its time `at`, and the steps `asked` and their `decay`."""
+    """Each one's `user` and `sequence`, its `cut` and the time `at` which it is, the steps `asked` and their `decay`."""
 
     @property
     def hidden(self) -> Array:

@@ -24,7 +24,7 @@ class Queries:
     ties: Groups | None
     """The users' current ties, if any has one."""
     moments: Array | None
-    """In a hold-out, when each query is asked: the time of its first answer. Otherwise the queries are for the present."""
+    """In a hold-out, the time of each query's first answer. Otherwise the queries are for the present."""
 
     @classmethod
     def of(cls, world: World, users: Array, profiles: Profiles, moments: Array | None = None) -> "Queries":

@@ -15,10 +15,12 @@ from app.models.items.auto.signal import Feature, Signal, TrainingData
 from app.models.items.auto.svd import right_singular_vectors
 
 BROAD, FINE, COARSE, COSINE = range(4)
-"""The filters: EASE (Steck, 2019) strongly and lightly regularised, and the first few components alone."""
-COARSE_RANK = 12
+"""The filters: the leading third of the components, all, the first few, and the cosine of items' embeddings."""
+COARSE_RANK = 12  # about as many as there are genres
 SEARCH_RANK = 64  # components that a filter's items are searched by
-DEGREE_POWER = -0.5
+DEGREE_POWER = -0.5  # the symmetric normalisation of a graph
+PSEUDO_DEGREE = 2  # so that an item with one user does not get a component of its own
+LEAST_REST = 0.05  # of an item that the components leave unexplained
 # A weighting and a filter for each feature.
 READINGS = np.array(
     [
@@ -37,8 +39,8 @@ READINGS = np.array(
 @dataclass(frozen=True, eq=False)
 class LowRank(Signal):
     vectors: Array  # (items, rank): the right singular vectors, times the items' scale
-    filters: Array  # (3, rank)
-    gains: Array  # (items, 3): undoes that scale, and an item's weight on itself
+    filters: Array  # (4, rank)
+    gains: Array  # (items, 4): undoes that scale, and an item's weight on itself, as EASE does (Steck, 2019)
     isolated: Array  # (items,): those that may be scored, but say nothing of others
 
     slow: ClassVar = True
@@ -80,7 +82,7 @@ class LowRank(Signal):
 def decompose(user_items: Sparse, size: int, rank: int, seed: int) -> tuple[Array, Array, Array]:
     """The `vectors`, `filters` and `gains` of a LowRank. Little data gets a lower rank."""
     counts = np.bincount(user_items.ids, minlength=size)
-    user_scale, scale = ((2 + n.astype(np.float32)) ** DEGREE_POWER for n in (user_items.lengths, counts))
+    user_scale, scale = ((PSEUDO_DEGREE + n.astype(np.float32)) ** DEGREE_POWER for n in (user_items.lengths, counts))
     matrix = user_items.with_values(user_items.values * scale[user_items.ids]).scaled(user_scale)
     users, items = np.flatnonzero(user_items.lengths), np.flatnonzero(counts)
     rank = max(1, min(rank, len(users) // 3, len(items) // 3))
@@ -89,7 +91,7 @@ def decompose(user_items: Sparse, size: int, rank: int, seed: int) -> tuple[Arra
         vectors, energy = right_singular_vectors(matrix, size, rank, seed)
     components = np.arange(rank)
     filters = np.array([components < rank / 3, components < rank, components < COARSE_RANK, energy], np.float32)
-    gains = 1 / np.maximum(0.05, 1 - vectors**2 @ filters.T) / scale[:, None] ** 2
+    gains = 1 / np.maximum(LEAST_REST, 1 - vectors**2 @ filters.T) / scale[:, None] ** 2
     gains[:, COSINE] = (vectors**2 @ energy + 1e-12) ** -0.5 / scale
     return vectors * scale[:, None], filters, gains
 

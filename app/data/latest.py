@@ -1,0 +1,29 @@
+"""Reading only the latest rows of each key, so that an account with very many records costs little more than others."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from app.data.rows import Array, Mask, Rows
+
+
+class Latest(NamedTuple):
+    """For `Table.by`. It holds apart for the snapshot and the changes since, so up to twice `limit` rows are read."""
+
+    limit: int
+    kinds: Mask | None = None
+    """By term number, the only kinds of events that are read."""
+
+    def choose(self, owners: Array, positions: Array, rows: Rows) -> tuple[Array, Array]:
+        """Thin out `positions` in `rows`, and their ascending `owners`. Removals are all kept."""
+        if self.kinds is not None:
+            wanted = self.kinds.take(rows.kind.take(positions), mode="clip")
+            owners, positions = owners[wanted], positions[wanted]
+        if len(positions) <= self.limit:
+            return owners, positions
+        starts, kept = owners.searchsorted(np.arange(owners[-1] + 2)), np.ones(len(positions), bool)
+        for owner in np.flatnonzero(np.diff(starts) > self.limit):
+            own = slice(starts[owner], starts[owner + 1])
+            kept[own] = rows.removed.take(positions[own]) if "removed" in vars(rows) else False
+            kept[own][np.argpartition(rows.at.take(positions[own]), -self.limit)[-self.limit :]] = True
+        return owners[kept], positions[kept]
