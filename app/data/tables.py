@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from app.data.fields import NOBODY, Kind
 from app.data.index import Chains, Index
+from app.data.latest import Latest
 from app.data.renumbering import Renumbering
 from app.data.rows import Array, Groups, Rows, concatenate, grown, last_of_each
 from app.data.texts import Lookup, Texts
@@ -118,17 +119,22 @@ class Table:
         stored = starts.item(key + 1) - starts.item(key) if 0 <= key < len(starts) - 1 else 0
         return stored + (later.item(key) if 0 <= key < len(later) else 0)
 
-    def by(self, column: str, keys: Array) -> Groups:
+    def by(self, column: str, keys: Array, latest: Latest | None = None) -> Groups:
         """The current rows whose reference `column` is each of `keys`, in the order of the records' keys."""
         keys = np.ascontiguousarray(keys, np.int32)
         starts, positions = self.index(column).find_all(keys)
+        if latest and len(positions):
+            owners, positions = latest.choose(Groups(starts, self.frame.rows).owners, positions, self.frame.rows)
+            starts = owners.searchsorted(np.arange(len(starts)))
         stored = Groups(starts, self.frame.rows[positions])
         if not self._log_size:
             return stored
         with self._lock:
             owners, positions = self._chains[column].find_all(keys)
-            logged = Rows(**self._log)[positions]
-        return self._merge(column, keys, stored, owners, logged)
+            log = Rows(**self._log)  # Rows that are in the log never change.
+        if latest:
+            owners, positions = latest.choose(owners, positions, log)
+        return self._merge(column, keys, stored, owners, log[positions])
 
     def of(self, column: str, key: int) -> Rows:
         """The current rows whose reference `column` is `key`."""
