@@ -99,5 +99,6 @@ async def explain(runtime: Runtime, state: State, request: ListRequest, found: R
         topics = await runtime.model(state, TASKS["communities"]["ccf"])
         return await runtime.compute(community_reasons.explain, state.world, topics, *arguments)
     if request.result_type is ITEMS:
-        return await runtime.compute(item_reasons.explain, state.world, *arguments[:2])
+        auto = await runtime.model(state, TASKS["items"]["auto"])
+        return await runtime.compute(item_reasons.explain, state.world, *arguments, auto, found.filler(request))
     return await runtime.compute(friend_reasons.explain, state.world, *arguments)
