@@ -12,6 +12,7 @@ from app.store import audit
 from app.store.batch import Batch, as_parameter, given_sql
 from app.store.log import Write
 from app.store.numbering import find_numbers
+from app.store.redirects import redirect_keys
 from app.store.writes import NUMBER
 
 OLDER = "at > '-infinity' AND at < to_timestamp(%s)"
@@ -19,7 +20,7 @@ OLDER = "at > '-infinity' AND at < to_timestamp(%s)"
 
 def delete_keys(write: Write, keys: Batch) -> int:
     """Delete the records with these keys. Keys without `at` stand for every time."""
-    kind, columns = keys.kind, dict(keys.canonical().columns)
+    kind, columns = keys.kind, dict(redirect_keys(write, keys).canonical().columns)
     if kind is USERS:
         _forget_ids(write, list(columns["id"]))
     fields = [kind[name] for name in columns]

@@ -13,6 +13,7 @@ from app.store.deletes import tombstone
 from app.store.log import Write
 from app.store.numbering import Numbering, find_numbers
 from app.store.reads import Record, list_records
+from app.store.redirects import merged_profile
 from app.store.writes import save
 
 UNLIMITED = 2**30
@@ -51,7 +52,7 @@ def merge_user(write: Write, source: str, target: str, is_public: Callable[[str]
 
     ends = {"source": number, "target": numbers[target]}
     write.db.exec_driver_sql('UPDATE audit SET "user" = %(target)s WHERE "user" = %(source)s', ends)
-    _save(write, numbering, USERS, [_merged_profile(profile, account)])
+    _save(write, numbering, USERS, [merged_profile(profile, account)])
     for kind in (KINDS[name] for name in kinds):
         records, _ = list_records(write.db, kind, {}, UNLIMITED, user=source)
         _save(write, numbering, kind, _moved(write, kind, records, source, target))
@@ -84,14 +85,6 @@ def _is_visitor(write: Write, profile: Record, kinds: list[str], is_public: Call
         (profile["id"],),
     )
     return not any(map(is_public, event_kinds.scalars()))
-
-
-def _merged_profile(profile: Record, account: Record) -> Record:
-    """The account's own values win, except that the stricter privacy holds."""
-    return {name: account[name] or profile[name] for name in account} | {
-        "discoverable": account["discoverable"] and profile["discoverable"],
-        "attributes": profile["attributes"] | account["attributes"],
-    }
 
 
 def _moved(write: Write, kind: Kind, records: list[Record], source: str, target: str) -> list[Record]:

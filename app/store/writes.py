@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.data.fields import NOBODY, Field, Kind, Type
-from app.data.kinds import ANSWERS, ID, POST_DECISIONS, POSTS, QUESTIONS, STORED_KINDS, USERS
+from app.data.kinds import ANSWERS, DECISIONS, ID, POST_DECISIONS, POSTS, QUESTIONS, STORED_KINDS, USERS
 from app.errors import InvalidInput
 from app.store import audit, field_types, results
 from app.store.batch import Batch, as_parameter, given_sql
 from app.store.log import Write
 from app.store.numbering import Numbering
-from app.store.redirects import find_redirects
+from app.store.redirects import find_redirects, with_merged_profiles
 
 NUMBER = Field("n", Type.REFERENCE, "")
 PRESENT = Field("present", Type.FLAG, "")
@@ -59,8 +59,13 @@ def _resolve_deleted(write: Write, numbering: Numbering, batch: Batch) -> tuple[
         names = batch.columns[column]
         deleted = numbering.look_up(write, kind, names)
         if deleted and kind is USERS and (redirects := find_redirects(write, deleted)):
+            moved = [position for position, name in enumerate(names) if redirects.get(name, name) != name]
             names = [redirects.get(name, name) for name in names]
             batch, deleted = batch.with_columns(**{column: names}), numbering.look_up(write, kind, names)
+            if batch.kind is USERS:
+                batch = with_merged_profiles(write, batch, moved)
+            elif batch.kind is DECISIONS:  # As in the merge, a clearance does not carry over.
+                outcomes[[position for position in moved if batch.columns["verdict"][position] == "ok"]] = SKIPPED
         if deleted and column != "id":  # Posting a deleted id brings it back.
             outcomes[[name in deleted for name in names]] = SKIPPED
     return batch, outcomes

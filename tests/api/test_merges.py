@@ -84,3 +84,29 @@ def test_erasing_the_account_erases_every_id_that_was_merged_into_it(kith):
     assert kith.write("events", *(event(name, "c") for name in ("ana", "laptop", "phone")))["skipped"] == 3
     assert kith.everything("events") == kith.everything("users") == []
     assert merge(kith, ("phone", "ben"), ("tablet", "ana")).json() == {"merged": 0, "skipped": 2}
+
+
+def test_for_a_day_a_deletion_that_names_the_old_id_reaches_the_moved_record(kith):
+    kith.write("edges", edge("abe", "pat"), edge("abe", "sam", "follow"))
+    merge(kith, ("abe", "zoe"))
+
+    assert kith.call("POST", "edges/delete", [edge("abe", "pat")]) == {"deleted": 1}
+    let_a_day_pass(kith)
+    assert kith.call("POST", "edges/delete", [edge("abe", "sam", "follow")]) == {"deleted": 0}
+    assert [(row["source"], row["target"]) for row in kith.everything("edges")] == [("zoe", "sam")]
+
+
+def test_a_late_write_to_the_old_id_neither_exposes_nor_renames_nor_clears_the_account(kith):
+    kith.write("users", {"id": "zoe", "name": "Zoe", "discoverable": False, "attributes": {"lang": "de"}})
+    kith.write("decisions", {"user": "zoe", "verdict": "spam"})
+    merge(kith, ("old", "zoe"))
+
+    late = {"name": "Old", "discoverable": True, "private_ties": True, "attributes": {"lang": "en", "age": 30}}
+    kith.write("users", {"id": "old"} | late, {"id": "other"} | late)
+
+    assert kith.write("decisions", {"user": "old", "verdict": "ok"})["skipped"] == 1
+    zoe = kith.get("users/zoe")
+    assert (zoe["name"], zoe["discoverable"], zoe["private_ties"]) == ("Zoe", False, True)
+    assert zoe["attributes"] == {"lang": "de", "age": 30}
+    assert kith.get("users/other").items() >= late.items()
+    assert [row["verdict"] for row in kith.everything("decisions")] == ["spam"]
