@@ -89,6 +89,7 @@ def explain(
 def _own_items(world: World, query: RecQuery) -> Rows:
     """The user's positive history, the latest first, without the items whose titles may not be shown."""
     own = history(world, query)
+    own = own.replace(liked=own.liked & ~np.isin(own.item, query.liked))  # A request may name a session's clicks.
     items = world.items.rows[own.item]
     in_hidden_community = fitted(world.communities.rows.hidden, items.community, False)
     removed = np.isin(own.item, world.removed_posts["item"])

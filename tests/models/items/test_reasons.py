@@ -128,3 +128,11 @@ def test_nothing_is_made_up(world):
     assert reasons(world, "d", "nobody") == []
     assert reasons(world, "fresh", "nobody") == [("new", "New this week", [])]
     assert explain(world, RecQuery(), world.items.numbers([])) == []
+
+
+def test_an_item_that_the_request_names_is_not_called_a_like(world):
+    auto, query = SimpleNamespace(similar_items=fit_similar(world)), RecQuery(liked=world.items.numbers(["a"]))
+
+    ((reason,),) = explain(world, query, world.items.numbers(["x"]), "auto", auto)
+
+    assert reason.code == "used_together"
