@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from app import limits
+from app.data.rows import Array
 from app.data.world import World
 from app.lists.exploration import with_trials
 from app.lists.filters.fields import Schema
@@ -59,8 +60,8 @@ class Caps:
 
 def arrange(
     world: World, request: ListRequest, tiers: Iterable[Scored], count: int, ranker: Ranker
-) -> tuple[Scored, bool]:
-    """Up to `count` results, and whether any are left. What a cap passes over stays for the next page."""
+) -> tuple[Scored, bool, Array]:
+    """Up to `count` results, whether any are left, and those pinned. What a cap passes over stays for the next page."""
     quota, caps = request.arrangement.quota, Caps(world, request)
     pins = _pins(request, count, caps, ranker)
     if request.arrangement.explore:
@@ -85,7 +86,7 @@ def arrange(
     for position, item in pins.items():
         neighbour = page[min(position, len(page) - 1)] if page else (item, 0.0)
         page.insert(position, (item, neighbour[1]))
-    return _packed(page), more
+    return _packed(page), more, pinned
 
 
 def _pins(request: ListRequest, count: int, caps: Caps, ranker: Ranker) -> dict[int, int]:

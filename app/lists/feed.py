@@ -60,7 +60,7 @@ class Feed:
             quota, rest = Quota(rest.where(reserved), following), rest.where(~reserved)
             request = replace(request, arrangement=request.arrangement._replace(quota=quota))
         page = make_page(context.world, request, self._tiers(rest, blocking))
-        return Page(page.results, page.next and page.next._replace(last=self._last))
+        return page._replace(next=page.next and page.next._replace(last=self._last))
 
     def _usual_candidates(self) -> Array:
         """With those that a boost favours."""

@@ -34,12 +34,13 @@ def make_page(
     """
     cursor, ranker = request.cursor, Ranker(world, request, fatigue)
     count = min(request.count, RANKED_RESULTS - len(cursor.shown))
+    pinned = NOTHING.ids
     if not count:
         ranked, more = NOTHING, True
     elif request.arrangement is BY_SCORE:
         ranked, more = _first(ranker.rank(tiers), count)
     else:
-        ranked, more = arrange(world, request, tiers, count, ranker)
+        ranked, more, pinned = arrange(world, request, tiers, count, ranker)
     shown = np.concatenate([cursor.shown, ranked.ids]) if len(cursor.shown) else ranked.ids
 
     results, last = ranked, cursor.last
@@ -52,7 +53,7 @@ def make_page(
     if request.arrangement is not BY_SCORE or len(cursor.shown) or results is not ranked:
         scores = np.minimum.accumulate(np.minimum(scores, cursor.ceiling))
     following = CursorState(shown, last, scores.item(-1), cursor.started or request.now) if more else None
-    return Page(Scored(results.ids, scores), following)
+    return Page(Scored(results.ids, scores), following, pinned)
 
 
 def _continue_in_order(world: World, request: ListRequest, ranked: Scored, ranker: Ranker) -> tuple[Scored, int, bool]:

@@ -26,8 +26,10 @@ class Ranker:
         query, of_items = request.query, request.result_type.task == "items"
         history = consumption_of(world, query.user, request.now) if of_items else UNTOUCHED
         consumed = np.concatenate([history.consumed, query.liked]) if len(query.liked) else history.consumed
-        unwanted = consumed if query.seen == "exclude" else disliked_by(world, query.user)
-        self._barred = [numbers for numbers in (unwanted, request.excluded, request.cursor.shown) if len(numbers)]
+        barred = [request.excluded, request.cursor.shown, consumed if query.seen == "exclude" else NOTHING.ids]
+        if of_items and not (query.seen == "exclude" and world.semantics.ratings.consumes):  # Else `consumed` has them.
+            barred.append(disliked_by(world, query.user))
+        self._barred = [numbers for numbers in barred if len(numbers)]
         self._required = consumed if query.seen == "only" else None
         self._ignored = history.ignored
         self._fatigue = fatigue and len(history.ignored) > 0

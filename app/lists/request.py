@@ -50,6 +50,8 @@ class CursorState(NamedTuple):
 class Page(NamedTuple):
     results: Scored
     next: CursorState | None
+    pinned: Array = NOTHING.ids
+    """The results that a pin or a trial put there, whatever their scores."""
 
 
 class Boost(NamedTuple):

@@ -31,11 +31,10 @@ class Recommended(NamedTuple):
     fell_back: bool = False
     """Whether any result is there for its popularity alone."""
 
-    def filler(self, request: ListRequest) -> Mask:
+    def filler(self) -> Mask:
         """Which results the model did not choose: those that are only popular, pinned or on trial."""
         ids = self.page.results.ids
-        pinned = np.isin(ids, [item for _, item in request.arrangement.pins])
-        return pinned | absent(ids, joined(NOTHING, *self.scored).ids)
+        return np.isin(ids, self.page.pinned) | absent(ids, joined(NOTHING, *self.scored).ids)
 
 
 async def recommend(runtime: Runtime, state: State, request: ListRequest, model_name: str) -> Recommended:
@@ -100,5 +99,5 @@ async def explain(runtime: Runtime, state: State, request: ListRequest, found: R
         return await runtime.compute(community_reasons.explain, state.world, topics, *arguments)
     if request.result_type is ITEMS:
         auto = await runtime.model(state, TASKS["items"]["auto"])
-        return await runtime.compute(item_reasons.explain, state.world, *arguments, auto, found.filler(request))
+        return await runtime.compute(item_reasons.explain, state.world, *arguments, auto, found.filler())
     return await runtime.compute(friend_reasons.explain, state.world, *arguments)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from app.data.fields import Field, Kind, Type
-from app.data.kinds import DECISIONS, EVENTS, KINDS, USERS
+from app.data.kinds import APPEALS, DECISIONS, EVENTS, KINDS, USERS
 from app.data.values import parse_time
 from app.errors import Conflict, Forbidden, InvalidInput
 from app.store.batch import Batch, batches_of
@@ -24,6 +24,10 @@ _KINDS_OF_USER = " UNION ".join(
     f"""SELECT '{kind.name}' WHERE EXISTS (SELECT FROM {kind.name} WHERE "{column}" = %(user)s)"""
     for kind, columns in _NAMING_USERS.items()
     for column in columns
+)
+_DELETE_ANSWERED_APPEAL = (
+    'DELETE FROM appeals WHERE "user" = %s '
+    'AND EXISTS (SELECT FROM decisions WHERE decisions."user" = appeals."user" AND decisions.at >= appeals.at)'
 )
 
 
@@ -53,7 +57,8 @@ def merge_user(write: Write, source: str, target: str, is_public: Callable[[str]
     ends = {"source": number, "target": numbers[target]}
     write.db.exec_driver_sql('UPDATE audit SET "user" = %(target)s WHERE "user" = %(source)s', ends)
     _save(write, numbering, USERS, [merged_profile(profile, account)])
-    for kind in (KINDS[name] for name in kinds):
+    write.logged(APPEALS, _DELETE_ANSWERED_APPEAL, [number])
+    for kind in (kind for kind in KINDS.values() if kind.name in kinds):
         records, _ = list_records(write.db, kind, {}, UNLIMITED, user=source)
         _save(write, numbering, kind, _moved(write, kind, records, source, target))
         for column in () if kind.numbered else _NAMING_USERS[kind]:
@@ -97,6 +102,8 @@ def _moved(write: Write, kind: Kind, records: list[Record], source: str, target:
         return [record for record in moved if record[columns[0]] != record[columns[1]]]
     if kind is DECISIONS:  # A ban carries over, as a new decision. A clearance does not.
         return [record | {"at": time.time()} for record in moved if _outlasts(write, record)]
+    if kind is APPEALS:  # It stays open, so it has to follow the ban that has carried over.
+        return [record | {"at": time.time()} for record in moved]
     if kind is EVENTS and any(record["at"] is None for record in moved):  # An undated event stands for a total.
         own, _ = list_records(write.db, EVENTS, {"user": target, "at": EVENTS["at"].default}, UNLIMITED)
         totals = {(record["item"], record["kind"], record["at"]): record["weight"] for record in own}

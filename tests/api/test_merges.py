@@ -110,3 +110,14 @@ def test_a_late_write_to_the_old_id_neither_exposes_nor_renames_nor_clears_the_a
     assert zoe["attributes"] == {"lang": "de", "age": 30}
     assert kith.get("users/other").items() >= late.items()
     assert [row["verdict"] for row in kith.everything("decisions")] == ["spam"]
+
+
+def test_an_open_appeal_stays_open_and_an_answered_one_is_not_announced_again(kith):
+    kith.write("appeals", {"user": "answered", "text": "Sorry"})
+    kith.write("decisions", *({"user": user, "verdict": "spam"} for user in ("answered", "waiting")))
+    kith.write("appeals", {"user": "waiting", "text": "Sorry"})
+
+    merge(kith, ("answered", "ana"), ("waiting", "ben"))
+
+    assert [kith.get(f"spam/verdicts/{user}")["pending"] for user in ("ana", "ben")] == [False, True]
+    assert [kith.everything("audit", user=user)[-1]["action"] for user in ("ana", "ben")] == ["decided", "appealed"]

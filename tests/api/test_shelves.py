@@ -180,3 +180,25 @@ def test_the_command_writes_every_users_list(shop, tmp_path, monkeypatch):
     assert mostly("jazz", lists[ANA])
     assert [row["item"] for row in rows if row["user"] == "'=1+1"] == lists["=1+1"] != []
     assert "--overwrite" in str(CliRunner().invoke(cli, ["recommend", str(tmp_path / "lists.csv")]).exception)
+
+
+def test_a_low_rating_keeps_an_item_out_even_where_ratings_do_not_consume(kith):
+    kith.write("event_kinds", {"id": "rating", "consumes": False})
+    kith.write("ratings", {"user": "ana", "item": "good", "value": 5}, {"user": "ana", "item": "bad", "value": 1})
+
+    for seen in ("exclude", "allow"):
+        assert kith.ids("recommendations/items", user="ana", seen=seen) == ["good"]
+
+
+def test_an_item_on_trial_gets_no_personal_reason(kith):
+    kith.write("edges", {"source": "ana", "target": "ben", "kind": "friend"})
+    kith.write("ratings", *({"user": user, "item": "old", "value": 5} for user in ("ana", "ben", "cy")))
+    kith.write("events", {"user": "ben", "item": "new", "kind": "like"})
+    kith.refresh()
+
+    def codes(**parameters):
+        [result] = kith.get("recommendations/items", user="ana", explain=True, **parameters)["results"]
+        return [reason["code"] for reason in result["reasons"]]
+
+    assert "friends_liked" in codes()
+    assert codes(explore=1) == []
