@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from app import limits
 from app.errors import InvalidInput
 from app.lists.building import Asked, RequestBuilder
+from app.lists.filters import masks
 from app.lists.parameters import ItemQuery
 from app.lists.request import FIRST_PAGE, ITEMS
 from tests.worlds import NOW, make_world, write
@@ -121,6 +122,13 @@ def test_a_mask_is_what_each_row_gives_before_and_after_writes(filters, drawn):
 )
 def test_fields_and_missing_values(shop, text, expected):
     assert passing(shop, text) == expected
+
+
+def test_masks_that_are_dropped_are_computed_again(shop, monkeypatch):
+    monkeypatch.setattr(masks, "KEPT_MASKS", 2)
+    builder = RequestBuilder(shop)
+
+    assert [len(passing(shop, f"price < {limit % 4}", builder)) for limit in range(8)] == [0, 0, 1, 1] * 2
 
 
 def test_an_unknown_viewer_has_no_attributes(shop):

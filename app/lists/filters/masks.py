@@ -1,8 +1,8 @@
 """The masks of the conditions in use, kept current as records are written."""
 
 import threading
-from collections import OrderedDict
-from typing import NamedTuple
+import time
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,10 +17,12 @@ QUICK_CHANGES = 100
 READ_AT_ONCE = 10_000  # records, to bound the memory of building a column
 
 
-class _Kept(NamedTuple):
+@dataclass(slots=True)
+class _Kept:
     mask: Mask
     version: int  # the table's
     logged: int  # how many of the table's changes it holds
+    used: float  # when; the least recently used half goes when there are too many
 
 
 class Masks:
@@ -31,18 +33,19 @@ class Masks:
         self._lock = threading.Lock()
         self._columns: dict[Field, NumberColumn | TextColumn] = {}
         self._size, self._logged = len(schema.table.frame.rows), 0  # what the columns hold
-        self._kept: OrderedDict[Condition, _Kept] = OrderedDict()
+        self._kept: dict[Condition, _Kept] = {}
 
     def quick(self, condition: Condition) -> Mask | None:
         """The mask, if it can be had quickly enough for the event loop."""
-        if not self._lock.acquire(blocking=False):
-            kept = self._kept.get(condition)
-            return kept.mask if kept and kept.version == self._table.version else None
+        kept = self._kept.get(condition)
+        if kept is None:
+            return None
+        if kept.version == self._table.version:
+            kept.used = time.monotonic()
+            return kept.mask
+        if len(self._table.recent) - kept.logged > QUICK_CHANGES or not self._lock.acquire(blocking=False):
+            return None
         try:
-            kept = self._kept.get(condition)
-            behind = kept and kept.version != self._table.version
-            if not kept or (behind and len(self._table.recent) - kept.logged > QUICK_CHANGES):
-                return None
             return self._current(condition, kept)
         finally:
             self._lock.release()
@@ -66,11 +69,9 @@ class Masks:
                 mask[changed] = evaluate(condition, self._columns, changed)
                 if np.array_equal(mask, kept.mask):
                     mask = kept.mask  # What was cached for this very object stays good.
-            kept = self._kept[condition] = _Kept(mask, version, len(written))
-            while len(self._kept) > min(KEPT_MASKS, 1 + KEPT_BYTES // (self._size + 1)):
-                self._kept.popitem(last=False)
-        if condition in self._kept:
-            self._kept.move_to_end(condition)
+            kept = self._kept[condition] = _Kept(mask, version, len(written), time.monotonic())
+            if len(self._kept) > (room := min(KEPT_MASKS, 2 + KEPT_BYTES // (self._size + 1))):
+                self._kept = dict(sorted(self._kept.items(), key=lambda entry: -entry[1].used)[: room // 2])
         return kept.mask
 
     def _update_columns(self, written: Array, needed: set[Field]) -> None:
