@@ -29,7 +29,7 @@ class Blend:
     relative: Mask
     """(features,): those that are divided by the query's largest, so that their scale may differ between queries."""
     bounds: NDArray[np.float32]
-    """(2, features): the range that the fit saw. Beyond it, a feature that is not relative is held at the edge."""
+    """(2, features): the range that the fit saw. Beyond it a feature is held at the edge; a relative one only below."""
     linear: NDArray[np.float32]  # (inputs,)
     hidden: NDArray[np.float32]  # (units, inputs)
     output: NDArray[np.float32]  # (units,)
@@ -85,8 +85,8 @@ def _scale(ids: Array, table: Array, first: int, reference: int, relative: Array
             real[k] = ids[query, k] >= 0
         for feature in range(len(table)):
             values, scaled = table[feature, first + query], inputs[query, feature]
+            low, high = bounds[0, feature], bounds[1, feature]
             if not relative[feature]:
-                low, high = bounds[0, feature], bounds[1, feature]
                 for k in range(len(real)):
                     scaled[k] = min(max(values[k], low), high)
                 continue
@@ -95,7 +95,7 @@ def _scale(ids: Array, table: Array, first: int, reference: int, relative: Array
                 largest = max(largest, abs(values[k]) * real[k])
             factor, row = np.float32(1) / largest, row + 1
             for k in range(len(real)):
-                scaled[k] = min(max(values[k] * real[k] * factor, -most), most)
+                scaled[k] = min(max(values[k] * real[k] * factor, low, -most), most)
             for k in range(len(real)):
                 floored[k] = max(scaled[k], zero) + floor
 

@@ -82,7 +82,7 @@ class Fold:
     sequences: Groups
     first_hidden: Array  # (sequences,): a step
     queries: Rows
-    """Each one's `user` and `sequence`, its `cut` and the time `at` which it is, the steps `asked` and their `decay`."""
+    """Each one's `user` and `sequence`, its `cut` and when it is (`at`), the steps `asked` and their `decay`."""
 
     @property
     def hidden(self) -> Array:

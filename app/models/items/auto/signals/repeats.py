@@ -25,7 +25,7 @@ class Repeats(Signal):
 
     features: ClassVar = (  # The first OWN are 0 for an item that the user has not had.
         Feature("had", relative=False),
-        Feature("times_had", 1.0, relative=False),
+        Feature("times_had", 2.0, relative=False),
         Feature("had_lately", 0.5, relative=False),
         Feature("items_since", relative=False),
         Feature("time_since", relative=False),
