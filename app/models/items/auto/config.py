@@ -20,6 +20,8 @@ class Config:
     fold_users: int
     newcomer_folds: int
     """Further hold-outs that hide whole users. With none, the first fold hides those too."""
+    shrink: bool = False
+    """Whether the decomposition is regularised, which little data needs."""
     refit: bool = True
     """If not, the hold-out is under 1% of the data, and the slow signals serve as they were fitted without it."""
 
@@ -28,7 +30,13 @@ _SMALL = Config(150_000, neighbours=100, rank=192, als_factors=32, units=32, fol
 _MEDIUM = replace(_SMALL, up_to=500_000, folds=2, fold_users=6000, newcomer_folds=2)
 _LARGE = Config(1.5e6, neighbours=200, rank=512, als_factors=0, units=32, folds=1, fold_users=12_000, newcomer_folds=0)
 _HUGE = replace(_LARGE, up_to=1e7, neighbours=48, rank=64, units=10, fold_users=4000)
-CONFIGS = (_SMALL, _MEDIUM, _LARGE, _HUGE, replace(_HUGE, up_to=1e18, fold_users=8000, refit=False))
+CONFIGS = (
+    replace(_SMALL, shrink=True),
+    _MEDIUM,
+    _LARGE,
+    _HUGE,
+    replace(_HUGE, up_to=1e18, fold_users=8000, refit=False),
+)
 """Chosen so that a refresh takes at most 8 times as long as plain ALS, and a list under a millisecond."""
 
 

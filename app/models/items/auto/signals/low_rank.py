@@ -15,10 +15,9 @@ from app.models.items.auto.signal import Feature, Signal, TrainingData
 from app.models.items.auto.svd import right_singular_vectors
 
 BROAD, FINE, COARSE, COSINE = range(4)
-"""The filters: the leading third of the components, all, the first few, and the cosine of items' embeddings."""
+"""The filters: mostly the leading components, all, the first few alone, and the cosine of items' embeddings."""
 COARSE_RANK = 12  # about as many as there are genres
 SEARCH_RANK = 64  # components that a filter's items are searched by
-DEGREE_POWER = -0.5  # the symmetric normalisation of a graph
 PSEUDO_DEGREE = 2  # so that an item with one user does not get a component of its own
 LEAST_REST = 0.05  # of an item that the components leave unexplained
 # A weighting and a filter for each feature.
@@ -59,7 +58,9 @@ class LowRank(Signal):
     def fit(cls, data: TrainingData) -> Self:
         plain, rated = data.profiles.plain, data.profiles.column("rating") >= 0
         chosen = plain.with_values(np.maximum(plain.values, rated))
-        return cls(*decompose(chosen, data.size, data.config.rank, data.training.seed), data.isolated)
+        return cls(
+            *decompose(chosen, data.size, data.config.rank, data.training.seed, data.config.shrink), data.isolated
+        )
 
     def search(self, queries: Queries, pool: NDArray[np.int32]) -> list[Sparse]:
         profiles = queries.profiles.plain
@@ -79,10 +80,15 @@ class LowRank(Signal):
         )
 
 
-def decompose(user_items: Sparse, size: int, rank: int, seed: int) -> tuple[Array, Array, Array]:
-    """The `vectors`, `filters` and `gains` of a LowRank. Little data gets a lower rank."""
+def decompose(user_items: Sparse, size: int, rank: int, seed: int, shrink: bool = True) -> tuple[Array, Array, Array]:
+    """The `vectors`, `filters` and `gains` of a LowRank. Little data gets a lower rank.
+
+    With `shrink`, rare items count less than under a graph's symmetric normalisation, and ridges damp the weaker
+    components, as in EASE.
+    """
+    power = -0.25 if shrink else -0.5
     counts = np.bincount(user_items.ids, minlength=size)
-    user_scale, scale = ((PSEUDO_DEGREE + n.astype(np.float32)) ** DEGREE_POWER for n in (user_items.lengths, counts))
+    user_scale, scale = ((PSEUDO_DEGREE + n.astype(np.float32)) ** power for n in (user_items.lengths, counts))
     matrix = user_items.with_values(user_items.values * scale[user_items.ids]).scaled(user_scale)
     users, items = np.flatnonzero(user_items.lengths), np.flatnonzero(counts)
     rank = max(1, min(rank, len(users) // 3, len(items) // 3))
@@ -90,7 +96,10 @@ def decompose(user_items: Sparse, size: int, rank: int, seed: int) -> tuple[Arra
     if user_items.values.any():
         vectors, energy = right_singular_vectors(matrix, size, rank, seed)
     components = np.arange(rank)
-    filters = np.array([components < rank / 3, components < rank, components < COARSE_RANK, energy], np.float32)
+    broad, fine = components < rank / 3, components < rank
+    if shrink:
+        broad, fine = (energy / (energy + ridge + 1e-6) for ridge in (2 * energy[:5][-1], energy[rank // 4]))
+    filters = np.array([broad, fine, components < COARSE_RANK, energy], np.float32)
     gains = 1 / np.maximum(LEAST_REST, 1 - vectors**2 @ filters.T) / scale[:, None] ** 2
     gains[:, COSINE] = (vectors**2 @ energy + 1e-12) ** -0.5 / scale
     return vectors * scale[:, None], filters, gains
