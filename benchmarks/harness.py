@@ -31,7 +31,7 @@ def split_for(data: Path, case: str, seed: int = 1) -> splits.Split:
 
 def load(client: Client, tables: Tables) -> None:
     for kind, rows in tables.items():
-        timed_rows = rows if kind in ("users", "communities") or "at" in rows else rows.assign(at=None)
+        timed_rows = rows if kind in ("users", "communities", "event_kinds") or "at" in rows else rows.assign(at=None)
         for start in range(0, len(rows), BATCH):
             client.write(kind, *json.loads(timed_rows[start : start + BATCH].to_json(orient="records")))
 
