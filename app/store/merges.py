@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Callable
+from operator import itemgetter
 from typing import Any
 
 from app.data.fields import Field, Kind, Type
-from app.data.kinds import APPEALS, DECISIONS, EVENTS, KINDS, USERS
+from app.data.kinds import APPEALS, DECISIONS, EVENTS, KINDS, MESSAGES, USERS
 from app.data.values import parse_time
 from app.errors import Conflict, Forbidden, InvalidInput
 from app.store.batch import Batch, batches_of
@@ -29,6 +30,12 @@ _DELETE_ANSWERED_APPEAL = (
     'DELETE FROM appeals WHERE "user" = %s '
     'AND EXISTS (SELECT FROM decisions WHERE decisions."user" = appeals."user" AND decisions.at >= appeals.at)'
 )
+_ADD_ACCOUNTS_WEIGHTS = (
+    "UPDATE events SET weight = events.weight + own.weight FROM events AS own "
+    'WHERE events."user" = %(source)s AND own."user" = %(target)s '
+    "AND (own.item, own.kind, own.at) = (events.item, events.kind, events.at)"
+)
+"""Events share a key when they are undated or dated by the day. The rows are moved next, so this is not logged."""
 
 
 def merge_user(write: Write, source: str, target: str, is_public: Callable[[str], bool] | None = None) -> bool:
@@ -57,6 +64,7 @@ def merge_user(write: Write, source: str, target: str, is_public: Callable[[str]
     ends = {"source": number, "target": numbers[target]}
     write.db.exec_driver_sql('UPDATE audit SET "user" = %(target)s WHERE "user" = %(source)s', ends)
     _save(write, numbering, USERS, [merged_profile(profile, account)])
+    write.db.exec_driver_sql(_ADD_ACCOUNTS_WEIGHTS, ends)
     write.logged(APPEALS, _DELETE_ANSWERED_APPEAL, [number])
     for kind in (kind for kind in KINDS.values() if kind.name in kinds):
         records, _ = list_records(write.db, kind, {}, UNLIMITED, user=source)
@@ -99,17 +107,25 @@ def _moved(write: Write, kind: Kind, records: list[Record], source: str, target:
     if kind.numbered:
         return [{name: record[name] for name in ("id", *columns)} for record in moved]
     if len(columns) == 2:  # What passed between the two ids would now pass between the account and itself.
-        return [record for record in moved if record[columns[0]] != record[columns[1]]]
+        moved = [record for record in moved if record[columns[0]] != record[columns[1]]]
+    if kind is MESSAGES:
+        return _with_free_serials(write, moved, target)
     if kind is DECISIONS:  # A ban carries over, as a new decision. A clearance does not.
         return [record | {"at": time.time()} for record in moved if _outlasts(write, record)]
     if kind is APPEALS:  # It stays open, so it has to follow the ban that has carried over.
         return [record | {"at": time.time()} for record in moved]
-    if kind is EVENTS and any(record["at"] is None for record in moved):  # An undated event stands for a total.
-        own, _ = list_records(write.db, EVENTS, {"user": target, "at": EVENTS["at"].default}, UNLIMITED)
-        totals = {(record["item"], record["kind"], record["at"]): record["weight"] for record in own}
-        for record in moved:
-            record["weight"] += totals.get((record["item"], record["kind"], record["at"]), 0)
     return moved
+
+
+def _with_free_serials(write: Write, messages: list[Record], target: str) -> list[Record]:
+    """No message takes the key of one that the account has."""
+    key = itemgetter(*MESSAGES.key)
+    taken = set(map(key, list_records(write.db, MESSAGES, {}, UNLIMITED, user=target)[0]))
+    for message in messages:
+        while key(message) in taken:
+            message["serial"] += 1
+        taken.add(key(message))
+    return messages
 
 
 def _outlasts(write: Write, decision: Record) -> bool:

@@ -121,3 +121,16 @@ def test_an_open_appeal_stays_open_and_an_answered_one_is_not_announced_again(ki
 
     assert [kith.get(f"spam/verdicts/{user}")["pending"] for user in ("ana", "ben")] == [False, True]
     assert [kith.everything("audit", user=user)[-1]["action"] for user in ("ana", "ben")] == ["decided", "appealed"]
+
+
+def test_events_and_messages_of_one_day_lose_no_weight_and_no_text(kith):
+    for user, weight in (("old", 5), ("zoe", 7)):
+        kith.write("events", event(user, "a", "purchase", weight=weight, at="2024-01-01"))
+        kith.write("messages", {"sender": user, "recipient": "pat", "text": f"From {user}", "at": "2024-01-01"})
+
+    merge(kith, ("old", "zoe"))
+
+    assert [row["weight"] for row in kith.everything("events")] == [12]
+    assert [row["text"] for row in kith.everything("messages", sender="zoe")] == ["From zoe", "From old"]
+    world = kith.runtime.state.world
+    assert world.events.of("item", world.items.number("a")).weight.tolist() == [12]
