@@ -18,7 +18,7 @@ from app.models.content.index import ContentIndex
 from app.models.items.auto.catalogue import Catalogue
 from app.models.items.auto.config import Config, config_for
 from app.models.items.auto.event_weights import learn_event_weights
-from app.models.items.auto.folds import Feedback, Fold, newcomer_folds, training_folds
+from app.models.items.auto.folds import CUTS, Feedback, Fold, newcomer_folds, training_folds
 from app.models.items.auto.live import Momentum
 from app.models.items.auto.model import Auto
 from app.models.items.auto.profiles import Profiles
@@ -30,8 +30,8 @@ from app.models.items.auto.similar_users import SimilarUsers
 from app.models.items.feedback import PUBLIC, TAG, isolated_items, merge
 from app.models.items.similar import SimilarItems
 
-BATCH = 128
-TUNING_QUERIES = 1500
+BATCH = 128  # queries
+TUNING_QUERIES = 1500  # They measure the recall of candidates to about 0.01.
 SLIGHT = 0.01  # of the pairs. What is rarer, such as repeats among ratings, is not learned, and the prior stands.
 
 
@@ -161,6 +161,7 @@ class Learner:
     def _batches(self, fold: Fold, has_history: bool, size: int) -> Iterator[tuple[Queries, Sparse]]:
         """The fold's queries in random order, with their answers. One that is for the other blend has none."""
         order = np.random.default_rng(self.training.seed).permutation(len(fold.queries))
+        order = order[: CUTS * self.config.fold_users]  # Long sessions would give too many to hold in memory.
         for first in range(0, len(order), size):
             asked = fold.queries[order[first : first + size]]
             histories, answers = fold.examples(asked)

@@ -23,9 +23,9 @@ from app.models.blend.sparse import slots
 from app.models.items.auto.signal import TrainingData
 from app.models.items.auto.signals.trends import Trends
 
-GROWTH_POWER = 0.5  # Rankers learn about this weight for the logarithm of a recent count.
+GROWTH_POWER = 0.5  # Under 1, since part of any growth is chance. 1 scored worse on Ciao.
 PSEUDO_COUNT = 3  # users, so that one or two prove little
-LEAST_RECALL = 0.1
+LEAST_RECALL = 0.1  # A lower one would let a few users outweigh a whole profile.
 RISING, FEWEST_GAINED = 20, 3  # items that may enter a list, and the users that each must have gained
 
 

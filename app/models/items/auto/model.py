@@ -33,7 +33,7 @@ class Auto(BlendedRecommender):
     retriever: Retriever
     blend: Blend
     familiar: Mask
-    """(items,): those like the ones in the histories that `blend` learned from."""
+    """(items,): those with feedback at the fit, less the isolated ones where `blend` met too few such to learn from."""
     newcomer_retriever: Retriever
     newcomer_blend: Blend
     cold_start: ColdStart

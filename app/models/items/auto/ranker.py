@@ -17,11 +17,11 @@ from app.models.blend.sparse import Sparse
 from app.models.items.auto.queries import Queries
 from app.models.items.auto.signal import Signal, TrainingData
 
-CANDIDATES = 200
+CANDIDATES = 200  # The cost of a list grows in step with them.
 POOL = 2000  # the most popular items that pass a filter, which are searched besides the signals' own candidates
-POOL_WEIGHT = 0.3
+POOL_WEIGHT = 0.3  # of popularity in that search, beside 1 for a signal's search and 2 for the signals' own candidates
 MANY_WITHHELD = 0.1  # of the items. With fewer, the rules drop the odd candidate, and lifting a ban needs no refresh.
-TUNING_ROUNDS, TUNING_STEP = 2, 2.5
+TUNING_ROUNDS, TUNING_STEP = 2, 2.5  # so a weight can move by a factor of about 6
 RetrievalWeights = dict[type[Signal], float]
 
 

@@ -20,7 +20,7 @@ from app.models.items.auto.signal import Feature, Signal, TrainingData
 from app.models.items.auto.signals.walks import BLOCK, READ
 from app.models.items.feedback import MEANING
 
-STEPS, STEP_DECAY = 15, 0.85
+STEPS, STEP_DECAY = 15, 0.85  # The last step weighs a tenth of the first.
 PATH_LENGTH = 2000  # of a user's latest records
 OCCURRENCES = 2000  # the latest of an item, which its rules are found from
 PSEUDO_COUNT = 3  # One occurrence makes no rule.
