@@ -33,11 +33,12 @@ def ablate(pool: ExamplePool, signals: tuple[type[Signal], ...]) -> Iterator[lis
     rows, asked = np.flatnonzero(~np.isin(users, tested))[:TRAINING_QUERIES], np.isin(held.queries, tested)
     examples, features = examples.where(rows), np.array(pool.prior.features)
     means, spreads = examples.inputs.mean(axis=(0, 1)), examples.inputs.std(axis=(0, 1))
-    means[-1], spreads[-1] = 0, 1
+    varies = np.ptp(examples.inputs, axis=(0, 1)) > 0
+    means[-1], spreads[-1], varies[-1] = 0, 1, True
     names = np.array([*features, *features[pool.prior.relative], ""])
 
     def ndcg(without: list[str]) -> np.ndarray:
-        scales = ((spreads > 1e-3) & ~np.isin(names, without)) / np.maximum(spreads, 0.02)
+        scales = (varies & ~np.isin(names, without)) / np.maximum(spreads, 0.02)
         batch, start = examples._replace(inputs=(examples.inputs - means) * scales), np.zeros(len(names), np.float32)
         linear, hidden, output = fit_network(batch, np.arange(len(rows)), start, UNITS, np.random.default_rng(0))
         inputs = (held.inputs - means[:, None]) * scales[:, None]
@@ -46,7 +47,7 @@ def ablate(pool: ExamplePool, signals: tuple[type[Signal], ...]) -> Iterator[lis
     whole = ndcg([])
     for signal in signals:
         own = [feature.name for feature in signal.features]
-        if (spreads[np.isin(names, own)] > 1e-3).any():
+        if varies[np.isin(names, own)].any():
             losses = 100 * (whole - ndcg(own)) / whole.mean()
             yield [signal.__name__, f"{losses.mean():.1f}", f"{losses.std() / np.sqrt(len(losses)):.1f}"]
 

@@ -27,16 +27,12 @@ class Config:
 
 
 _SMALL = Config(150_000, neighbours=100, rank=192, als_factors=32, units=32, folds=4, fold_users=3000, newcomer_folds=5)
+_TINY = replace(_SMALL, up_to=50_000, shrink=True)
 _MEDIUM = replace(_SMALL, up_to=500_000, folds=2, fold_users=6000, newcomer_folds=2)
 _LARGE = Config(1.5e6, neighbours=200, rank=512, als_factors=0, units=32, folds=1, fold_users=12_000, newcomer_folds=0)
 _HUGE = replace(_LARGE, up_to=1e7, neighbours=48, rank=64, units=10, fold_users=4000)
-CONFIGS = (
-    replace(_SMALL, shrink=True),
-    _MEDIUM,
-    _LARGE,
-    _HUGE,
-    replace(_HUGE, up_to=1e18, fold_users=8000, refit=False),
-)
+_VAST = replace(_HUGE, up_to=1e18, fold_users=8000, refit=False)
+CONFIGS = (_TINY, _SMALL, _MEDIUM, _LARGE, _HUGE, _VAST)
 """Chosen so that a refresh takes at most 8 times as long as plain ALS, and a list under a millisecond."""
 
 
