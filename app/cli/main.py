@@ -6,6 +6,7 @@ import typer
 
 from app.cli import backups, generate, keys, models, recommend, service, transfer
 from app.errors import KithError
+from app.kernel_cache import use_kernel_cache
 
 cli = typer.Typer(
     help="Recommendations, expert rankings and spam verdicts for social apps.",
@@ -14,6 +15,7 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+cli.callback(help=cli.info.help)(use_kernel_cache)
 cli.command()(service.serve)
 cli.command()(service.worker)
 cli.command("import")(transfer.import_files)
