@@ -33,7 +33,7 @@ _LARGE = Config(1.5e6, neighbours=200, rank=512, als_factors=0, units=32, folds=
 _HUGE = replace(_LARGE, up_to=1e7, neighbours=48, rank=64, units=10, fold_users=4000)
 _VAST = replace(_HUGE, up_to=1e18, fold_users=8000, refit=False)
 CONFIGS = (_TINY, _SMALL, _MEDIUM, _LARGE, _HUGE, _VAST)
-"""Chosen so that a refresh takes at most 8 times as long as plain ALS, and a list under a millisecond."""
+"""Up to _LARGE they favour accuracy. Beyond it they favour the time of a refresh, which scores every user's list."""
 
 
 def config_for(pairs: int) -> Config:
