@@ -170,6 +170,14 @@ def test_liking_only_a_new_item_is_enough(world, scene, other):
     assert share_of(scene, listed(world, "new")) >= 0.8
 
 
+def test_an_item_with_old_feedback_is_not_new_however_lately_it_was_written():
+    items = [{"id": f"old-{k}", "at": 0} for k in range(30)] + [{"id": name, "at": NOW} for name in ("named", "new")]
+    events = acts("u", "like", [item["id"] for item in items[:-1]]) + acts("v", "like", ["new"], NOW)
+    world = make_world(items=items, events=events)
+
+    assert world.items.names(np.flatnonzero(fit(world).cold_start.is_new)) == ["new"]
+
+
 def test_offered_items_are_ranked_by_taste_seen_or_not(world):
     everything = [f"{scene}-{k}" for scene in SCENES for k in range(SIZE)]
 

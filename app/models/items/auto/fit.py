@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from app.data.rows import Groups, Rows
+from app.data.rows import Array, Groups, Rows
 from app.data.ties import tie_graph
 from app.data.world import World
 from app.models.base import Training
@@ -13,7 +13,7 @@ from app.models.blend.examples import ExamplePool
 from app.models.blend.fit import fit_pool
 from app.models.blend.metrics import COLD_UNDER
 from app.models.blend.sparse import Sparse
-from app.models.content.cold_start import ColdStart
+from app.models.content.cold_start import NEW_SECONDS, ColdStart
 from app.models.content.index import ContentIndex
 from app.models.items.auto.catalogue import Catalogue
 from app.models.items.auto.config import Config, config_for
@@ -77,7 +77,7 @@ class Learner:
             familiar=(users > 0) & ~(data.isolated & few_are_isolated),
             newcomer_retriever=Retriever.fit(NEWCOMER_SIGNALS, data, {}),
             newcomer_blend=newcomer_blend,
-            cold_start=ColdStart.fit(self.world, self.content, users),
+            cold_start=self._cold_start(rows, users),
             momentum=Momentum.fit(data, self.catalogue.popularity(self.world), recall),
             similar_items=SimilarItems.fit(
                 likes.where((likes.values > 0) & ~data.isolated[likes.ids]), self.content, self.training.seed
@@ -106,6 +106,12 @@ class Learner:
             if not self.config.refit:
                 reusable = {kind: signal for kind, signal in data.fitted.items() if kind.slow}
         return weights, reusable
+
+    def _cold_start(self, rows: Rows, users: Array) -> ColdStart:
+        """An item that an import first named is dated then. It is not new if it has older or undated feedback."""
+        cold_start = ColdStart.fit(self.world, self.content, users)
+        is_older = np.bincount(rows.item[rows.first_at < self.world.now - NEW_SECONDS], minlength=len(users)) > 0
+        return replace(cold_start, is_new=cold_start.is_new & ~is_older)
 
     def _hold_outs(self) -> Iterator[tuple[Fold | None, Fold | None]]:
         """A fold of users with a history, one of newcomers, or both."""
