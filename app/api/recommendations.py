@@ -77,16 +77,20 @@ async def recommend_items_by_body(body: ItemBody, runtime: RuntimeDep) -> Respon
 @direct
 async def recommend_batch(body: BatchBody, runtime: RuntimeDep) -> Response:
     """The first page of items for each of many users, as for an email."""
-    if len(body.users) * resolve(runtime.state.world, ITEMS_ROUTE, body).query.n > limits.BATCH_RESULTS:
+    queries = [body.model_copy(update={"user": user}) for user in body.users]
+    if (
+        sum(resolve(runtime.state.world, ITEMS_ROUTE, query).query.n for query in queries or [body])
+        > limits.BATCH_RESULTS
+    ):
         raise InvalidInput(f"users: times `n` may be {limits.BATCH_RESULTS:,} at most. Send fewer at a time.")
 
-    async def list_for(user: str) -> dict[str, Any]:
-        reply = await _list(runtime, ITEMS_ROUTE, body.model_copy(update={"user": user}))
-        return {"user": user} | {field: reply[field] for field in ("results", "recommendation", "arm")}
+    async def list_for(query: BatchBody) -> dict[str, Any]:
+        reply = await _list(runtime, ITEMS_ROUTE, query)
+        return {"user": query.user} | {field: reply[field] for field in ("results", "recommendation", "arm")}
 
     lists = []
     for first in range(0, len(body.users), SCORED_TOGETHER):  # Other requests get their turn in between.
-        lists += await asyncio.gather(*map(list_for, body.users[first : first + SCORED_TOGETHER]))
+        lists += await asyncio.gather(*map(list_for, queries[first : first + SCORED_TOGETHER]))
     return json_response({"results": lists})
 
 

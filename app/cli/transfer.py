@@ -186,7 +186,9 @@ def _describe(result: dict[str, Any], *, dry_run: bool, briefly: bool) -> None:
     lines = [f"{result['file']}: {verb} {count:,} {what} ({result['format']})."]
     if result["existing"] or result["repeated"]:
         lines.append(
-            "  Rows: {new:,} new, {existing:,} stored already, {repeated:,} repeating an earlier row's key".format(**result)
+            "  Rows: {new:,} new, {existing:,} stored already, {repeated:,} repeating an earlier row's key".format(
+                **result
+            )
         )
     details = {
         "Read": ", ".join(f"{field} = {column}" for field, column in result["columns"].items()),

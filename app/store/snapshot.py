@@ -77,3 +77,7 @@ def _read_parts(db: Connection, kind: Kind, condition: str) -> Iterator[Packed]:
     for page in range(0, db.exec_driver_sql(size).scalar_one(), step):
         for part in driver(db).execute(query, (f"({page},0)", f"({page + step},0)"), binary=True):
             yield Packed(*part)
+    if kind is EVENTS:  # One old impression of each user stays, or a visitor who had no other event would not be one.
+        first = 'SELECT own.* FROM users, LATERAL (SELECT * FROM events WHERE "user" = users.n LIMIT 1) AS own'
+        query = f"SELECT {pack_sql(kind)} FROM ({first}) AS events WHERE NOT ({condition}) HAVING count(*) > 0"
+        yield from (Packed(*part) for part in driver(db).execute(query, binary=True))

@@ -222,3 +222,12 @@ def test_an_evaluation_scores_every_list_model_and_is_kept(town):
     assert ndcg.keys() == registry.items.MODELS.keys()
     assert ndcg["auto"] > ndcg["popular"]
     assert town.get("models")["evaluation"]["scores"] == scores
+
+
+def test_a_visitor_whose_impressions_are_all_old_stays_a_visitor(kith):
+    kith.write("events", *({"user": "cookie", "item": item, "kind": "impression", "at": 1e9} for item in "abc"))
+    kith.write("ratings", rating("ben", "a"))
+
+    kith.refresh()
+
+    assert (kith.ids(FRIENDS, user="ana"), len(kith.runtime.state.world.events)) == (["ben"], 1)
