@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 
 import numpy as np
+import psycopg
 from sqlalchemy import Connection
 
 from app.data.kinds import POSTS
 from app.data.rows import Array
 from app.errors import KithError
-from app.store.database import SCHEMA_OID, Database
+from app.store.database import SCHEMA_OID, Database, translated_errors
 from app.store.log import Write
 
 AUDITOR_LOCK = 0x4B495403
@@ -23,28 +24,28 @@ class AuditorLock:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._db: Connection | None = None
-        self._holding, self._using, self._closed = ExitStack(), threading.Lock(), False
+        self._session: psycopg.Connection | None = None
+        self._open = ExitStack()
+        self._using, self._held, self._closed = threading.Lock(), False, False
 
     def acquire(self) -> bool:
         """Whether this process holds the lock. It raises if the connection was lost, and the lock with it."""
-        with self._using, ExitStack() as attempt:
+        with self._using, translated_errors():
             if self._closed:
                 return False
-            attempt.push(self._holding.pop_all())
-            held, self._db = self._db, None
-            db = held or attempt.enter_context(self._database.connect())
-            with db.begin():
-                if not db.exec_driver_sql(f"SELECT {'true' if held else _TRY_LOCK}").scalar_one():
-                    return False
-            db.detach()  # So that closing it ends the session, and no pooled connection holds the lock.
-            self._db, self._holding = db, attempt.pop_all()
-            return True
+            try:
+                self._session = self._session or self._open.enter_context(self._database.session())
+                [(self._held,)] = self._session.execute(f"SELECT {'true' if self._held else _TRY_LOCK}")
+            except psycopg.Error:
+                self._session, self._held = None, False
+                self._open.close()
+                raise
+            return self._held
 
     def close(self) -> None:
         with self._using, suppress(KithError):
             self._closed = True
-            self._holding.close()
+            self._open.close()
 
 
 def any_decided(db: Connection, users: Array) -> bool:

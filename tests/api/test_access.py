@@ -5,13 +5,14 @@ import pytest
 from app.store.keys import list_keys
 
 SCOPES = ("read", "write", "moderate", "admin")
-# The first match says which scope a route needs.
+# The first match says which scopes a route is open to.
 NEEDED = [
     (r"\w+ /health/", None),
+    (r"POST /v1/spam/check", "moderate write"),
     (r"\w+ /v1/(spam/|audit|(import/|post_|wave_)?decisions|blocklist)", "moderate"),
     (r"\w+ /v1/(stats|event_kinds|scenarios|vectors|webhooks)", "admin"),
-    (r"\w+ /v1/(recommendations|similar|predictions|interests|audiences|experts|opinions/sentiment)", "read"),
-    (r"\w+ (/metrics|/v1/(models|keys|network|export|opinions))", "admin"),
+    (r"\w+ /v1/(recommendations|similar|feed|predictions|interests|audiences|experts|opinions)", "read"),
+    (r"\w+ (/metrics|/v1/(models|keys|network|export))", "admin"),
     (r"(POST|DELETE) /v1/", "write"),
     (r"GET /v1/", "admin"),
 ]
@@ -38,7 +39,7 @@ def test_every_route_with_every_scope(service, operations):
             status = service.http.request(method, path, headers={"Authorization": sent}).status_code
             assert status == (401 if needed else 200), (method, path)
         for scope, headers in keys.items():
-            allowed = needed in (None, scope) or scope == "admin"
+            allowed = needed is None or scope in (*needed.split(), "admin")
             # An unknown parameter stops an allowed request before it does any work.
             query = "?unknown=1" if allowed and needed else ""
             status = service.http.request(method, path + query, headers=headers).status_code

@@ -12,7 +12,7 @@ def refusal(reply, status=422):
 
 def test_every_kind_is_written_listed_and_deleted(kith):
     for kind in reversed(KINDS.values()):
-        key = {name: kind.example[name] for name in kind.key if name != "at"}
+        key = {name: kind.example[name] for name in kind.key if name in kind.example}
         assert kith.write(kind.name, kind.example) == {"written": 1, "skipped": 0, "superseded": 0}
         (stored,) = kith.everything(kind.name, **key)
         assert stored.items() >= kind.example.items()

@@ -23,6 +23,18 @@ class PlainModel:
             return (*sorted((record["source"], record["target"])), "friend")
         return tuple(record[name] for name in KEYS[kind]) if kind in KEYS else record["id"]
 
+    def write_all(self, kind, records):
+        """The counts of the reply. Decisions are stored in turn, and other records all at once."""
+        counts = {"written": 0, "skipped": 0, "superseded": 0}
+        for part in zip(records) if kind == "decisions" else [records]:
+            for record, is_stored in [(record, self.write(kind, record)) for record in part]:
+                if not is_stored:
+                    counts["skipped"] += 1
+                else:
+                    latest = self.records[kind][self.key(kind, record)]
+                    counts["written" if record.get("at") == latest.get("at") else "superseded"] += 1
+        return counts
+
     def write(self, kind, record):
         """Whether the record was stored rather than skipped."""
         named = [(NAMES[field], value) for field, value in record.items() if field in NAMES and value]
@@ -56,6 +68,15 @@ class PlainModel:
     def spammer(self, user):
         return self.records["decisions"].get((user,), {}).get("verdict") == "spam"
 
+    def visitor(self, user):
+        """Their only records are events, all of which are private here."""
+
+        def has(kind, field="user", kinds=None):
+            return any(r.get(field) == user and (not kinds or r["kind"] in kinds) for r in self.records[kind].values())
+
+        public = has("ratings") or has("tags") or has("memberships") or has("items", "author") or has("edges", "source")
+        return has("events") and not (public or has("edges", "target", ("friend", "follow", "trust", "request")))
+
     def items_for(self, user):
         met = [*self.records["ratings"].values(), *self.records["tags"].values()]
         met += [event for event in self.records["events"].values() if event["kind"] != "impression"]
@@ -76,7 +97,7 @@ class PlainModel:
         return {
             name
             for name, other in self.records["users"].items()
-            if name != user and other.get("discoverable", True) and not self.spammer(name)
+            if name != user and other.get("discoverable", True) and not (self.spammer(name) or self.visitor(name))
             if not self.edge(user, name, "friend", "follow", "trust", "request", "dismiss", "mute", "block")
             if not self.edge(name, user, "request", "block")
         }

@@ -57,8 +57,7 @@ class LiveState(RuleBasedStateMachine):
     @rule(batch=BATCHES)
     def write(self, batch):
         kind, records = batch[0], [self.own(record) for record in batch[1]]
-        written = sum(self.model.write(kind, record) for record in records)
-        assert self.deployment.service.write(kind, *records) == {"written": written, "skipped": len(records) - written}
+        assert self.deployment.service.write(kind, *records) == self.model.write_all(kind, records)
 
     @rule(data=st.data())
     def delete(self, data):

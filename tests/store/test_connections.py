@@ -10,6 +10,7 @@ from app.store import jobs, log
 from app.store.backup import back_up, restore
 from app.store.database import Database
 from app.store.migrate import migrate
+from app.store.model_verdicts import AuditorLock
 from tests.service import in_process
 from tests.town import rating
 
@@ -100,3 +101,19 @@ def test_an_outside_secret_covers_earlier_erasures_and_is_in_no_backup(kith, fol
     for wrong in ("", "another"):
         with closing(Database(url, wrong)) as database, pytest.raises(KithError, match="KITH_ERASURE_SECRET"):
             migrate(database)
+
+
+def test_the_auditors_lock_has_one_holder_lasts_and_is_taken_again_after_a_lost_connection(database):
+    with closing(AuditorLock(database)) as first, closing(AuditorLock(database)) as second:
+        assert all(first.acquire() for _ in range(2000))  # more than the depth of Python's stack
+        assert not second.acquire()
+
+        execute(
+            database,
+            "SELECT pg_terminate_backend(pid, 5000) FROM pg_locks WHERE locktype = 'advisory' AND database = "
+            "(SELECT oid FROM pg_database WHERE datname = current_database())",
+        )
+
+        with pytest.raises(Unavailable):
+            first.acquire()
+        assert (second.acquire(), first.acquire()) == (True, False)

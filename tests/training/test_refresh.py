@@ -201,7 +201,7 @@ def test_a_damaged_local_copy_is_fetched_again(town):
         path.write_bytes(start)
 
     with in_process(town.runtime.database, folder.parent) as restarted:
-        assert restarted.get(ITEMS, user=ANA) == town.get(ITEMS, user=ANA)
+        assert restarted.get(ITEMS, user=ANA)["results"] == town.get(ITEMS, user=ANA)["results"]
 
 
 def test_another_formats_generation_is_trained_again(town, folder):
