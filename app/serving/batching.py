@@ -1,6 +1,11 @@
-"""Dynamic batching: users who wait for a fresh list at the same time are scored in one trip to a thread."""
+"""Dynamic batching: users who wait for a fresh list at the same time are scored together.
+
+A batch is many short array operations, between which a thread and the event loop would keep handing each other the
+interpreter's lock. So it runs on the loop while batches are quick, and in a thread otherwise.
+"""
 
 import asyncio
+import time
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -11,11 +16,13 @@ from app.models.base import Scored
 from app.serving.offload import Offload
 
 SCORED_TOGETHER = 32
+QUICK_SECONDS = 0.01  # of processor time for a batch
 
 
 class _Waiting(NamedTuple):
     user: int
     eligible: Mask | None
+    slow: bool
     result: "asyncio.Future[Scored]"
 
 
@@ -26,21 +33,25 @@ class Batcher:
         self._score = score
         self._waiting: list[_Waiting] = []
         self._draining: asyncio.Task[None] | None = None
+        self._was_quick = False
 
-    def submit(self, thread: Offload, user: int, eligible: Mask | None) -> "asyncio.Future[Scored]":
+    def submit(self, thread: Offload, user: int, eligible: Mask | None, slow: bool) -> "asyncio.Future[Scored]":
+        """A batch that holds a `slow` user goes to the thread, as does the first."""
         if len(self._waiting) >= limits.QUEUED_COMPUTATIONS:
             raise Unavailable("More lists are waiting than the server can score. Try again shortly.")
         loop = asyncio.get_running_loop()
-        self._waiting.append(waiting := _Waiting(user, eligible, loop.create_future()))
+        self._waiting.append(waiting := _Waiting(user, eligible, slow, loop.create_future()))
         self._draining = self._draining or loop.create_task(self._drain(thread))
         return waiting.result
 
     async def _drain(self, thread: Offload) -> None:
         try:
-            while batch := self._waiting[:SCORED_TOGETHER]:
-                del self._waiting[:SCORED_TOGETHER]
+            while self._waiting:
+                await asyncio.sleep(0)  # Replies leave, and the requests that have arrived join.
+                batch, self._waiting = self._waiting[:SCORED_TOGETHER], self._waiting[SCORED_TOGETHER:]
+                quick = self._was_quick and not any(waiting.slow for waiting in batch)
                 try:
-                    lists = await thread(self._score_by_mask, batch)
+                    lists = self._score_by_mask(batch) if quick else await thread(self._score_by_mask, batch)
                 except Exception as error:  # Each request reports it.
                     for waiting in _unanswered(batch):
                         waiting.result.set_exception(error)
@@ -52,9 +63,11 @@ class Batcher:
 
     def _score_by_mask(self, batch: list[_Waiting]) -> dict[tuple[int, int], Scored]:
         lists: dict[tuple[int, int], Scored] = {}
+        started = time.thread_time()
         for identity, mask in {id(waiting.eligible): waiting.eligible for waiting in batch}.items():
             users = list({waiting.user for waiting in batch if waiting.eligible is mask})
             lists |= {(user, identity): scored for user, scored in zip(users, self._score(users, mask), strict=True)}
+        self._was_quick = time.thread_time() - started < QUICK_SECONDS
         return lists
 
 

@@ -48,7 +48,7 @@ async def recommend(runtime: Runtime, state: State, request: ListRequest, model_
             return Recommended(page, model_name, [ready])
         own = cache.recall(query.user, query.eligible)
         if own is None and (quick or ready is None):
-            own = await state.batchers[task].submit(runtime.score, query.user, query.eligible)
+            own = await state.batchers[task].submit(runtime.score, query.user, query.eligible, slow=not quick)
         tiers = [tier for tier in (ready, own) if tier]
         if quick and (page := _cached_page(state, request, tiers)):
             return Recommended(page, model_name, tiers)

@@ -2,11 +2,13 @@
 
 import asyncio
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from app.data import ties
+from app.serving import batching
 from app.serving.batching import Batcher
 from tests.town import ANA, ITEMS, edge, rating, settle
 
@@ -75,16 +77,37 @@ def test_those_who_wait_are_scored_together_but_nobody_joins_a_batch_under_way()
 
         async def thread(function, batch):
             if not calls:
-                late.append(batcher.submit(thread, 1, None))
+                late.append(batcher.submit(thread, 1, None, True))
             return function(batch)
 
-        futures = [batcher.submit(thread, *asked) for asked in ((1, None), (2, mask), (3, None), (1, None), (4, None))]
+        asked = (1, None), (2, mask), (3, None), (1, None), (4, None)
+        futures = [batcher.submit(thread, user, eligible, False) for user, eligible in asked]
         futures.pop().cancel()
         assert [*await asyncio.gather(*futures), await late[0]] == [-1, -2, -3, -1, -1]
         with pytest.raises(ValueError, match="a fault"):
-            await batcher.submit(thread, 9, None)
-        assert await batcher.submit(thread, 5, None) == -5
+            await batcher.submit(thread, 9, None, False)
+        assert await batcher.submit(thread, 5, None, False) == -5
 
     asyncio.run(scene())
 
     assert calls[:3] == [([1, 3, 4], False), ([2], True), ([1], False)]
+
+
+def test_a_batch_leaves_the_event_loop_if_it_is_the_first_follows_a_slow_one_or_holds_a_slow_user(monkeypatch):
+    clock, in_thread = [0.0], []
+    monkeypatch.setattr(batching, "time", SimpleNamespace(thread_time=lambda: clock[0]))
+
+    def score(users, eligible):
+        clock[0] += users == [3]
+        return users
+
+    async def thread(function, batch):
+        in_thread.extend(waiting.user for waiting in batch)
+        return function(batch)
+
+    async def scene():
+        batcher = Batcher(score)
+        return [await batcher.submit(thread, user, None, slow=user == 6) for user in range(1, 8)]
+
+    assert asyncio.run(scene()) == [1, 2, 3, 4, 5, 6, 7]
+    assert in_thread == [1, 4, 6]
