@@ -36,10 +36,10 @@ async def _runtime(request: Request) -> Runtime:
 RuntimeDep = Annotated[Runtime, Depends(_runtime)]
 
 
-def require(request: Request, scope: str) -> None:
-    """The gate has put the caller's key in the request."""
-    if not request.scope["key"].allows(scope):
-        raise Forbidden(f"This needs a key with the scope `{scope}`.")
+def require(request: Request, *scopes: str) -> None:
+    """Any one of the scopes will do. The gate has put the caller's key in the request."""
+    if not any(map(request.scope["key"].allows, scopes)):
+        raise Forbidden(f"This needs a key with the scope `{'` or `'.join(scopes)}`.")
 
 
 def json_response(content: Any, status: int = 200) -> Response:
@@ -69,18 +69,18 @@ async def _parse(schema: TypeAdapter[Any], body: bytes, runtime: Runtime) -> Any
 
 
 class ScopedRoute(APIRoute):
-    needs: ClassVar[str | None]
+    needs: ClassVar[list[str]]
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self._repeatable = _query_parameters(self.dependant)
         if self.needs:
-            self.description += f"\n\nScope: `{self.needs}`."
+            self.description += f"\n\nScope: `{'` or `'.join(self.needs)}`."
 
     def admit(self, request: Request) -> dict[str, Any]:
         """Check the scope, and return the query. An unknown parameter is an error, as is one given twice."""
         if self.needs:
-            require(request, self.needs)
+            require(request, *self.needs)
         query: dict[str, Any] = {}
         for name, value in parse_qsl(request.scope["query_string"].decode("latin-1"), keep_blank_values=True):
             if name not in self._repeatable:
@@ -105,11 +105,14 @@ class ScopedRoute(APIRoute):
 
 
 def scoped_router(scope: str | None, tag: str, prefix: str = "/v1") -> APIRouter:
-    """Routes for keys with this scope. With None, any key gets through, and each route calls `require`."""
+    """Routes for keys with this scope, such as "read" or "write or moderate".
+
+    With None, any key gets through, and each route calls `require`.
+    """
     return APIRouter(
         prefix=prefix,
         tags=[tag],
-        route_class=type("ScopedRoute", (ScopedRoute,), {"needs": scope}),
+        route_class=type("ScopedRoute", (ScopedRoute,), {"needs": scope.split(" or ") if scope else []}),
         responses=FAILURES,
     )
 

@@ -3,13 +3,12 @@
 import time
 from typing import Annotated, Any, Literal
 
-from fastapi import Path, Query, Request
+from fastapi import Path, Query
 from pydantic import BaseModel, Field
 
 from app.api.cursors import Cursors
 from app.api.routing import RuntimeDep, scoped_router
 from app.api.schemas import Id, Name, Paging, Reason, Strict, Text, example, model_names
-from app.errors import Forbidden
 from app.models.spam.beta import BINS, BetaMixture
 from app.models.spam.posts import KINDS
 from app.models.spam.registry import MODELS
@@ -18,7 +17,7 @@ from app.serving.text_check import check_text
 from app.serving.verdicts import Selection, review_queue, spam_model, verdict_on
 
 router = scoped_router("moderate", "Spam")
-check_router = scoped_router(None, "Spam")
+check_router = scoped_router("write or moderate", "Spam")
 
 SpamModel: Any = model_names("SpamModel", MODELS)
 VerdictName = Literal["spam", "suspect", "ok", "unknown"]
@@ -163,15 +162,8 @@ async def get_verdict(
 
 
 @check_router.post("/spam/check")
-async def check_spam(
-    body: Draft, query: Annotated[CheckQuery, Query()], request: Request, runtime: RuntimeDep
-) -> TextVerdict:
-    """Judge a text before it is posted: by the blocklist, its wording, repetition and its author. Nothing is stored.
-
-    Scope: `write` or `moderate`.
-    """
-    if not any(map(request.scope["key"].allows, ("write", "moderate"))):
-        raise Forbidden("This needs a key with the scope `write` or `moderate`.")
+async def check_spam(body: Draft, query: Annotated[CheckQuery, Query()], runtime: RuntimeDep) -> TextVerdict:
+    """Judge a text before it is posted: by the blocklist, its wording, repetition and its author. Nothing is stored."""
     state = runtime.state
     model = await spam_model(runtime, state, query.model)
     verdict = await runtime.compute(check_text, state.world, model, body.author, body.text, body.kind, time.time())

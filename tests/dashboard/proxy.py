@@ -1,6 +1,6 @@
 """A proxy on loopback that ends TLS and passes plain HTTP on, so that Kith sees `http` and the browser `https`."""
 
-import select
+import selectors
 import shutil
 import socket
 import socketserver
@@ -29,9 +29,12 @@ def tls_proxy(upstream, folder):
                 suppress(OSError),
                 tls.wrap_socket(self.request, server_side=True) as browser,
                 socket.create_connection(("127.0.0.1", urlsplit(upstream).port)) as kith,
+                selectors.DefaultSelector() as readable,
             ):
+                for side in (browser, kith):
+                    readable.register(side, selectors.EVENT_READ)
                 while True:
-                    source = select.select([browser, kith], [], [])[0][0]
+                    source = readable.select()[0][0].fileobj
                     if not (data := source.recv(2**16)):
                         return
                     (kith if source is browser else browser).sendall(data)
