@@ -16,6 +16,7 @@ from app.models.base import Scored
 from app.serving.offload import Offload
 
 SCORED_TOGETHER = 32
+IDLE_TURNS = 4  # of the event loop: enough for replies to leave, and for the next requests to be read
 QUICK_SECONDS = 0.01  # of processor time for a batch
 
 
@@ -47,7 +48,7 @@ class Batcher:
     async def _drain(self, thread: Offload) -> None:
         try:
             while self._waiting:
-                await asyncio.sleep(0)  # Replies leave, and the requests that have arrived join.
+                await self._gather()
                 batch, self._waiting = self._waiting[:SCORED_TOGETHER], self._waiting[SCORED_TOGETHER:]
                 quick = self._was_quick and not any(waiting.slow for waiting in batch)
                 try:
@@ -60,6 +61,14 @@ class Batcher:
                         waiting.result.set_result(lists[waiting.user, id(waiting.eligible)])
         finally:
             self._draining = None
+
+    async def _gather(self) -> None:
+        """Let the event loop turn until no more requests join. A batch's fixed cost is that of about three users."""
+        idle = 0
+        while idle < IDLE_TURNS:
+            before = len(self._waiting)
+            await asyncio.sleep(0)
+            idle = 0 if before < len(self._waiting) < SCORED_TOGETHER else idle + 1
 
     def _score_by_mask(self, batch: list[_Waiting]) -> dict[tuple[int, int], Scored]:
         lists: dict[tuple[int, int], Scored] = {}

@@ -30,11 +30,11 @@ def chart(scores: Array, count: int = CHART) -> Sparse:
 @numba.njit("void(f4[:, ::1], i4[:, ::1], f4[:, :, ::1])", cache=True, nogil=True)
 def item_values(table: Array, ids: Array, out: Array) -> None:
     """Copy the rows of an (items, features) table to `out`. Its last row is for items that the fit did not see."""
+    last = np.uint32(len(table) - 1)
     for query in range(len(ids)):
-        for k in range(ids.shape[1]):
-            row = table[min(ids[query, k], len(table) - 1)]
-            for feature in range(len(row)):
-                out[feature, query, k] = row[feature]
+        for feature in range(table.shape[1]):  # A short inner loop lets the reads of many rows overlap.
+            for k in range(ids.shape[1]):
+                out[feature, query, k] = table[min(np.uint32(ids[query, k]), last), feature]
 
 
 @numba.njit(

@@ -132,7 +132,7 @@ def _first_eligible(items: Array, eligible: Array, count: int) -> Array:
     found, size = np.empty(count, np.int32), 0
     for item in items:
         found[size] = item
-        size += item < len(eligible) and eligible[item]
+        size += item < len(eligible) and eligible[np.uint32(item)]
         if size == count:
             break
     return found[:size]
