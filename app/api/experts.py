@@ -76,7 +76,7 @@ class Experts(BaseModel):
 
 
 class MatchedExpert(Expert):
-    knows_subject: bool = Field(description="False for those who only fill the list, by the overall ranking.")
+    knows_subject: bool = Field(description="False for those who only fill the list.")
 
 
 class MatchedExperts(BaseModel):

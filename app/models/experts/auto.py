@@ -12,7 +12,8 @@ from scipy.special import softmax
 from app.data.rows import Array, Rows
 from app.data.world import SPAMMER, World
 from app.models.arrays import fitted
-from app.models.base import NOTHING, Score, Scored, Training
+from app.models.base import Score, Scored, Training
+from app.models.blend.candidates import CandidateBatch
 from app.models.blend.fit import Examples, fit_blend, fixed_blend
 from app.models.blend.model import Blend
 from app.models.blend.sparse import Sparse
@@ -55,20 +56,27 @@ class AutoExperts(TopicRankings):
         return add_up(Scored(known.ids, known.scores * decay(len(fresh), size)[LONG]), added)
 
     def match(self, world: World, question: Question) -> Match:
-        """A specialist's score is their chance of answering, times their closest answer's similarity. They sum to 1."""
+        """Everybody's score is their chance of answering.
+
+        A specialist's is multiplied by their closest answer's similarity, and the specialists' scores sum to 1.
+        """
         fresh = self._fresh(world)
         vectors = self.topics.vectors([self.topics_of(question), *question_topics(world, fresh.question)])
         topics, fresh_topics = vectors.between(0, 1), vectors.between(1, len(vectors))
         closest = self._closest_answers(world, question, topics, fresh, fresh_topics)
-        if not len(closest):
-            return self._with_others(world, NOTHING, {})
         queries = _queries(np.array([question.author]), topics, [question.text], self.vocabulary)
-        batch, scores = self.signals.batch(queries, fresh, fresh_topics), closest.similarity
-        if batch.ids.size:  # Who is no candidate has the last candidate's chance.
-            chances = softmax(self.blend.score(batch)[0])
-            scores = scores * fitted(np.bincount(batch.ids[0], chances), closest.author).clip(chances.min())
+        batch = self.signals.batch(queries, fresh, fresh_topics)
+        scores = closest.similarity * self._chances(batch, closest.author)
         questions = dict(zip(closest.author.tolist(), closest.question.tolist(), strict=True))
-        return self._with_others(world, Scored(closest.author, scores / scores.sum()), questions)
+        match = self._with_others(world, Scored(closest.author, scores / scores.sum()), questions)
+        return match._replace(others=Scored(match.others.ids, self._chances(batch, match.others.ids)))
+
+    def _chances(self, batch: CandidateBatch, users: Array) -> Array:
+        """Of answering the batch's one question. Who is no candidate has the last candidate's chance."""
+        if not batch.ids.size:
+            return np.ones(len(users))
+        chances = softmax(self.blend.score(batch)[0])
+        return fitted(np.bincount(batch.ids[0], chances), users).clip(chances.min())
 
     def _closest_answers(
         self, world: World, question: Question, topics: Sparse, fresh: Rows, fresh_topics: Sparse

@@ -34,7 +34,7 @@ class Match(NamedTuple):
     """The people for a question, in any order."""
 
     specialists: Scored  # who know its subject
-    others: Scored  # by the overall ranking
+    others: Scored  # who fill the list
     closest: dict[int, int]  # by specialist, the most similar question that they answered
 
     def ranking(self) -> Scored:

@@ -132,7 +132,7 @@ class MatchedExpert:
     authority: bool
     """Whether their number of best answers stands out from the others'."""
     knows_subject: bool
-    """False for those who only fill the list, by the overall ranking."""
+    """False for those who only fill the list."""
 
 
 @dataclass(frozen=True, kw_only=True)
