@@ -1,5 +1,9 @@
+import ast
 import subprocess
 import sys
+from pathlib import Path
+
+from app import models
 
 TWO_FITS = """
 from concurrent.futures import ThreadPoolExecutor
@@ -17,3 +21,14 @@ def test_two_fits_may_be_the_first_to_need_a_library_at_once():
     done = subprocess.run([sys.executable, "-c", TWO_FITS], capture_output=True, text=True)
 
     assert done.stdout == "tuple InvertedFile\n", done.stderr
+
+
+def test_scikit_learn_is_imported_only_under_the_lock():
+    unlocked = []
+    for path in Path(models.__file__).parent.rglob("*.py"):
+        nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
+        blocks = [node for node in nodes if isinstance(node, ast.With) and ast.unparse(node.items[0]) == "importing"]
+        imports = {node for node in nodes if isinstance(node, ast.ImportFrom) and node.module.startswith("sklearn")}
+        unlocked += [f"{path}:{node.lineno}" for node in imports.difference(*(block.body for block in blocks))]
+
+    assert unlocked == []

@@ -12,6 +12,7 @@ from app.data.rows import Array, grown
 from app.data.vectors import vector_length, vectors_of
 from app.data.world import World
 from app.models.arrays import entry_rows
+from app.models.imports import importing
 from app.models.text.tfidf import Vocabulary, item_documents
 
 KEYWORDS = 12
@@ -114,7 +115,8 @@ def _principal_components(world: World) -> tuple[Array, Array]:
     sample = sample[sample.any(axis=1)]
     if not len(sample):
         return np.empty(0, np.float32), np.empty((0, 0), np.float32)
-    from sklearn.utils.extmath import randomized_svd
+    with importing:
+        from sklearn.utils.extmath import randomized_svd
 
     mean = sample.mean(axis=0)
     return mean, randomized_svd(sample - mean, DIMENSIONS, random_state=0)[2].T.copy()
