@@ -29,10 +29,14 @@ def member_matrix(world: World) -> csr_array:
     return link_matrix(joined.community, joined.user, (len(world.communities), len(world.users)))
 
 
+def in_hidden_community(world: World, items: Array) -> Mask:
+    """Which items belong to a hidden community. An act on one is private, because it tells of a membership."""
+    return fitted(world.communities.rows.hidden, fitted(world.items.rows.community, items, NOBODY))
+
+
 def are_public(world: World, kind: str, rows: Rows) -> Mask:
     """Which of these "ratings", "tags" or "comments" are public. None on an item of a hidden community is."""
-    communities = fitted(world.items.rows.community, rows.item, NOBODY)
-    return ~fitted(world.communities.rows.hidden, communities) & bool(getattr(world.semantics, kind).public)
+    return ~in_hidden_community(world, rows.item) & bool(getattr(world.semantics, kind).public)
 
 
 def public_tags(world: World, users: Array) -> Groups:
@@ -40,9 +44,12 @@ def public_tags(world: World, users: Array) -> Groups:
     return tagged.where(are_public(world, "tags", tagged.rows)) if len(tagged.rows) else tagged
 
 
-def public_posts(world: World, kind: str) -> Mask:
-    """(posts,) of one of TEXT_KINDS: present, public, not by a spammer, and neither removed nor on a removed post."""
-    rows, removed = post_table(world, kind).rows, world.removed_posts
+def public_posts(world: World, kind: str, rows: Rows | None = None) -> Mask:
+    """Which `rows` of one of TEXT_KINDS, or else which of all its posts, may be shown.
+
+    They are present, public, not by a spammer, and neither removed nor on a removed post.
+    """
+    rows, removed = post_table(world, kind).rows if rows is None else rows, world.removed_posts
     public = rows.present & (fitted(world.flags, rows.author) & (ERASED | SPAMMER) == 0)
     public &= ~np.isin(rows.n, removed[kind])
     if kind == "answer":

@@ -36,13 +36,13 @@ def find_communities(world: World, topic: str | None) -> list[AskerCluster]:
     helped = helped[world.flags[helped.asker] & CLOSED == 0]
     helped = helped[np.isin(helped.author, np.concatenate([authorities.of(number) for number in searched]))]
 
-    helpers = defaultdict(set)
-    for asker, author in zip(world.users.names(helped.asker), helped.author.tolist(), strict=True):
+    asker_ids, helpers = world.users.names(helped.asker), defaultdict(set)
+    for asker, author in zip(asker_ids, helped.author.tolist(), strict=True):
         helpers[asker].add(author)
     askers = sorted(helpers)
     cluster_of = dict(zip(askers, tranclus([list(helpers[asker]) for asker in askers]), strict=True))
     members = defaultdict(list)
-    for position, asker in enumerate(world.users.names(helped.asker)):
+    for position, asker in enumerate(asker_ids):
         members[cluster_of[asker]].append(position)
 
     communities = []

@@ -7,26 +7,20 @@ from typing import Any
 import numpy as np
 
 from app.data.rows import Array, Rows, last_of_each
-from app.data.world import ERASED, SPAMMER, World
+from app.data.world import SPAMMER, World
 from app.models.arrays import fitted, pair_keys, split_keys
 from app.models.blend.sparse import Sparse
 from app.models.experts.topics import OVERALL, QuestionTopics, question_topics
 from app.models.network.extraction import answers_to_others
+from app.models.public import public_posts
 
 UNACCEPTED = 0.3
 """The credit for an answer, beside 1 for an accepted one: about the share of answers that are accepted."""
 
 
-def are_removed(world: World, answers: Rows) -> Array:
-    """Which answers a moderator has removed, or whose question."""
-    removed = world.removed_posts
-    return np.isin(answers.n, removed["answer"]) | np.isin(answers.question, removed["question"])
-
-
 def shown_answers(world: World, answers: Rows) -> Rows:
     """Those of `answers` that are neither deleted, removed nor by a spammer."""
-    honest = fitted(world.flags, answers.author) & (ERASED | SPAMMER) == 0
-    return answers[answers.present & honest & ~are_removed(world, answers)]
+    return answers[public_posts(world, "answer", answers)]
 
 
 def credited_answers(world: World, answers: Rows) -> Rows:
@@ -55,11 +49,12 @@ class FittedAnswers:
     vectors: Sparse  # each answer's topics
 
     def removed(self, world: World) -> Array:
-        """The positions of the answers that `are_removed`."""
+        """The positions of the answers that a moderator has removed, or whose question is removed."""
         answers, questions = world.removed_posts["answer"], world.removed_posts["question"]
         cached = self._removed[0]
         if cached[0] is not answers or cached[1] is not questions:  # A decision replaces these arrays.
-            cached = self._removed[0] = answers, questions, np.flatnonzero(are_removed(world, self.rows))
+            is_removed = np.isin(self.rows.n, answers) | np.isin(self.rows.question, questions)
+            cached = self._removed[0] = answers, questions, np.flatnonzero(is_removed)
         return cached[2]
 
     def remaining_shares(self, world: World, topic: int, users: Array) -> Array:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from app.data.fields import NOBODY
 from app.data.rows import Array
 from app.data.world import World
-from app.models.base import NOTHING, Scored
+from app.models.base import NOTHING, Scored, joined
 from app.models.blend.sparse import Sparse
 from app.models.experts.gamma import authority_cut
 from app.models.experts.history import AnswerHistory, FittedAnswers
@@ -49,7 +49,7 @@ def row(table: Sparse, number: int) -> Scored:
 
 
 def add_up(*parts: Scored) -> Scored:
-    ids, scores = (np.concatenate(columns) for columns in zip(NOTHING, *parts, strict=True))
+    ids, scores = joined(NOTHING, *parts)
     return row(Sparse.build(np.array([0, len(ids)]), ids, scores).summed(), 0)
 
 

@@ -61,10 +61,10 @@ def fit_ckatz(world: World, training: Training) -> CKatz:
     return CKatz(whole_graph(world), weight)
 
 
-def whole_graph(world: World, balance: float = BALANCE) -> katz.Graph:
+def whole_graph(world: World) -> katz.Graph:
     likes = strength_matrix(world, public=True).tocoo()
     items = katz.item_blocks(world, likes.row, likes.col)
-    return katz.Graph.build(katz.tie_blocks(world) | items | katz.community_blocks(world), balance)
+    return katz.Graph.build(katz.tie_blocks(world) | items | katz.community_blocks(world), BALANCE)
 
 
 def _best_weight(world: World, rng: np.random.Generator) -> float:

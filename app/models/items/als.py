@@ -15,7 +15,6 @@ from app.data.world import World
 from app.models.arrays import Mask
 from app.models.base import NOTHING, RecQuery, Scored, Training
 from app.models.blend.fold_in import fold_in
-from app.models.blend.sparse import Sparse
 from app.models.imports import importing
 from app.models.items.feedback import strength_matrix
 from app.models.items.profile import Profile, relative_strengths
@@ -50,8 +49,7 @@ class Als:
         return all_but(user, cosines(self.public_users, self._user_lengths, vector), eligible)
 
     def fold_in(self, profile: Profile) -> NDArray[np.float32]:
-        weights = Sparse.build(np.array([0, len(profile.items)]), profile.items, profile.weights)
-        return fold_in(weights, self.items, self.gram, CONFIDENCE)[0]
+        return fold_in(profile.row, self.items, self.gram, CONFIDENCE)[0]
 
     @cached_property
     def _item_lengths(self) -> Array:

@@ -36,9 +36,7 @@ class Content:
         return self.match(world, Profile.of_item(number), None, eligible)
 
     def match(self, world: World, profile: Profile, among: Array | None = None, eligible: Mask | None = None) -> Scored:
-        wanted = self.index.profiles(
-            world, Sparse.build(np.array([0, len(profile.items)]), profile.items, profile.weights)
-        )
+        wanted = self.index.profiles(world, profile.row)
         if not wanted.values.any():
             return NOTHING
         wanted = wanted.with_values(wanted.values / np.linalg.norm(wanted.values))

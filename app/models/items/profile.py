@@ -10,6 +10,7 @@ from app.data.rows import Array
 from app.data.world import World
 from app.models.arrays import within
 from app.models.base import RecQuery
+from app.models.blend.sparse import Sparse
 from app.models.items.feedback import history
 
 DISLIKE_WEIGHT = -0.5  # As in Rocchio's formula, negative feedback counts less than positive.
@@ -39,6 +40,11 @@ class Profile(NamedTuple):
     def of_item(cls, number: int) -> "Profile":
         item = np.array([number], np.int32)
         return cls(item, np.ones(1, np.float32), item)
+
+    @property
+    def row(self) -> Sparse:
+        """The weights as a (1, items) matrix."""
+        return Sparse.build(np.array([0, len(self.items)]), self.items, self.weights)
 
 
 def relative_strengths(strengths: csr_array) -> csr_array:

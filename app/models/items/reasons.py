@@ -15,13 +15,14 @@ from app.data.popularity import item_popularity
 from app.data.rows import Array, Rows
 from app.data.ties import own_ties
 from app.data.world import CLOSED, UNDISCOVERABLE, World
-from app.models.arrays import Mask, fitted
+from app.models.arrays import Mask
 from app.models.base import Reason, RecQuery
 from app.models.blend.sparse import Sparse
 from app.models.content.cold_start import NEW_SECONDS
 from app.models.items.feedback import FEWEST_USERS, histories, history
 from app.models.items.similar import SimilarItems
 from app.models.phrases import counted_ties, listed, titles
+from app.models.public import in_hidden_community
 
 NAMED_ITEMS, NAMED_TIES = 2, 10
 OWN_ITEMS = 500  # the latest of the user's, as many as `auto` reads
@@ -91,9 +92,8 @@ def _own_items(world: World, query: RecQuery) -> Rows:
     own = history(world, query)
     own = own.replace(liked=own.liked & ~np.isin(own.item, query.liked))  # A request may name a session's clicks.
     items = world.items.rows[own.item]
-    in_hidden_community = fitted(world.communities.rows.hidden, items.community, False)
     removed = np.isin(own.item, world.removed_posts["item"])
-    own = own[own.positive & items.present & ~items.hidden & ~removed & ~in_hidden_community]
+    own = own[own.positive & items.present & ~items.hidden & ~removed & ~in_hidden_community(world, own.item)]
     return own[np.argsort(-own.at, kind="stable")[:OWN_ITEMS]]
 
 
@@ -147,10 +147,8 @@ def _for_anyone(world: World, query: RecQuery, ids: Array, may_be_new: Mask) -> 
     is_popular = popularity.total(ids) >= max(median, FEWEST_USERS)
     is_new = may_be_new & (world.items.rows.at[ids] > (query.now or world.now) - NEW_SECONDS)
     for k in np.flatnonzero(is_popular | is_new).tolist():
-        yield (
-            k,
-            Reason("popular", "Popular with other people", []) if is_popular[k] else Reason("new", "New this week", []),
-        )
+        code, text = ("popular", "Popular with other people") if is_popular[k] else ("new", "New this week")
+        yield k, Reason(code, text, [])
 
 
 def _naming(world: World, code: str, text: str, items: Array) -> Reason:

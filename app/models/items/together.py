@@ -18,6 +18,7 @@ from app.models.arrays import Mask, fitted, link_matrix, pair_keys, split_keys
 from app.models.base import NOTHING, Scored, Training
 from app.models.blend.sparse import Sparse, diagonal
 from app.models.items.feedback import FEWEST_USERS, all_histories
+from app.models.public import in_hidden_community
 
 BASKET_SECONDS = 1800
 MAX_BASKET_ITEMS = 100  # A larger one is a crawler's, or an import's.
@@ -85,8 +86,7 @@ def fit_together(world: World, training: Training) -> Together:
     events = events[(world.semantics.meaning[events.kind] == INTEREST) & (events.at != UNKNOWN_TIME)]
     of_interest = pair_keys(histories.owners, histories.rows.item)[histories.rows.strength > 0]
     events = events[np.isin(pair_keys(events.user, events.item), of_interest)]
-    in_hidden_community = fitted(world.communities.rows.hidden, world.items.rows.community, False)
-    events = events.replace(public=world.semantics.public[events.kind] & ~in_hidden_community[events.item])
+    events = events.replace(public=world.semantics.public[events.kind] & ~in_hidden_community(world, events.item))
     events = events[np.lexsort((events.at, events.user))]
 
     everything, order = Baskets.fit(events), np.argsort(events.kind, kind="stable")

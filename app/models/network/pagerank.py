@@ -5,12 +5,14 @@ from scipy.sparse import csr_array
 
 from app.data.rows import Array
 
+TOLERANCE = 1e-10
 
-def pagerank(weights: csr_array, *, damping: float = 0.85, tolerance: float = 1e-10, max_rounds: int = 150) -> Array:
+
+def pagerank(weights: csr_array, *, damping: float = 0.85, max_rounds: int = 150) -> Array:
     """(nodes,) scores that sum to 1, by power iteration on a (nodes, nodes) matrix of links from rows to columns.
 
     A node passes its rank on in proportion to the weights, or with no link, to everybody. The error shrinks by
-    `damping` each round, so with the defaults it ends under `tolerance`.
+    `damping` each round, so with the defaults it ends under TOLERANCE.
     """
     size = weights.shape[0]
     if not size:
@@ -21,6 +23,6 @@ def pagerank(weights: csr_array, *, damping: float = 0.85, tolerance: float = 1e
     for _ in range(max_rounds):
         passed_on = incoming @ (ranks * shares)
         previous, ranks = ranks, passed_on + (1 - passed_on.sum()) / size
-        if np.abs(ranks - previous).sum() < tolerance:
+        if np.abs(ranks - previous).sum() < TOLERANCE:
             break
     return ranks

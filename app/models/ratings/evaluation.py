@@ -5,13 +5,13 @@ import numpy as np
 from app.data.rows import Array
 from app.data.world import World
 from app.models.base import Score, Training
+from app.models.blend.metrics import COLD_UNDER
 from app.models.ratings.reading import clipped
 from app.models.ratings.registry import MODELS
 
 MIN_RATINGS = 50
 HIDDEN_SHARE = 0.2
 MAX_CASES = 2_000  # of each group
-COLD_RATINGS = 5
 
 
 def evaluate(world: World, training: Training) -> list[Score]:
@@ -24,7 +24,7 @@ def evaluate(world: World, training: Training) -> list[Score]:
     hidden, kept = world.ratings.rows[order], np.ones(len(world.ratings), bool)
     kept[order] = False
     known = world.with_tables(ratings=world.ratings.where(kept))
-    cold = known.ratings.counts("user", hidden.user) < COLD_RATINGS
+    cold = known.ratings.counts("user", hidden.user) < COLD_UNDER
     groups = {"all": hidden[:MAX_CASES], "cold": hidden[cold][:MAX_CASES]}
     scores = []
     for name, spec in MODELS.items():

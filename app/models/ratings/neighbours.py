@@ -23,8 +23,8 @@ class WeightedRatings(NamedTuple):
     values: Array
     weights: Array
 
-    def strongest(self, count: int = NEIGHBOURS) -> "WeightedRatings":
-        kept = np.argsort(-self.weights, kind="stable")[:count]
+    def strongest(self) -> "WeightedRatings":
+        kept = np.argsort(-self.weights, kind="stable")[:NEIGHBOURS]
         return WeightedRatings(self.values[kept], self.weights[kept])
 
 

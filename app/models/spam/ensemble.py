@@ -4,6 +4,7 @@ That is a logistic regression, or gradient boosting where there are many example
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -95,12 +96,10 @@ def _best_regression(known: Array, spam: Array, folds: Array) -> tuple[Any, Arra
     """The regression whose strength does best across the folds, and its out-of-fold log-odds."""
     with importing:
         from sklearn.linear_model import LogisticRegression
+        from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
-    held_out = np.zeros((len(STRENGTHS), len(spam)))
-    lines = [LogisticRegression(C=strength, solver="newton-cholesky", tol=1e-3) for strength in STRENGTHS]
-    for fold in np.unique(folds):
-        out = folds == fold
-        for odds, line in zip(held_out, lines, strict=True):
-            odds[out] = line.fit(known[~out], spam[~out]).decision_function(known[out])
+    models = [LogisticRegression(C=strength, solver="newton-cholesky", tol=1e-3) for strength in STRENGTHS]
+    out_of_fold = partial(cross_val_predict, X=known, y=spam, cv=PredefinedSplit(folds), method="decision_function")
+    held_out = np.array([out_of_fold(model) for model in models], np.float64)  # (STRENGTHS, examples)
     best = int((np.logaddexp(0, held_out) - held_out * spam).sum(axis=1).argmin())
-    return lines[best].fit(known, spam), held_out[best]
+    return models[best].fit(known, spam), held_out[best]

@@ -18,15 +18,14 @@ MIN_DAYS, MIN_WEEKS = 30, 3  # Active in three weeks, since an account that slep
 _DATED = (*((SOURCES[kind].table, SOURCES[kind].author) for kind in WRITTEN), ("ratings", "user"), ("tags", "user"))
 
 
-def track_record(world: World, users: Array, suspected: Array | None = None) -> Rows:
+def track_record(world: World, users: Array, suspected: Array) -> Rows:
     """For distinct, ascending users: `accepted` answers, mutual `ties`, `days` of tenure, and whether `established`.
 
     Each count is 0 unless it is enough by itself. Spammers and the `suspected` users vouch for nobody.
     """
 
     def can_vouch(others: Array) -> Array:
-        trusted = (others != NOBODY) & (world.flags[others] & SPAMMER == 0)
-        return trusted if suspected is None else trusted & ~np.isin(others, suspected)
+        return (others != NOBODY) & (world.flags[others] & SPAMMER == 0) & ~np.isin(others, suspected)
 
     answers = world.answers.by("author", users)
     won = np.flatnonzero(answers.rows.accepted & (answers.rows.question != NOBODY))

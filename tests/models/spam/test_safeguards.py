@@ -58,7 +58,9 @@ def test_a_population_that_writes_about_something_else_is_not_judged():
 def test_what_makes_a_track_record(records, established):
     world = make_world(**records)
 
-    assert track_record(world, world.users.numbers(["ana"])).established.tolist() == [established]
+    record = track_record(world, world.users.numbers(["ana"]), suspected=world.users.numbers([]))
+
+    assert record.established.tolist() == [established]
 
 
 def test_a_track_record_keeps_an_account_from_spam():
