@@ -101,16 +101,9 @@ class Books:
 
     def _reviews(self, read: dict[str, Any], books: Numbers, stars: NDArray[np.float64]) -> Records:
         wrote = np.flatnonzero(self.sim.chance(0.08, len(books)))
-        yield (
-            COMMENTS,
-            {
-                "id": numbered("review", len(wrote)),
-                "author": read["user"][wrote],
-                "item": read["item"][wrote],
-                "text": opinions(self.sim, self.subjects[books[wrote]], stars[wrote]),
-                "at": read["at"][wrote],
-            },
-        )
+        reviews = {"id": numbered("review", len(wrote)), "author": read["user"][wrote], "item": read["item"][wrote]}
+        texts = opinions(self.sim, self.subjects[books[wrote]], stars[wrote])
+        yield COMMENTS, reviews | {"text": texts, "at": read["at"][wrote]}
 
 
 def opinions(sim: Simulation, subjects: Numbers, stars: NDArray) -> Names:

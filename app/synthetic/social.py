@@ -42,13 +42,11 @@ def ties(sim: Simulation, network: Network) -> Records:
     yield from edges("friend", initiators, friends, made)
     close = sim.chance(0.4, len(made)) & (sim.topics[initiators] == sim.topics[friends])
     yield from edges("trust", initiators[close], friends[close], sim.after(made[close]))
+    friendships = [initiators * sim.size + friends, friends * sim.size + initiators]  # as keys, both ways
     for kind, each in (("follow", 1.5), ("request", 0.05), ("dismiss", 0.05), ("mute", 0.02), ("block", 0.02)):
         people = sim.people(each)
         sources, targets = distinct(people, draw_in_groups(sim.topics, sim.activity**2, sim.topics[people], sim.rng))
-        befriended = np.isin(
-            sources * sim.size + targets, [initiators * sim.size + friends, friends * sim.size + initiators]
-        )
-        kept = (sources != targets) & ~befriended
+        kept = (sources != targets) & ~np.isin(sources * sim.size + targets, friendships)
         yield from edges(kind, sources[kept], targets[kept], sim.times(kept.sum()))
 
 
@@ -75,12 +73,13 @@ def messages(sim: Simulation, network: Network) -> Records:
     recipients = np.concatenate([friends, initiators[::2], sim.anyone(len(curious))])
     made = sim.after_rounds(np.append(rounds, rounds[::2]) + BEFRIENDED)
     since = np.append(made, np.full(len(curious), sim.now - HISTORY))
-    odds = np.repeat([0.8, 0.45], [len(made), len(curious)])
-    senders, recipients, since, odds = (column[senders != recipients] for column in (senders, recipients, since, odds))
+    chances = np.repeat([0.8, 0.45], [len(made), len(curious)])
+    kept = senders != recipients
+    senders, recipients, since, chances = (column[kept] for column in (senders, recipients, since, chances))
     sent, subjects = sim.after(since), sim.subjects(sim.topics[senders])
     ends = sim.ids[senders], sim.ids[recipients]
     yield MESSAGES, {"sender": ends[0], "recipient": ends[1], "text": sim.texts(words.MESSAGES, subjects), "at": sent}
-    replied = sim.chance(odds, len(senders))
+    replied = sim.chance(chances, len(senders))
     replies = {"text": sim.texts(words.REPLIES, subjects[replied]), "at": sim.after(sent[replied], DAY)}
     yield MESSAGES, {"sender": ends[1][replied], "recipient": ends[0][replied]} | replies
 
@@ -111,29 +110,17 @@ def questions(sim: Simulation) -> Records:
     askers = sim.people(0.8)
     ids, subjects = numbered("question", len(askers)), sim.subjects(sim.topics[askers])
     asked, texts = sim.times(len(askers)), sim.texts(words.QUESTIONS, subjects)
-    yield (
-        QUESTIONS,
-        {"id": ids, "author": sim.ids[askers], "topics": categories(subjects), "text": texts, "at": asked},
-    )
+    topics = categories(subjects)
+    yield QUESTIONS, {"id": ids, "author": sim.ids[askers], "topics": topics, "text": texts, "at": asked}
 
     skill = sim.rng.normal(0, 1, sim.honest)
     about = np.repeat(np.arange(len(askers)), sim.rng.poisson(2.2, len(askers)))
-    about, authors = distinct(
-        about, draw_in_groups(sim.topics, np.exp(1.6 * skill), sim.topics[askers[about]], sim.rng)
-    )
+    authors = draw_in_groups(sim.topics, np.exp(1.6 * skill), sim.topics[askers[about]], sim.rng)
+    about, authors = distinct(about, authors)
     about, authors = (column[authors != askers[about]] for column in (about, authors))
     merit = skill[authors] + sim.rng.normal(0, 0.7, len(about))
     best = np.full(len(askers), -np.inf)
     np.maximum.at(best, about, merit)
-    yield (
-        ANSWERS,
-        {
-            "id": numbered("answer", len(about)),
-            "question": ids[about],
-            "author": sim.ids[authors],
-            "accepted": (merit == best[about]) & sim.chance(0.8, len(about)),
-            "score": np.floor(2 * merit + 1),
-            "text": sim.texts(words.ANSWERS, subjects[about]),
-            "at": sim.after(asked[about], 2 * DAY),
-        },
-    )
+    answers = {"id": numbered("answer", len(about)), "question": ids[about], "author": sim.ids[authors]}
+    answers |= {"accepted": (merit == best[about]) & sim.chance(0.8, len(about)), "score": np.floor(2 * merit + 1)}
+    yield ANSWERS, answers | {"text": sim.texts(words.ANSWERS, subjects[about]), "at": sim.after(asked[about], 2 * DAY)}

@@ -225,16 +225,16 @@ def test_a_list_in_a_batch_is_the_list_that_would_be_computed_alone(case, world)
 
 @each([case for case in ALL if case.name in ("auto", "socialmf", "ccf")])
 def test_a_fit_holds_no_lock_while_its_parts_run(case):
-    """A second fit would wait for the lock in the place that a cluster needs for the first."""
+    """A second fit would wait for the lock on the worker thread that the first needs."""
     meeting, meetings = threading.Barrier(2, timeout=60), []
 
-    class Abreast(Workers):
+    class InStep(Workers):
         def map(self, *job):
             meetings.append(meeting.wait())
             return super().map(*job)
 
     def fit(_):
-        case.spec.fit(World(shared_snapshot()).for_training(), Training(workers=Abreast()))
+        case.spec.fit(World(shared_snapshot()).for_training(), Training(workers=InStep()))
 
     with ThreadPoolExecutor(2) as threads:
         list(threads.map(fit, range(2)))

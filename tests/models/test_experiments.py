@@ -51,17 +51,5 @@ def test_assignment_keeps_the_shares_and_is_independent_between_scenarios():
 
     assert np.bincount(first) / 4000 == pytest.approx([0.25, 0, 0.75], abs=0.02)
     assert abs(np.corrcoef(first, second)[0, 1]) < 0.05
-    assert first[:12].tolist() == [
-        2,
-        2,
-        2,
-        2,
-        0,
-        2,
-        2,
-        0,
-        2,
-        2,
-        2,
-        2,
-    ]  # Another hash would move users between the arms of running experiments.
+    # Another hash would move users between the arms of running experiments.
+    assert first[:12].tolist() == [2, 2, 2, 2, 0, 2, 2, 0, 2, 2, 2, 2]

@@ -66,10 +66,9 @@ def _related(world: World, mixtures: Array, user: int, ids: Array) -> dict[int, 
     own = own[within(own, len(mixtures))]
     positions = np.flatnonzero(within(ids, len(mixtures)))
     shown, held = mixtures[ids[positions]], mixtures[own]
+    similarities = shown @ held.T / np.outer(lengths(shown), lengths(held))
     reasons = {}
-    for position, cosines in zip(
-        positions.tolist(), shown @ held.T / np.outer(lengths(shown), lengths(held)), strict=True
-    ):
+    for position, cosines in zip(positions.tolist(), similarities, strict=True):
         nearest = np.argsort(-cosines, kind="stable")[:NAMED]
         if len(related := own[nearest[cosines[nearest] >= MIN_COSINE]]):
             text = f"Because you joined {listed(titles(world.communities, 'name', related))}"

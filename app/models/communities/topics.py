@@ -102,13 +102,8 @@ class Topics:
         """The cosine of two users' mixtures."""
         model = self.public(world)
         user_mixture = model.current_user_mixtures(world, np.array([user]))[0]
-        return all_but(
-            user,
-            model.score_users(
-                world, lambda user_mixtures: cosines(user_mixtures, lengths(user_mixtures), user_mixture)
-            ),
-            eligible,
-        )
+        scores = model.score_users(world, lambda others: cosines(others, lengths(others), user_mixture))
+        return all_but(user, scores, eligible)
 
     def user_mixture(self, mixtures: Array, joined: Array) -> Array:
         """P(z|u) for recommending to a member of these communities, or 0 if nothing is known of them."""

@@ -13,7 +13,7 @@ from app.models.imports import importing
 
 DIMENSIONS = 64  # bounds the memory for an item and the time for a comparison, whatever the embedding model
 SAMPLED_VECTORS = 20_000  # that the projection and the clusters are fitted on
-MIN_VECTORS = 20  # The mean of fewer is their subject, not the embedding model's bias.
+MIN_VECTORS = 20  # With fewer, the mean reflects their subject rather than the embedding model's bias.
 ONE_CLUSTER_UNDER = 1_000  # vectors, which are as quick to scan as to search
 
 

@@ -1,8 +1,8 @@
 """One sparse feature row for each item or community, and content profiles (Pazzani & Billsus, 2007) over them.
 
 A row has three blocks of columns: the embedding, the words and the labels. Each block has a length of about 1 and is
-divided by the number of blocks that the item has. A dot product with a profile is so the mean over those blocks, and an
-item with only a vector competes fairly with one that has a description too.
+divided by the number of blocks that the item has. A dot product with a profile is thus the mean over those blocks, and
+an item with only a vector competes fairly with one that has a description too.
 """
 
 from dataclasses import dataclass

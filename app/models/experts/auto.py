@@ -23,7 +23,7 @@ from app.models.experts.quality import AnswerQuality, fit_answer_quality
 from app.models.experts.rankings import QUESTION_CHARACTERS, Authorities, Match, Question, TopicRankings, add_up, row
 from app.models.experts.signals import MAX_POSTINGS, PRIOR, ExpertSignals, QuestionBatch, invert
 from app.models.experts.subject import on_subject, text_similarities
-from app.models.experts.topics import QuestionTopics, question_topics
+from app.models.experts.topics import question_topics
 from app.models.text.tfidf import Vocabulary
 
 INDEXED_TEXTS = 30_000  # of the latest answers
@@ -72,7 +72,7 @@ class AutoExperts(TopicRankings):
         return match._replace(others=Scored(match.others.ids, self._chances(batch, match.others.ids)))
 
     def _chances(self, batch: CandidateBatch, users: Array) -> Array:
-        """Of answering the batch's one question. Who is no candidate has the last candidate's chance."""
+        """Each user's chance of answering the batch's one question. A non-candidate gets the lowest candidate's."""
         if not batch.ids.size:
             return np.ones(len(users))
         chances = softmax(self.blend.score(batch)[0])
@@ -112,12 +112,10 @@ def fit_auto(world: World, training: Training) -> AutoExperts:
     vocabulary, counts = Vocabulary.fit(_documents(world, indexed))
     by_word = invert(Sparse.from_scipy(vocabulary.weigh(counts)), first=len(answers) - len(indexed))
     by_topic = invert(history.vectors)
-    examples = [
-        _examples(
-            world, answers, ExpertSignals.build(answers[:known], by_topic, by_word), asked, history.topics, vocabulary
-        )
-        for known, asked in _cutoffs(world, answers)
-    ]
+    examples = []
+    for known, asked in _cutoffs(world, answers):
+        signals = ExpertSignals.build(answers[:known], by_topic, by_word)
+        examples.append(_examples(world, history, signals, asked, vocabulary))
     blend = fit_blend(examples, PRIOR, training, task="experts") if examples else fixed_blend(PRIOR, (), tuple(PRIOR))
     return AutoExperts(
         history.topics,
@@ -173,20 +171,14 @@ def _cutoffs(world: World, answers: Rows) -> list[tuple[int, Array]]:
 
 
 def _examples(
-    world: World,
-    answers: Rows,
-    signals: ExpertSignals,
-    questions: Array,
-    topics: QuestionTopics,
-    vocabulary: Vocabulary,
+    world: World, history: AnswerHistory, signals: ExpertSignals, questions: Array, vocabulary: Vocabulary
 ) -> Examples:
+    answers, topics = history.answers, history.topics
     vectors, texts = topics.vectors(question_topics(world, questions)), _question_texts(world, questions)
     queries = _queries(world.questions.rows.author[questions], vectors, texts, vocabulary)
     replies = answers[np.isin(answers.question, questions)]
     replies = replies[np.argsort(replies.question, kind="stable")]
-    right = Sparse.build(
-        np.append(np.searchsorted(replies.question, questions), len(replies)), replies.author, credit(replies)
-    )
-    return Examples(
-        signals.batch(queries, answers[:0], topics.vectors([])), right, questions, np.zeros(len(questions), bool)
-    )
+    starts = np.append(np.searchsorted(replies.question, questions), len(replies))
+    answerers = Sparse.build(starts, replies.author, credit(replies))
+    batch = signals.batch(queries, answers[:0], topics.vectors([]))
+    return Examples(batch, answerers, questions, np.zeros(len(questions), bool))

@@ -69,8 +69,9 @@ def fit_answer_quality(world: World) -> AnswerQuality:
     varies = spreads > 1e-9
     spreads[~varies] = 1
     fitted = LogisticRegression().fit((table - means) / spreads, answers.rows.accepted)
-    trust = varies * len(contested) / (len(contested) + PRIOR_QUESTIONS)  # Votes may come only after the fit.
-    weights = trust * fitted.coef_[0] / spreads + (1 - trust) * UNTRAINED.weights
+    # A feature that never varied keeps its prior weight: votes may come only after the fit.
+    learned_share = varies * len(contested) / (len(contested) + PRIOR_QUESTIONS)
+    weights = learned_share * fitted.coef_[0] / spreads + (1 - learned_share) * UNTRAINED.weights
     return AnswerQuality(weights, float(fitted.intercept_[0] - weights @ means))
 
 

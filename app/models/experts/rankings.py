@@ -105,7 +105,7 @@ class TopicRankings:
         self.match(world, Question(text="anything"))
 
     def _current(self, world: World, topic: int, count: int | None = None) -> Scored:
-        """The first `count` of a topic's users. Who has lost answers since the fit loses that share of their score."""
+        """The first `count` of a topic's users. A score loses the share of its answers removed since the fit."""
         users, scores = row(self.table, topic).where(slice(count))
         shares = self.answers.remaining_shares(world, topic, users)
         return Scored(users, scores * shares).where(shares > 0)

@@ -13,7 +13,7 @@ from app.data.texts import Texts, split_labels
 from app.data.world import World
 from app.models.arrays import unit_length
 from app.models.blend.sparse import Sparse
-from app.models.text.tfidf import rarity
+from app.models.text.tfidf import smoothed_idf
 
 OVERALL = 0
 """The number of the nameless topic that every question is in."""
@@ -39,7 +39,8 @@ class QuestionTopics:
         counts: Counter[str] = Counter()
         for label in sorted(uses, key=lambda label: (-uses[label], label)):
             counts[spellings.setdefault(label.casefold(), label)] += uses[label]
-        return cls(Texts.pack(["", *counts]), rarity(np.array([len(labelled), *counts.values(), 0]), len(labelled)))
+        frequencies = np.array([len(labelled), *counts.values(), 0])
+        return cls(Texts.pack(["", *counts]), smoothed_idf(frequencies, len(labelled)))
 
     def __len__(self) -> int:
         return len(self.names)

@@ -77,9 +77,8 @@ def replay(world: World, positives: Rows, cases: Rows, content: Content | None) 
         if posts_due > posts_added:
             index.update_posts(posts[posts_added:posts_due])
         if positives_due > positives_added:
-            index.counts.add(
-                positives[positives_added:positives_due], np.ones(positives_due - positives_added, np.int8)
-            )
+            due = positives[positives_added:positives_due]
+            index.counts.add(due, np.ones(len(due), np.int8))
             index.read_journal(world, now)
         posts_added, positives_added = posts_due, positives_due
 

@@ -18,7 +18,7 @@ from app.models.friends.user_stats import prior_log_odds
 
 MAX_FOLD_USERS = 6_000
 ENOUGH_EXAMPLES, ENOUGH_PER_USER = 4_800, 2.5
-"""Folds are added until there are so many examples, whichever is less: about a hundred for each feature."""
+"""Folds are added until the examples reach the first, about a hundred a feature, or the second for each user."""
 ENOUGH_WITHOUT_TIES = 50
 """With fewer examples of users who have no tie, such users get the prior: a blend would only guess at them."""
 UNLEARNED = fixed_blend(PRIOR, tuple(PRIOR))

@@ -19,7 +19,7 @@ from app.models.friends.interests import INTERESTS, InterestIndex, fit_interests
 from app.models.friends.user_stats import INCOMING_TIES, RECENT_INCOMING, log_degrees
 
 CANDIDATES = 100
-BRIDGES = 60  # users two ties away, through whom a third tie finds candidates
+INTERMEDIARIES = 60  # users two ties away, through whom a third tie finds candidates
 NEAREST = 30  # similar users, who are candidates along with their friends
 
 
@@ -84,7 +84,7 @@ class Retrieved:
     def candidates(self, world: World, index: SocialIndex, eligible: Mask | None) -> NDArray[np.int32]:
         """(users, CANDIDATES at most), padded with NOBODY."""
         starts, ids, sums = self.reach
-        barred = taken(world, self.near.users)
+        barred = _barred(world, self.near.users)
 
         def best(found: Sparse, count: int, unwanted: int = UNSUGGESTED) -> Sparse:
             if eligible is not None:
@@ -94,11 +94,11 @@ class Retrieved:
             return found.where(flags == 0) if flags.any() else found
 
         resource = Sparse.build(starts, ids, sums[:, paths.RESOURCE])
-        bridges = resource.with_values(resource.values * sums[:, paths.DAMPING]).top(BRIDGES)
+        intermediaries = resource.with_values(resource.values * sums[:, paths.DAMPING]).top(INTERMEDIARIES)
         by_ties = [
             resource.summed(without=barred),
             resource.with_values(sums[:, paths.EMBEDDED]).summed(without=barred),
-            bridges.times(index.links, without=barred, reading=MAX_NEIGHBOURS),
+            intermediaries.times(index.links, without=barred, reading=MAX_NEIGHBOURS),
             *self.friends_of_similar.values(),
             *[self.followers] * (2 if len(self.followers.ids) else 0),  # Twice, as they are seldom in another ranking.
             index.most_popular if eligible is None else index.popular,
@@ -108,7 +108,7 @@ class Retrieved:
         return rank_fusion(rankings, CANDIDATES, barred)
 
 
-def taken(world: World, users: Array) -> Sparse:
+def _barred(world: World, users: Array) -> Sparse:
     """Whom the rules would strike out, so that one who dismisses many people still gets new ones."""
     barred = barred_people(world, users)
     return Sparse.build(barred.starts, barred.rows.other)

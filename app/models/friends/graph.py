@@ -86,9 +86,8 @@ class TieGraph:
         if len(stale):
             friends, reread_rows[stale] = np.unique(own.others[stale], return_inverse=True)
             reread = _newest_first(own_ties(world, friends), friends, self.age_bounds)
-        return Neighbourhood(
-            users, own, self.ties, reread, reread_rows, world.flags
-        )  # Flags last: they cover all read.
+        # The flags are read last, so that they cover every user in the ties.
+        return Neighbourhood(users, own, self.ties, reread, reread_rows, world.flags)
 
     def _stale(self, world: World, own: TieLists) -> NDArray[np.int64]:
         """The ties to friends whose own ties have changed or are unknown to the fit, as far as that is cheap."""
@@ -136,7 +135,7 @@ def _first_of_each_row(ties: TieLists, positions: Array, count: int) -> Array:
 def _newest_first(found: Groups, users: Array, age_bounds: Array) -> TieLists:
     ties, owners = found.rows, found.owners
     ages = len(age_bounds) - np.searchsorted(age_bounds, ties.at, side="right")
-    # TieLists of one age are shuffled, or a walk that reads the head of a long row would favour low numbers.
+    # Ties of one age are shuffled, or a walk that reads the head of a long row would favour low numbers.
     shuffled = (users[owners] + ties.other) * np.int64(2_654_435_761) & 0xFFFFFF  # Knuth's multiplicative hash
     order = np.argsort(owners << 32 | ages << 24 | shuffled)
     directions = ties.outgoing.view(np.uint8) * OUTGOING + ties.incoming.view(np.uint8) * INCOMING

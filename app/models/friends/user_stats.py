@@ -42,7 +42,7 @@ def log_degrees(ties: TieLists) -> Array:
 def prior_log_odds(world: World, degrees: Array) -> Array:
     """(users,): 0, or less for an account that has gone silent or that follows far more people than follow it.
 
-    Silence runs up to the site's latest activity. Who has no dated public act counts as silent for the usual time.
+    Silence runs up to the site's latest activity. With no dated public act, a user has the median silence.
     """
     following = degrees[:, OUTGOING_TIES] - degrees[:, INCOMING_TIES] - np.log(USUAL_FOLLOWING_RATIO)
     latest = last_public_acts(world)

@@ -27,9 +27,8 @@ class ItemNeighbours:
 
     def recommend(self, world: World, query: RecQuery, among: NDArray[np.int32] | None = None) -> Scored:
         profile = Profile.of(world, query, self.similarities.shape[0])
-        return shortlist(
-            add_rows(self.similarities, profile.items, profile.weights), among, profile.barred, query.eligible
-        )
+        votes = add_rows(self.similarities, profile.items, profile.weights)
+        return shortlist(votes, among, profile.barred, query.eligible)
 
     def similar(self, world: World, number: int, eligible: Mask | None = None) -> Scored:
         if not 0 <= number < self.similarities.shape[0]:

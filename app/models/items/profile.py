@@ -51,9 +51,8 @@ def relative_strengths(strengths: csr_array) -> csr_array:
     """Each user's strengths scaled to a mean of 1, as in a profile."""
     counts = np.diff(strengths.indptr)
     means = np.repeat(strengths.sum(axis=1) / np.maximum(counts, 1), counts)
-    return csr_array(
-        ((strengths.data / means).astype(np.float32), strengths.indices, strengths.indptr), strengths.shape
-    )
+    relative = (strengths.data / means).astype(np.float32)
+    return csr_array((relative, strengths.indices, strengths.indptr), strengths.shape)
 
 
 def add_rows(matrix: csr_array, rows: Array, weights: Array) -> Array:

@@ -98,7 +98,7 @@ def _move(
 ) -> None:
     """Give each node the best of the `labels` of its neighbours within the same `bounds`, until none would move.
 
-    When `refining`, only a node that is still singletons moves, so that every part stays connected.
+    When `refining`, only a node that is still alone moves, so that every part stays connected.
     """
     size = len(labels)
     totals, link_weights, members = np.zeros(size), np.zeros(size), np.zeros(size, np.int64)

@@ -1,6 +1,6 @@
 """`auto`: a Bayesian factorisation machine (Freudenthaler, Schmidt-Thieme & Rendle, 2011), with nothing to tune.
 
-The model keeps samples of the items alone. A user is worked out from their current ratings and ties when asked about.
+The model keeps samples of the items alone. A user is folded in from their current ratings and ties when asked about.
 """
 
 import math

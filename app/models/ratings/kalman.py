@@ -21,7 +21,7 @@ def forecast(
     packed: Array, steps: Array, spreads: Array, priors: Array, starts: Array, rated: Array, low: Array, high: Array,
     noise: Array, asked_starts: Array, asked: Array,
 ) -> tuple[Array, Array]:  # fmt: skip
-    """The mean and the mean square, without noise, of each user's normal variable for each item `asked` about.
+    """The mean and the mean square, without noise, of each user's latent variable for each item `asked` about.
 
     The first three are those of `Samples`, and `priors` is (users, samples, WIDTH). User u's ratings begin at
     `starts[u]` in `rated`, `low`, `high` and `noise`, and the items asked about at `asked_starts[u]`.
@@ -55,7 +55,7 @@ def forecast(
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def truncate(low: float, high: float) -> tuple[float, float]:
-    """The mean of a standard normal variable that is known to lie in a stretch, and 1 less its variance."""
+    """The mean of a standard normal variable that is known to lie in an interval, and 1 less its variance."""
     mass = (math.erf(high / math.sqrt(2)) - math.erf(low / math.sqrt(2))) * math.sqrt(math.pi / 2)
     if mass < 1e-9:
         return (low if low > 0 else high), 1.0

@@ -1,4 +1,4 @@
-"""Ratings as ordered levels: each is the stretch of a standard normal variable that holds its share of the ratings.
+"""Ratings as ordered levels: each is the interval of a standard normal variable that holds its share of the ratings.
 
 This is an ordered probit link (McKelvey & Zavoina, 1975). It makes a model indifferent to the scale and to outliers,
 and lets it know that nobody can rate higher than the top.
@@ -35,18 +35,18 @@ class Levels:
         return cls(values, np.concatenate([[-FAR], cuts, [FAR]]).astype(np.float32))
 
     def bounds(self, ratings: Array) -> tuple[Array, Array]:
-        """Where each rating's stretch starts and ends."""
+        """Where each rating's interval starts and ends."""
         levels = _nearest(self.values, ratings)
         return self.cuts[levels], self.cuts[levels + 1]
 
     def scores(self, ratings: Array) -> Array:
-        """The mean of each rating's stretch."""
+        """The mean of each rating's interval."""
         cuts = self.cuts.astype(np.float64)
         means = -np.diff(np.exp(-(cuts**2) / 2)) / np.sqrt(2 * np.pi) / np.diff(ndtr(cuts))
         return means.astype(np.float32)[_nearest(self.values, ratings)]
 
     def expect(self, means: Array, variances: Array) -> tuple[Array, Array]:
-        """The mean and variance of the rating, given those of the normal variable."""
+        """The mean and variance of the rating, given those of the latent variable."""
         chances = np.diff(ndtr((self.cuts - means[:, None]) / np.sqrt(variances)[:, None]))
         expected = chances @ self.values
         return expected, np.sum(chances * (self.values - expected[:, None]) ** 2, axis=1)

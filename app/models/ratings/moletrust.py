@@ -26,10 +26,8 @@ class MoleTrust(NeighbourhoodPredictor):
 
     def neighbour_ratings(self, world: World, users: Numbers, items: Numbers) -> Iterator[tuple[int, WeightedRatings]]:
         for user, pairs in each_key(users):
-            neighbourhood, own = (
-                self.graph.neighbourhood(world, user, self.horizon),
-                centred_ratings(world, np.array([user])).rows,
-            )
+            neighbourhood = self.graph.neighbourhood(world, user, self.horizon)
+            own = centred_ratings(world, np.array([user])).rows
             trust, mean = propagate(neighbourhood, self.threshold), own.value.mean() if len(own) else self.mean
             weights = trust * (1 - self.decay * (neighbourhood.levels - 1) / self.horizon)
             near = Scored(neighbourhood.users, weights).where((neighbourhood.levels > 0) & (trust >= self.threshold))
@@ -46,9 +44,9 @@ def propagate(neighbourhood: TrustNeighbourhood, threshold: float) -> Array:
     trust = np.zeros(len(neighbourhood.users))
     trust[0] = 1
     for sources, targets, weights in neighbourhood.onward:
-        say = np.where(trust[sources] >= threshold, trust[sources], 0)
-        totals = np.bincount(targets, say, len(trust))
-        trust += np.bincount(targets, say * weights, len(trust)) / np.where(totals > 0, totals, 1)
+        credibility = np.where(trust[sources] >= threshold, trust[sources], 0)
+        totals = np.bincount(targets, credibility, len(trust))
+        trust += np.bincount(targets, credibility * weights, len(trust)) / np.where(totals > 0, totals, 1)
     return trust
 
 

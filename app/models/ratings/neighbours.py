@@ -56,12 +56,9 @@ def _weighted_means(world: World, users: Numbers, found: Iterable[tuple[int, Wei
     counts, offsets = np.diff(own.starts)[user_of_pair], means(own)[user_of_pair] - values
     squares = sums(own, own.rows.centred**2)[user_of_pair] + counts * offsets**2
     prior = PRIOR_RATINGS * ((world.scale.high - world.scale.low) / 4) ** 2
-    among_neighbours = (
-        (spreads * effective_counts + prior) / (effective_counts - 1 + PRIOR_RATINGS) * (1 + 1 / effective_counts)
-    )
-    return Predictions.on_scale(
-        world.scale, values, (among_neighbours + (squares + prior) / (counts + PRIOR_RATINGS)) / 2
-    )
+    disagreement = (spreads * effective_counts + prior) / (effective_counts - 1 + PRIOR_RATINGS)
+    own_variance = (squares + prior) / (counts + PRIOR_RATINGS)
+    return Predictions.on_scale(world.scale, values, (disagreement * (1 + 1 / effective_counts) + own_variance) / 2)
 
 
 def ratings_among(world: World, item: int, near: Scored) -> Rows:

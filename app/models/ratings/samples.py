@@ -11,9 +11,9 @@ from app.models.ratings.features import ACTIVITY, LINKS, TIES
 from app.models.ratings.gibbs import WIDTH, BlockState
 
 DRAWN, IMPLIED, SMOOTHED = range(3)
-"""An item's three vectors in a sample: its parameters in one sweep, from which a user who rated it is worked out; what
+"""An item's three vectors in a sample: its parameters in one sweep, from which a user who rated it is folded in; what
 having rated it says about a user; and its mean over the sweeps around that one, from which its rating is predicted.
-Working a user out from means would overfit, and predicting from single sweeps would need many more samples.
+Folding a user in from means would overfit, and predicting from single sweeps would need many more samples.
 """
 
 
@@ -37,9 +37,9 @@ class Samples:
         kept = cls(np.empty((item_count, count, 3, WIDTH), np.int8), *(np.zeros(shape, np.float32) for shape in shapes))
         for sample in range(count):
             smoothed = np.zeros_like(items.vectors)
-            for sweep, usual in enumerate(islice(chain, sweeps_each)):
+            for sweep, precision in enumerate(islice(chain, sweeps_each)):
                 smoothed += items.vectors / sweeps_each
-                kept._add_to_means(users, items, usual, 1 / (count * sweeps_each))
+                kept._add_to_means(users, items, precision, 1 / (count * sweeps_each))
                 if sweep == sweeps_each // 2:
                     kept._pack(sample, DRAWN, items.vectors)
                     kept._pack(sample, IMPLIED, users.weights[LINKS])
@@ -55,10 +55,10 @@ class Samples:
         self.steps[sample, role] = np.maximum(np.abs(vectors).max(axis=1), 1e-9) / 127
         self.packed[:, sample, role] = np.rint(vectors.T / self.steps[sample, role])
 
-    def _add_to_means(self, users: BlockState, items: BlockState, usual: float, share: float) -> None:
+    def _add_to_means(self, users: BlockState, items: BlockState, precision: float, share: float) -> None:
         own = 1 / items.precisions[:, -1]
         uncertainty = own[0] + own[1:] @ np.einsum("ku,ku->k", users.vectors[1:], users.vectors[1:]) / len(users.counts)
         self.influence[:] += share * users.weights[TIES][0]
         self.user_noise[:] += share / users.noise_precision
-        self.item_noise[:] += share / (usual * items.noise_precision)
-        self.item_uncertainty[:] += share / (1 / uncertainty + usual * items.counts)
+        self.item_noise[:] += share / (precision * items.noise_precision)
+        self.item_uncertainty[:] += share / (1 / uncertainty + precision * items.counts)

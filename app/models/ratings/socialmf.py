@@ -3,8 +3,8 @@
 There are two factorisations over the same ties. One fits the ratings' values. The other fits which items users rate
 well or act on at all, because the items with the highest predicted ratings are mostly obscure and make a poor list.
 
-A user's stored vector, which others are drawn to and compared with, rests on public acts alone. Who has private ones
-also has an anonymous row without ties, from which the items learn.
+A user's stored vector, which others are drawn to and compared with, rests on public acts alone. A user with private
+acts also has an anonymous row without ties, from which the items learn.
 """
 
 from collections.abc import Callable
@@ -55,9 +55,8 @@ class SocialMF:
         counts, raters = np.diff(observed.indptr), fitted(self.raters, items)
         noise = (np.bincount(owners, errors**2, len(distinct_users)) + PRIOR_RATINGS * prior) / (counts + PRIOR_RATINGS)
         variances = noise[user_of_pair] * (1.05 + 0.4 / (1 + counts[user_of_pair]) + 0.4 / (1 + raters))
-        values = np.where(
-            (raters > 0) & vectors[user_of_pair].any(axis=1), self._rate(vectors[user_of_pair], items), np.nan
-        )
+        has_basis = (raters > 0) & vectors[user_of_pair].any(axis=1)
+        values = np.where(has_basis, self._rate(vectors[user_of_pair], items), np.nan)
         return Predictions.on_scale(self.scale, values, variances)
 
     def recommend(self, world: World, query: RecQuery, among: Numbers | None = None) -> Scored:
@@ -87,9 +86,8 @@ class SocialMF:
         own = history(world, query, public=public)
         own = own[own.seen & fitted(self._has_vector, own.item)]
         observed = _likes(Groups(np.array([0, len(own)]), own), len(self.preferences.items))
-        return self._vectors(self.preferences, world, np.array([query.user], np.int32), observed)[0], own.item[
-            own.consumed
-        ]
+        (vector,) = self._vectors(self.preferences, world, np.array([query.user], np.int32), observed)
+        return vector, own.item[own.consumed]
 
     def _vectors(self, factors: SocialFactors, world: World, users: Array, observed: csr_array) -> Array:
         ties = trusted(world, users, self.full_weight)

@@ -28,12 +28,8 @@ class TidalTrust(NeighbourhoodPredictor):
                 if len(rated := rated[rated.score > 0]):
                     nearest = rated[rated.score == rated.score.min()]
                     nearest = nearest[np.argsort(-thresholds[nearest.node], kind="stable")[:NEIGHBOURS]]
-                    yield (
-                        pair,
-                        WeightedRatings(
-                            nearest.value, infer_trust(neighbourhood, nearest.node, thresholds[nearest.node])
-                        ),
-                    )
+                    trust = infer_trust(neighbourhood, nearest.node, thresholds[nearest.node])
+                    yield pair, WeightedRatings(nearest.value, trust)
 
 
 def path_strengths(neighbourhood: TrustNeighbourhood) -> Array:

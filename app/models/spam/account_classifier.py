@@ -64,13 +64,11 @@ def fit_account_classifier(world: World, contacts: Rows, decided: Array, seed: i
     links, attributes = item_links(world), attribute_features(world)
     written, (described, profile) = text_features(world, examples), profile_features(world, examples)
     features = item_features(links) | rating_features(world) | social_features(world, contacts) | attributes
-    features |= (
-        written.features | described | propagate(links, examples) | neighbour_features(world, attributes, examples)
-    )
+    features |= written.features | described
+    features |= propagate(links, examples) | neighbour_features(world, attributes, examples)
     features = {name: column for name, column in features.items() if _varies(column[examples.users])}
-    learned = (
-        _learn(world, features, _narrowed(examples, written), seed) if features else AccountClassifier(unjudged(0))
-    )
+    examples = _narrowed(examples, written)
+    learned = _learn(world, features, examples, seed) if features else AccountClassifier(unjudged(0))
     return replace(learned, text=written.detector, profile=profile)
 
 

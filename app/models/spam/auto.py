@@ -27,7 +27,7 @@ from app.models.spam.profiles import ProfileRules, spammers_by_value
 from app.models.spam.rate_rules import COPIES, STRANGERS, copies_of_last, flood_threshold
 from app.models.spam.reply_mixture import ReplyMixture, fit_reply_mixture
 from app.models.spam.reports import open_reports, report_reasons, with_reports
-from app.models.spam.safeguards import restrain
+from app.models.spam.safeguards import apply_safeguards
 from app.models.spam.text_detector import TextDetector
 from app.models.spam.text_verdicts import Opinion, judge_window, text_opinions
 from app.models.spam.verdict import (
@@ -176,7 +176,7 @@ def fit_auto(world: World, training: Training) -> AutoDetector:
     latest = min(float(world.messages.rows.at.max(initial=-np.inf)), world.now)
     replies = fit_reply_mixture(contacts, decided, latest, training.seed)
     accounts = fit_account_classifier(world, contacts, decided, training.seed)
-    users, warning = restrain(world, replies, accounts, decided)
+    users, warning = apply_safeguards(world, replies, accounts, decided)
     rules = ProfileRules(spammers_by_value(world, decided), accounts.profile)
     evidence = snapshot_evidence(world, contacts, flood_threshold(contacts) if replies.silent else STRANGERS, rules)
     detectors = fit_post_detectors(world, evidence.posts, training.seed)

@@ -67,7 +67,7 @@ def calibrate(
         return None
     slope, intercept = _platt(scores, spam)
     # Moderators look at far more spam than the app holds, and its share must not become everybody's prior.
-    share = _most_spammers(slope * scores + intercept > 0, spam, slope * undecided + intercept > 0)
+    share = _max_prevalence(slope * scores + intercept > 0, spam, slope * undecided + intercept > 0)
     shifted = intercept + min(float(logit(share) - logit(spam.mean())), 0)
     # However rare spam is, what looks more like it than nearly every cleared example is worth a look.
     suspect_band = (logit(policy.suspect_probability) - np.array([intercept, shifted])) / slope
@@ -109,10 +109,10 @@ def _platt(scores: Array, spam: Array) -> tuple[float, float]:
     return float(slope), float(intercept)
 
 
-def _most_spammers(flagged: Array, spam: Array, flagged_undecided: Array) -> float:
+def _max_prevalence(flagged: Array, spam: Array, flagged_undecided: Array) -> float:
     """A high estimate of the share of spammers among the undecided, by adjusted count (Forman 2005)."""
     if not len(flagged_undecided):
         return float(spam.mean())
-    caught, wronged, share = flagged[spam].mean(), flagged[~spam].mean(), flagged_undecided.mean()
-    error = np.sqrt(wronged * (1 - wronged) / (~spam).sum() + (share + 0.01) / len(flagged_undecided))
-    return float(np.clip((share - wronged + 2 * error) / max(caught - wronged, 0.1), 0.01, 0.99))
+    recall, false_alarms, share = flagged[spam].mean(), flagged[~spam].mean(), flagged_undecided.mean()
+    error = np.sqrt(false_alarms * (1 - false_alarms) / (~spam).sum() + (share + 0.01) / len(flagged_undecided))
+    return float(np.clip((share - false_alarms + 2 * error) / max(recall - false_alarms, 0.1), 0.01, 0.99))

@@ -34,20 +34,22 @@ def score_accounts(features: Array, emphasis: Array, examples: Array, spam: Arra
 
     scaler = _Scaler.fit(features[examples], spam, emphasis)
     known = scaler.apply(features[examples])
-    line, held_out = _best_regression(known, spam, folds)
-    partner, held_out = _boosting(known, spam, folds, seed) if len(spam) >= BOOSTING_FROM else (line, held_out)
+    regression, held_out = _best_regression(known, spam, folds)
+    second, held_out = _boosting(known, spam, folds, seed) if len(spam) >= BOOSTING_FROM else (regression, held_out)
     # Each tree is grown on a resample, so that those which missed an example can score it.
     forest = ExtraTreesClassifier(
         TREES, min_samples_leaf=LEAF, max_features=FEATURE_SHARE, bootstrap=True, oob_score=True, random_state=seed
     ).fit(known, spam)
     chances, top_features = np.empty(len(features)), np.empty((len(features), min(features.shape[1], 2)), np.int16)
-    lean = np.sign(known[spam].mean(axis=0) - known[~spam].mean(axis=0))
-    telling = line.coef_[0] * (np.sign(line.coef_[0]) == lean)  # A weight that only offsets another explains nothing.
+    direction = np.sign(known[spam].mean(axis=0) - known[~spam].mean(axis=0))
+    # A weight that only offsets another explains nothing.
+    explaining = regression.coef_[0] * (np.sign(regression.coef_[0]) == direction)
     for first in range(0, len(features), BATCH):
         batch = slice(first, first + BATCH)
         scaled = scaler.apply(features[batch])
-        chances[batch] = (partner.predict_proba(scaled)[:, 1] + forest.predict_proba(scaled)[:, 1]) / 2
-        top_features[batch] = np.argsort(np.where(np.isnan(features[batch]), np.inf, -scaled * telling), axis=1)[:, :2]
+        chances[batch] = (second.predict_proba(scaled)[:, 1] + forest.predict_proba(scaled)[:, 1]) / 2
+        contributions = np.where(np.isnan(features[batch]), -np.inf, scaled * explaining)
+        top_features[batch] = np.argsort(-contributions, axis=1)[:, :2]
     chances[examples] = (expit(held_out) + forest.oob_decision_function_[:, 1]) / 2
     return Scoring(logit(np.clip(chances, 1e-3, 1 - 1e-3)), top_features)
 

@@ -90,10 +90,8 @@ def _thin_waves(world: World, spammers: Array) -> Array:
             latest[batch[owner]] = texts[first]
     sketches, index = sketch(latest), NearCopyIndex(len(latest))
     index.extend(sketches.signature)
-    links, by_text = (
-        sketches.links[:, 0],
-        np.where(sketches.letters > 0, index.clusters(), len(latest) + np.arange(len(latest))),
-    )
+    links = sketches.links[:, 0]
+    by_text = np.where(sketches.letters > 0, index.clusters(), len(latest) + np.arange(len(latest)))
     earlier_copies = np.maximum(_earlier_equals(by_text), _earlier_equals(links) * (links != 0))
     kept = max(np.count_nonzero(earlier_copies < MAX_COPIES), MIN_TO_ACCUSE)
     return spammers[np.sort(np.argsort(earlier_copies, kind="stable")[: min(kept, MAX_EXAMPLES)])]

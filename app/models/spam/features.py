@@ -75,9 +75,8 @@ def attribute_features(world: World) -> Features:
     names = sorted(names, key=lambda name: -sum(name in attributes for attributes in sample))[:MAX_ATTRIBUTES]
     table = np.full((len(names), len(world.users)), np.nan, np.float32)
     for batch in batches(users):
-        table[:, batch] = np.transpose(
-            [[each.get(name, np.nan) for name in names] for each in attributes_of(world.users, batch)]
-        )
+        values = [[each.get(name, np.nan) for name in names] for each in attributes_of(world.users, batch)]
+        table[:, batch] = np.transpose(values)
     return {f"`{name}`": column for name, column in zip(names, table, strict=True)}
 
 
@@ -85,9 +84,8 @@ def post_features(posts: Rows, texts: list[str], size: int) -> Features:
     """For the `size` owners of these posts."""
     starts = np.searchsorted(posts.owner, np.arange(size + 1))
     sketches = sketch(texts)
-    distinct, _ = split_keys(
-        np.unique(pair_keys(posts.owner, sketches.signature.view(np.uint32).sum(axis=1, dtype=np.uint32)))
-    )
+    text_hashes = sketches.signature.view(np.uint32).sum(axis=1, dtype=np.uint32)
+    distinct, _ = split_keys(np.unique(pair_keys(posts.owner, text_hashes)))
     return {
         "texts written": np.diff(starts),
         "texts that repeat another": np.diff(starts) - np.bincount(distinct, minlength=size),

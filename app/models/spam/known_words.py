@@ -45,9 +45,8 @@ class KnownWords:
         owners, letters = np.repeat(np.arange(len(texts)), list(map(len, words))), np.fromiter(map(len, flat), int)
         hashes = _hashes(flat)
         known = np.searchsorted(self.hashes, hashes, "right") > np.searchsorted(self.hashes, hashes, "left")
-        return np.bincount(owners, letters * known, len(texts)) / np.maximum(
-            np.bincount(owners, letters, len(texts)), 1
-        )
+        totals = np.bincount(owners, letters, len(texts))
+        return np.bincount(owners, letters * known, len(texts)) / np.maximum(totals, 1)
 
 
 def _words(text: str) -> set[str]:

@@ -49,13 +49,12 @@ def snapshot_evidence(world: World, contacts: Rows, flood_threshold: int, rules:
     for batch in batches(np.flatnonzero(strangers >= flood_threshold)):
         floods |= find_floods(world, batch, flood_threshold, world.now)[0]
     posts, older_repeats = snapshot_posts(world, contacts), {}
-    if np.bincount(posts.kind).max(initial=0) > 0.9 * WINDOW_POSTS:  # Some that it took had only spaces.
+    if np.bincount(posts.kind).max(initial=0) > 0.9 * WINDOW_POSTS:  # The window is full, but for blank texts.
         written = post_counts(world, world.users.rows.n)
         written[MESSAGE] = strangers
         in_window = list(find_repeats(world, PostWindow(posts, len(posts))))
-        older_repeats = find_repeats_in_history(
-            world, np.setdiff1d(np.flatnonzero(written.sum(0) >= COPIES), in_window)
-        )
+        prolific = np.flatnonzero(written.sum(0) >= COPIES)
+        older_repeats = find_repeats_in_history(world, np.setdiff1d(prolific, in_window))
     profiles, blocklist = {}, Blocklist(world)
     if blocklist or rules.spammers_by_value:
         profiles = rules.flags(world, _newest_profiles(world), blocklist)
@@ -198,15 +197,9 @@ class LiveEvidence:
             for user, flag in rule.items():
                 flags.setdefault(user, []).append(flag)
         users = sorted(flags)
-        return Findings(
-            flags,
-            waves,
-            Rows(
-                user=np.array(users, np.int32),
-                probability=np.array([max(flag.probability for flag in flags[user]) for user in users], np.float32),
-                since=np.array([max(flag.since for flag in flags[user]) for user in users]),
-            ),
-        )
+        probability = np.array([max(flag.probability for flag in flags[user]) for user in users], np.float32)
+        since = np.array([max(flag.since for flag in flags[user]) for user in users])
+        return Findings(flags, waves, Rows(user=np.array(users, np.int32), probability=probability, since=since))
 
 
 def _newest_profiles(world: World) -> Array:
@@ -228,12 +221,8 @@ def _known_copies(world: World, window: PostWindow) -> dict[int, Flag]:
 
 def _removed_posts(world: World, now: float) -> dict[int, Flag]:
     """Accounts of which moderators have removed several posts."""
-    posts = concatenate(
-        [
-            as_posts(kind, table_of(world, kind).rows[world.removed_posts[name]], now)
-            for kind, name in enumerate(POST_KINDS)
-        ]
-    )
+    removed = (table_of(world, kind).rows[world.removed_posts[name]] for kind, name in enumerate(POST_KINDS))
+    posts = concatenate([as_posts(kind, rows, now) for kind, rows in enumerate(removed)])
     posts = posts[np.lexsort((-posts.at, posts.author))]
     authors, firsts, counts = np.unique(posts.author, return_index=True, return_counts=True)
     flags = {}

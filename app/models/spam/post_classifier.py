@@ -26,9 +26,8 @@ def fit_post_detectors(world: World, latest: Rows, seed: int) -> tuple[TextDetec
     if np.count_nonzero(decided.verdict != OK) < MIN_TO_LEARN:
         return ()
     examples = {verdict: _distinct(world, decided[decided.verdict == verdict]) for verdict in (OK, SPAM, ABUSE)}
-    is_undecided = (latest.kind < MESSAGE) & ~np.isin(
-        pair_keys(latest.kind, latest.n), pair_keys(decided.kind, decided.n)
-    )
+    is_decided = np.isin(pair_keys(latest.kind, latest.n), pair_keys(decided.kind, decided.n))
+    is_undecided = (latest.kind < MESSAGE) & ~is_decided
     sample = np.random.default_rng(seed).permutation(np.flatnonzero(is_undecided))[:SAMPLED_UNDECIDED]
     detectors = (
         _fit(offence, examples[offence], examples[OK], _distinct(world, latest[sample]), seed)

@@ -57,9 +57,8 @@ class ProfileRules:
         for user, values in zip(users.tolist(), _digests(world, users), strict=True) if self.spammers_by_value else ():
             for digest in sorted(values.keys() & self.spammers_by_value.keys()):
                 count = self.spammers_by_value[digest]
-                text = (
-                    f"has the same `{values[digest]}` as {counted(count, 'account')} that moderators decided were spam"
-                )
+                accounts = counted(count, "account")
+                text = f"has the same `{values[digest]}` as {accounts} that moderators decided were spam"
                 found.append((user, Flag(flag_probability(count / MIN_SPAMMERS), Reason("shared_attribute", text, []))))
         return found
 
@@ -138,6 +137,6 @@ def _is_evidence(name: str) -> bool:
 
 
 def _spelled(value: Any) -> str:
-    return (
-        " ".join(value) if isinstance(value, list) else str(value) if isinstance(value, str | bool) else f"{value:.1g}"
-    )
+    if isinstance(value, list):
+        return " ".join(value)
+    return str(value) if isinstance(value, str | bool) else f"{value:.1g}"

@@ -116,9 +116,8 @@ def _fit(network: _Network, rng: np.random.Generator) -> ReplyMixture:
     users = _verdicts(network, counts, spam, classes)
     partners = np.bincount(contacts.sender, contacts.mutual & (users.verdict >= SUSPECT)[contacts.recipient], len(spam))
     facts = vars(ties.replace(inbound=counts.inbound, unanswered=counts.unanswered, partners=partners))
-    return ReplyMixture(
-        users.replace(**{name: each.astype(np.float32) for name, each in facts.items()}), classes.real_rate
-    )
+    users = users.replace(**{name: each.astype(np.float32) for name, each in facts.items()})
+    return ReplyMixture(users, classes.real_rate)
 
 
 def _sample(network: _Network, rng: np.random.Generator) -> Array:

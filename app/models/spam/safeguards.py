@@ -15,7 +15,7 @@ PLAUSIBLE_SHARE, MAX_PLAUSIBLE_SHARE = 0.2, 0.6
 MIN_IMPLAUSIBLE = 20  # accounts. A share of fewer says little.
 
 
-def restrain(
+def apply_safeguards(
     world: World, replies: ReplyMixture, accounts: AccountClassifier, decided: Array
 ) -> tuple[Rows, str | None]:
     """Both models' verdicts on every user as one, with the column `held`, and a warning if anybody is held."""

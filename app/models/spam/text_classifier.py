@@ -18,7 +18,7 @@ from app.data.rows import Array
 from app.models.arrays import entry_rows, unit_length
 from app.models.imports import importing
 from app.models.spam.normalization import fold
-from app.models.text.tfidf import rarity
+from app.models.text.tfidf import smoothed_idf
 
 BUCKETS = 2**18  # for character n-grams, and as many again for word n-grams
 NAIVE_BAYES_FROM = 2_000
@@ -45,7 +45,7 @@ def fit_text_classifier(
     counts = count_ngrams(texts + unlabelled)
     frequencies = np.bincount(counts.indices, minlength=2 * BUCKETS)
     seen = np.flatnonzero(frequencies)
-    idf = rarity(frequencies, counts.shape[0]) * (frequencies > 0)
+    idf = smoothed_idf(frequencies, counts.shape[0]) * (frequencies > 0)
     vectors = _tfidf(counts, idf)[:, seen]
     labelled, pool = vectors[: len(texts)], vectors[len(texts) :]
     held_out = np.zeros(len(texts))

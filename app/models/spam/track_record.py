@@ -30,9 +30,8 @@ def track_record(world: World, users: Array, suspected: Array) -> Rows:
     answers = world.answers.by("author", users)
     won = np.flatnonzero(answers.rows.accepted & (answers.rows.question != NOBODY))
     askers = world.questions.rows.author[answers.rows.question[won]]
-    accepted = np.bincount(
-        answers.owners[won][can_vouch(askers) & (askers != answers.rows.author[won])], minlength=len(users)
-    )
+    vouched = won[can_vouch(askers) & (askers != answers.rows.author[won])]
+    accepted = np.bincount(answers.owners[vouched], minlength=len(users))
 
     ties, contacts = own_ties(world, users), contacts_of(world, users)[0]
     tied = pair_keys(ties.owners, ties.rows.other)

@@ -38,7 +38,7 @@ def split_words(text: str) -> list[str]:
     return _WORD.findall(_UNSPACED_RUN.sub(" ", text)) + pairs
 
 
-def rarity(frequencies: Array, texts: int) -> NDArray[np.float32]:
+def smoothed_idf(frequencies: Array, texts: int) -> NDArray[np.float32]:
     """The smoothed inverse document frequency of words with these document frequencies among so many texts."""
     return (np.log((1 + texts) / (1 + frequencies)) + 1).astype(np.float32)
 
@@ -83,7 +83,7 @@ class Vocabulary:
         vocabulary = cls(
             names=_pack(words, commonest),
             stems=_pack(stems, kept),
-            idf=rarity(frequencies[kept], len(texts)),
+            idf=smoothed_idf(frequencies[kept], len(texts)),
             spellings=_pack(words, listed),
             spelling_columns=columns[listed],
             languages=languages,
@@ -131,7 +131,7 @@ class Vocabulary:
 
 
 def _word_languages(texts: list[str], word_counts: csr_array, languages: tuple[str, ...]) -> list[str]:
-    """For each word, the language of most texts that have it. A brand or a genre so has one stem in all of them."""
+    """For each word, the language of most texts that have it. So a brand or a genre has one stem in all of them."""
     if len(languages) == 1:
         return [languages[0]] * word_counts.shape[1]
     numbers: dict[str | None, int] = {language: number for number, language in enumerate(languages)}

@@ -65,12 +65,9 @@ def test_paths_are_counted_as_defined():
 )
 def test_the_directions_of_a_path_are_told_apart(first, second, name):
     world = make_world(edges=ties(first, second, kind="follow"))
-    assert signals_of(SocialIndex.build(world, {}), world, "a", "c").keys() & {
-        "out_out",
-        "out_in",
-        "in_out",
-        "in_in",
-    } == {name}
+    found = signals_of(SocialIndex.build(world, {}), world, "a", "c")
+
+    assert found.keys() & {"out_out", "out_in", "in_out", "in_in"} == {name}
 
 
 def test_nothing_comes_through_one_who_turns_private(scenes):

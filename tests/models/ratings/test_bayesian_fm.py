@@ -74,7 +74,7 @@ def test_ratings_that_are_all_alike_are_predicted_as_such():
     assert made.values == pytest.approx(4, abs=0.15)
 
 
-def test_an_answer_compiles_nothing_that_the_rehearsal_did_not():
+def test_an_answer_compiles_nothing_that_the_warm_up_did_not():
     world = camps_world()
     model = fit("auto", world)
     model.warm_up(world)

@@ -152,7 +152,7 @@ def test_one_vanishing_weight_counts_as_no_trust(name, tmp_path):
     assert trust.TrustGraph.build(world).ties.nnz == 2
 
 
-def test_a_full_circle_keeps_the_nearest_users(monkeypatch):
+def test_a_full_neighbourhood_keeps_the_nearest_users(monkeypatch):
     monkeypatch.setattr(trust, "MAX_REACHED_USERS", 4)
     world = make_world(edges=ties("s a, s b .5, a c, a d, b e, c f"))
     neighbourhood = trust.TrustGraph.build(world).neighbourhood(world, world.users.number("s"), 6)

@@ -25,7 +25,7 @@ from tests.worlds import make_world
 
 def neighbourhood_of(world, user, depth=6):
     neighbourhood = TrustGraph.build(world).neighbourhood(world, world.users.number(user), depth)
-    return neighbourhood, {name: place for place, name in enumerate(world.users.names(neighbourhood.users))}
+    return neighbourhood, {name: node for node, name in enumerate(world.users.names(neighbourhood.users))}
 
 
 def test_errors_are_measured_over_the_pairs_with_a_prediction():
@@ -58,10 +58,10 @@ def test_katz():
 
 def test_tidaltrust():
     world = make_world(edges=ties(WEB_OF_TRUST), ratings=ratings({"x": {"i": 4}, "y": {"i": 2}, "z": {"i": 1}}))
-    neighbourhood, places = neighbourhood_of(world, "s")
+    neighbourhood, nodes = neighbourhood_of(world, "s")
     thresholds = path_strengths(neighbourhood)
     for name, threshold, trust in [("c", 1, 0.4), ("x", 0.9, 0.7), ("y", 0.9, 0.5), ("z", 0.8, 0.7)]:
-        sink = np.array([places[name]])
+        sink = np.array([nodes[name]])
         assert thresholds[sink] == approx([threshold])
         assert infer_trust(neighbourhood, sink, thresholds[sink]) == approx([trust])
     assert value(fit("tidaltrust", world), world, "s", "i") == approx(3.166667)
@@ -70,8 +70,8 @@ def test_tidaltrust():
 def test_moletrust():
     rated = {"s": {"j": 3}, "x": {"i": 4, "j": 3}, "y": {"i": 2, "j": 4}}
     world = make_world(edges=ties(WEB_OF_TRUST), ratings=ratings(rated))
-    neighbourhood, places = neighbourhood_of(world, "s", 3)
-    far = [places[name] for name in "xyz"]
+    neighbourhood, nodes = neighbourhood_of(world, "s", 3)
+    far = [nodes[name] for name in "xyz"]
     assert propagate(neighbourhood, 0.6)[far] == approx([0.7, 0.5, 0.7])
     assert propagate(neighbourhood, 0)[far] == approx([0.754545, 0.5, 0.819565], abs=1e-6)
     model = replace(fit("moletrust", world), horizon=3, threshold=0, decay=False)
