@@ -42,6 +42,7 @@ class Imported(Written):
             "rows": 1,
             "new": 1,
             "existing": 0,
+            "changed": None,
             "repeated": 0,
             "format": "comma-separated",
             "columns": {"user": "user", "item": "item", "value": "rating"},
@@ -57,7 +58,8 @@ class Imported(Written):
     )
     rows: int = Field(description="Good rows in the file. A dry run counts them, and writes none.")
     new: int = Field(description="Rows whose key is not stored yet.")
-    existing: int = Field(description="Rows whose key is stored, and which update that record.")
+    existing: int = Field(description="Rows whose key is stored already.")
+    changed: int | None = Field(None, description="In a dry run: how many of those would change the stored record.")
     repeated: int = Field(description="Rows whose key an earlier row has. They are merged with it.")
     format: str
     columns: dict[str, str] = Field(description="For each field that was read, the column that it came from.")

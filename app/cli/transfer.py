@@ -185,11 +185,9 @@ def _describe(result: dict[str, Any], *, dry_run: bool, briefly: bool) -> None:
     what = "record" if count == 1 else "posts" if result["kind"] == STACK_EXCHANGE else result["kind"]
     lines = [f"{result['file']}: {verb} {count:,} {what} ({result['format']})."]
     if result["existing"] or result["repeated"]:
-        lines.append(
-            "  Rows: {new:,} new, {existing:,} stored already, {repeated:,} repeating an earlier row's key".format(
-                **result
-            )
-        )
+        changed = f" ({result['changed']:,} would change)" if dry_run else ""
+        stored = f"{result['new']:,} new, {result['existing']:,} stored already{changed}"
+        lines.append(f"  Rows: {stored}, {result['repeated']:,} repeating an earlier row's key")
     details = {
         "Read": ", ".join(f"{field} = {column}" for field, column in result["columns"].items()),
         "Attributes": ", ".join(f"{name} ({type_name})" for name, type_name in result["attributes"].items()),

@@ -46,16 +46,16 @@ class CheckedFile:
         """The records, with the fields that the file or `set` supplies."""
         for kind, spool in self._spools.items():
             for rows in spool:
-                if self._posts and kind is ANSWERS:
-                    rows = rows.with_columns(accepted=self._posts.accepted(rows["id"]))
-                for part in _split_by_fields(rows):
-                    yield from ((kind, columns) for columns in as_batches(kind, part))
+                yield from ((kind, columns) for columns in self._batches_of(kind, rows))
 
-    def keys(self, kind: Kind) -> Iterator[Columns]:
-        """Each of the records' keys, once."""
+    def distinct(self, kind: Kind, *, keys_only: bool) -> Iterator[Columns]:
+        """One record for each key: the one that an import would leave standing."""
         for rows in self._spools[kind]:
-            keys = rows.select(key_columns(kind, rows))
-            yield from as_batches(kind, keys.unique() if kind.replaced_whole else keys)
+            key = key_columns(kind, rows)
+            if kind.replaced_whole:
+                rows = rows.sort("at", maintain_order=True) if "at" in rows.columns else rows
+                rows = rows.unique(key, keep="last")
+            yield from as_batches(kind, rows.select(key)) if keys_only else self._batches_of(kind, rows)
 
     @property
     def kinds(self) -> list[Kind]:
@@ -96,6 +96,12 @@ class CheckedFile:
                 self._keep(kind, rows, "Line")
         self._refuse_bad_rows(1)
         self._merge(sparse=False)
+
+    def _batches_of(self, kind: Kind, rows: pl.DataFrame) -> Iterator[Columns]:
+        if self._posts and kind is ANSWERS:
+            rows = rows.with_columns(accepted=self._posts.accepted(rows["id"]))
+        for part in _split_by_fields(rows):
+            yield from as_batches(kind, part)
 
     def _keep(self, kind: Kind, rows: pl.DataFrame, unit: str) -> None:
         report = self.report

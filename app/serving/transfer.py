@@ -134,18 +134,21 @@ def _read_whole(database: Database, job: Import, upload: Any, scratch: Path) -> 
 
 def _import(database: Database, job: Import, upload: Any, progress: Any, scratch: Path) -> dict[str, Any]:
     with os.fdopen(progress.detach(), "wb") as progress_file, _checked(database, job, upload, scratch) as checked:
-        report, dry_run, totals = checked.report, job.options.dry_run, Counter[str]()
-        keys = report.rows - report.repeated
+        report, dry_run = checked.report, job.options.dry_run
+        stored, totals = Counter[str](), Counter[str]()
         look_up = dry_run or not all(counts_inserts(database, kind) for kind in checked.kinds)
-        existing = sum(count_stored(database, kind, checked.keys(kind)) for kind in checked.kinds) if look_up else 0
+        if look_up:
+            for kind in checked.kinds:
+                stored += count_stored(database, kind, checked.distinct(kind, keys_only=not dry_run))
         if not dry_run:
             for totals in save_each(database, (Batch(*batch) for batch in checked.batches()), job.by):
                 os.pwrite(progress_file.fileno(), PROGRESS.pack(totals["written"], checked.records), 0)
             if any(kind.latest_wins for kind in checked.kinds):  # Of other kinds, no row that repeats a key loses.
                 totals["superseded"] += report.rows - checked.records
-        if not look_up:
-            existing = max(keys - totals["inserted"] - totals["skipped"], 0)
-    return {name: totals[name] for name in OUTCOMES} | {"new": keys - existing, "existing": existing} | asdict(report)
+    keys = report.rows - report.repeated
+    existing = stored["existing"] if look_up else max(keys - totals["inserted"] - totals["skipped"], 0)
+    counts = {"new": keys - existing, "existing": existing, "changed": stored["changed"] if dry_run else None}
+    return {name: totals[name] for name in OUTCOMES} | counts | asdict(report)
 
 
 def _export_page(

@@ -1,4 +1,4 @@
-"""What imports and exports ask of the store: which keys it holds, batches saved in turn, and bounded pages."""
+"""What imports and exports ask of the store: what it holds already, batches saved in turn, and bounded pages."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -8,7 +8,7 @@ import numpy as np
 import sqlalchemy as sa
 from sqlalchemy import Connection
 
-from app.data.fields import NOBODY, Kind, Type
+from app.data.fields import NOBODY, Field, Kind, Type
 from app.data.kinds import STORED_KINDS
 from app.store.batch import Batch, as_parameter, given_sql
 from app.store.database import Database
@@ -22,18 +22,23 @@ PAGE_RECORDS = 20_000
 PAGE_BYTES = 2**23  # of text
 REMEMBERED_IDS = 1_000_000
 _SHORT_TYPES = (Type.ID, Type.REFERENCE)
+_UNSEEN = NOBODY - 1
+"""The number of an id that is not stored. Unlike NOBODY, it differs from a reference that is not set."""
 
 
-def count_stored(database: Database, kind: Kind, batches: Iterable[Mapping[str, Any]]) -> int:
-    """How many of these keys are stored. A batch has a column for each field of the key, or else means its default."""
+def count_stored(database: Database, kind: Kind, batches: Iterable[Mapping[str, Any]]) -> Counter[str]:
+    """How many of these records are `existing` by their key, and how many of those would be `changed` by saving them.
+
+    No key may come twice. Keys alone are enough for `existing`.
+    """
+    counts, numbers = Counter[str](), {field.refers: dict[str | None, int]() for field in kind.references}
     with database.connect() as db:
         if not db.exec_driver_sql(f"SELECT EXISTS (SELECT FROM {kind.name})").scalar():
-            return 0
-    count, numbers = 0, {field.refers: dict[str, int]() for field in kind.references}
-    for keys in batches:
+            return counts
+    for columns in batches:
         with database.connect() as db:
-            count += _count_ids(db, kind, keys["id"]) if kind.numbered else _count_links(db, kind, keys, numbers)
-    return count
+            counts.update(_compare(db, kind, columns, numbers))
+    return counts
 
 
 def counts_inserts(database: Database, kind: Kind) -> bool:
@@ -73,34 +78,44 @@ def read_page(
     return list_records(db, kind, {}, count, after, user)
 
 
-def _count_ids(db: Connection, kind: Kind, ids: list[str]) -> int:
-    given = "ARRAY(SELECT json_array_elements_text(%s::json))"
-    query = f"SELECT count(*) FROM {kind.name} WHERE present AND id = ANY({given})"
-    return db.exec_driver_sql(query, (as_parameter(kind["id"], ids),)).scalar_one()
-
-
-def _count_links(db: Connection, kind: Kind, keys: Mapping[str, Any], numbers: dict[str, dict[str, int]]) -> int:
-    fields = [kind[name] for name in kind.key]
-    size = len(keys[kind.key[0]])
-    columns, possible = [], np.ones(size, bool)
+def _compare(
+    db: Connection, kind: Kind, columns: Mapping[str, Any], numbers: dict[str, dict[str | None, int]]
+) -> dict[str, int]:
+    always_written = {*kind.key, "at"} if kind.latest_wins else set(kind.key)
+    fields = [field for field in kind.fields if field.name in {*columns, *always_written} or kind.replaced_whole]
+    size, parameters = len(columns[kind.key[0]]), []
     for field in fields:
-        column = keys[field.name] if field.name in keys else np.full(size, field.default)
+        column = columns[field.name] if field.name in columns else [field.default] * size
         if field.refers:
             column = _numbers_of(db, STORED_KINDS[field.refers], column, numbers[field.refers])
-            possible &= column != NOBODY
-            if not possible.any():
-                return 0
-        columns.append(np.asarray(as_parameter(field, column)))
+            if field.name in kind.key and (column == _UNSEEN).all():
+                return {}
+        parameters.append(as_parameter(field, column))
+    changed = " OR ".join(_differs(field) for field in fields if field.name not in kind.key) or "false"
+    if kind.latest_wins:
+        changed = f"({changed}) AND (given.at >= stored.at OR stored.at > now())"
     same_key = " AND ".join(f'stored."{name}" = given."{name}"' for name in kind.key)
+    present = " AND present" if kind.numbered else ""
     # With LIMIT, each key is one look-up in the index, however small the planner takes the table to be.
-    found = f"LATERAL (SELECT FROM {kind.name} AS stored WHERE {same_key} LIMIT 1) AS found"
-    query = f"SELECT count(*) FROM {given_sql(fields)}, {found}"
-    return db.exec_driver_sql(query, tuple(column[possible] for column in columns)).scalar_one()
+    found = f"LATERAL (SELECT {changed} AS changed FROM {kind.name} AS stored WHERE {same_key}{present} LIMIT 1)"
+    counts = "count(*) AS existing, count(*) FILTER (WHERE changed) AS changed"
+    query = f"SELECT {counts} FROM {given_sql(fields)}, {found} AS found"
+    return db.exec_driver_sql(query, tuple(parameters)).one()._asdict()
 
 
-def _numbers_of(db: Connection, kind: Kind, ids: Any, known: dict[str, int]) -> np.ndarray:
+def _differs(field: Field) -> str:
+    """The condition under which the given value changes the stored one. Attributes are merged into those stored."""
+    stored, given = f'stored."{field.name}"', f'given."{field.name}"'
+    if field.type is not Type.ATTRIBUTES:
+        return f"{stored} IS DISTINCT FROM {given}"
+    stored, given = (rf"replace({text}, '\u0000', '\uffff')::jsonb" for text in (stored, given))  # jsonb holds no NUL.
+    return f"{stored} <> jsonb_strip_nulls({stored} || {given})"
+
+
+def _numbers_of(db: Connection, kind: Kind, ids: Sequence[Any], known: dict[str | None, int]) -> np.ndarray:
     if len(known) > REMEMBERED_IDS:
         known.clear()
-    unseen = list(set(ids).difference(known))
-    known.update(dict.fromkeys(unseen, NOBODY) | find_numbers(db, kind, unseen))
+    known[None] = NOBODY
+    unknown = list(set(ids).difference(known))
+    known.update(dict.fromkeys(unknown, _UNSEEN) | find_numbers(db, kind, unknown))
     return np.fromiter(map(known.__getitem__, ids), np.int32, len(ids))

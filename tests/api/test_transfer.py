@@ -80,6 +80,39 @@ def test_rows_are_counted_as_new_existing_or_repeated(kith, kind, header, stored
     assert counts(kith.upload(kind, content)) == (0, 2, 2)
 
 
+@pytest.mark.parametrize(
+    ("kind", "stored", "same", "different"),
+    [
+        (
+            "ratings",
+            {"user": "differ", "item": "x", "value": 4.1, "at": 1700000000.25},
+            [{"value": 1, "at": "2020-01-01"}, {"value": 1, "at": None}],
+            [{"value": 1}, {"at": "2024-01-01"}],
+        ),
+        ("events", {"user": "differ", "item": "x", "kind": "play", "weight": 2}, [], [{"weight": 3}]),
+        (
+            "items",
+            {"id": "differ", "categories": ["a", "b"], "attributes": {"price": 2, "note": "\0"}},
+            [{"attributes": {"price": 2.0, "absent": None}}, {"author": None, "title": ""}],
+            [{"attributes": {"price": None}}, {"categories": ["a"]}, {"author": "never-seen"}, {"hidden": True}],
+        ),
+        ("decisions", {"user": "differ", "verdict": "spam", "note": "ads"}, [], [{"note": None}, {"verdict": "ok"}]),
+    ],
+)
+def test_a_dry_run_counts_the_stored_records_that_would_change(kith, kind, stored, same, different):
+    def changed(*records):
+        reply = kith.upload(kind, orjson.dumps(records), dry_run=True)
+        assert reply["existing"] == 1
+        return reply["changed"]
+
+    kith.upload(kind, orjson.dumps([stored]))
+
+    assert {changed(stored | fields) for fields in ({}, *same)} == {0}
+    assert {changed(stored | fields) for fields in different} == {1}
+    if kind == "decisions":  # The last row stands, and a field that it leaves out returns to its default.
+        assert (changed(stored | {"verdict": "ok"}, stored), changed({"user": "differ", "verdict": "spam"})) == (0, 1)
+
+
 def test_repeated_events_and_messages_lose_nothing_and_a_second_import_changes_nothing(kith):
     for new in (4, 0):
         kith.upload("events", "user,item,kind\n" + "twice,song,play\n" * 50)

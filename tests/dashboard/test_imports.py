@@ -26,7 +26,7 @@ def test_a_file_is_checked_and_then_imported(kith):
 
     assert (refused.status_code, "Line 3" in refused.text, "Line 6" in refused.text) == (422, True, True)
     assert f"user User ID item movie_id value rating ana {MARKUP} 5" in checked
-    assert "New 1 Stored already 1" in checked
+    assert "New 1 Changed 1 Unchanged 0" in checked
     assert "Repeated in the file 1 Ratings 1 to 5 Ignored columns: <i>" in checked
     assert kith.get("ratings", user="ana")["results"] == []
     assert "Imported 2 as ratings" in visitor.upload("ratings", file, skip_bad=True).text
