@@ -19,6 +19,8 @@ CLEARED = "cleared"
 """The verdict in an entry that ends a decision or a flag."""
 ERASED_MODERATOR = "an erased user"
 AUDITED_KINDS = (DECISIONS, POST_DECISIONS, APPEALS)
+BY_MODEL = audit.c.action.in_(("judged", "post_judged"))
+_SIGNED_KINDS = (DECISIONS, POST_DECISIONS, WAVE_DECISIONS)
 _USERS = RECORDS["users"]
 ENTRIES = sa.select(
     audit.c.id, _USERS.c.id.label("user"), *audit.c["action", "verdict", "by", "why", "at", "expires", "kind", "post"]
@@ -138,14 +140,21 @@ def forget(write: Write, users: Array) -> None:
     write.db.exec_driver_sql('DELETE FROM audit WHERE "user" = ANY(%b::int4[])', (users,))
 
 
-def forget_moderators(write: Write, names: list[str]) -> int:
-    """Take these ids out of the decisions and entries that they made, and count those decisions."""
-    parameters = (ERASED_MODERATOR, names)
-    write.db.exec_driver_sql("UPDATE audit SET by = %s WHERE by = ANY(%s) AND action <> 'judged'", parameters)
-    return sum(
-        write.logged(kind, f"UPDATE {kind.name} SET moderator = %s WHERE moderator = ANY(%s)", parameters)
-        for kind in (DECISIONS, POST_DECISIONS, WAVE_DECISIONS)
-    )
+def read_moderators(db: Connection) -> list[str]:
+    """Every name under which a decision or an entry was made."""
+    signed = " UNION ".join(f"SELECT moderator FROM {kind.name}" for kind in _SIGNED_KINDS)
+    return list(db.exec_driver_sql(f"SELECT by FROM audit UNION {signed}").scalars())
+
+
+def forget_moderators(write: Write, names: list[str]) -> None:
+    """Take these ids out of the decisions and entries that they made."""
+    signed = sa.update(audit).where(audit.c.by == sa.any_(sa.literal(names, sa.ARRAY(sa.Text))), ~BY_MODEL)
+    count = write.db.execute(signed.values(by=ERASED_MODERATOR)).rowcount
+    for kind in _SIGNED_KINDS:
+        statement = f"UPDATE {kind.name} SET moderator = %s WHERE moderator = ANY(%s)"
+        count += write.logged(kind, statement, (ERASED_MODERATOR, names))
+    if count:  # The log and the generations hold the name until a refresh, even that of a withdrawn decision.
+        write.mark(erased=write.clock.n)
 
 
 def read_audit(db: Connection, after: int, count: int, user: str | None = None) -> list[dict[str, Any]]:

@@ -88,16 +88,24 @@ def _erase(write: Write, users: Array) -> None:
         {"users": users},
     )
     if sources := merged.scalars().all():
-        delete_where(write, USERS, "n = ANY(%b::int4[])", [np.array(sources, np.int32)])
+        _erase_merged(write, np.array(sources, np.int32))
     audit.forget(write, users)
     _forget_unused_terms(write)
     write.mark(erased=write.clock.n)
 
 
+def _erase_merged(write: Write, users: Array) -> None:
+    """A merged id is stored as a tombstone, so a moderator of that name is found by hashing each moderator's name."""
+    ids = set(write.db.exec_driver_sql("SELECT id FROM users WHERE n = ANY(%b::int4[])", (users,)).scalars())
+    tombstone_of = write.tombstones.of
+    if names := [name for name in audit.read_moderators(write.db) if name in ids or tombstone_of(name) in ids]:
+        audit.forget_moderators(write, names)
+    delete_where(write, USERS, "n = ANY(%b::int4[])", [users])
+
+
 def _forget_ids(write: Write, names: list[str]) -> None:
     """An id may be a moderator's, or have been merged away, without being a stored user's."""
-    if audit.forget_moderators(write, names):
-        write.mark(erased=write.clock.n)
+    audit.forget_moderators(write, names)
     if merged := find_numbers(write.db, USERS, list(map(write.tombstones.of, names))):
         write.db.exec_driver_sql("DELETE FROM merges WHERE source = ANY(%s)", (list(merged.values()),))
 

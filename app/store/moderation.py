@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from app.data.fields import NEVER, Kind
 from app.data.kinds import DECISIONS, POST_DECISIONS, POST_KINDS
 from app.errors import Conflict, InvalidInput, NotFound
-from app.store.audit import ENTRIES
+from app.store.audit import BY_MODEL, ENTRIES
 from app.store.batch import Batch, batches_of
 from app.store.deletes import delete_keys
 from app.store.log import Write
@@ -68,7 +68,7 @@ def search_audit(
     if user is not None:
         query = query.where(_USERS.c.id == user)
     if not judged:
-        query = query.where(audit.c.action.not_in(["judged", "post_judged"]))
+        query = query.where(~BY_MODEL)
     return [dict(entry) for entry in db.execute(query).mappings()]
 
 

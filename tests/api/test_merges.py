@@ -86,6 +86,22 @@ def test_erasing_the_account_erases_every_id_that_was_merged_into_it(kith):
     assert merge(kith, ("phone", "ben"), ("tablet", "ana")).json() == {"merged": 0, "skipped": 2}
 
 
+def test_erasing_the_account_erases_its_merged_ids_as_moderators(kith):
+    names = ("ana", "old", "reused", "other")
+    kith.write("decisions", *({"user": f"u{k}", "verdict": "spam", "moderator": name} for k, name in enumerate(names)))
+    merge(kith, ("old", "ana"), ("reused", "ana"), ("other", "ben"))
+    let_a_day_pass(kith)
+    kith.write("events", event("reused", "a"))
+    kith.write("post_decisions", {"kind": "item", "post": "p", "verdict": "ok", "moderator": "old"})
+    kith.write("wave_decisions", {"id": "w", "verdict": "spam", "moderator": "old"})
+
+    kith.call("DELETE", "users/ana")
+
+    decisions = (row for kind in ("decisions", "post_decisions", "wave_decisions") for row in kith.everything(kind))
+    assert {row["moderator"] for row in decisions} == {"an erased user", "other"}
+    assert {entry["by"] for entry in kith.everything("audit")} == {"an erased user", "other"}
+
+
 def test_for_a_day_a_deletion_that_names_the_old_id_reaches_the_moved_record(kith):
     kith.write("edges", edge("abe", "pat"), edge("abe", "sam", "follow"))
     merge(kith, ("abe", "zoe"))

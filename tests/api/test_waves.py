@@ -139,6 +139,9 @@ def test_verdicts_reach_the_audit_as_they_arise_and_only_once(kith):
     kith.write("blocklist", {"id": "gift.example", "verdict": "spam"})
     assert eventually(lambda: history(kith, "bot0") == [flagged, cleared, ("post_judged", "spam")])
 
+    kith.call("DELETE", "users/model")
+    assert {entry["by"] for entry in kith.everything("audit", user="bot0")} == {"model"}
+
 
 def test_one_process_at_a_time_audits(database):
     with closing(AuditorLock(database)) as first, closing(AuditorLock(database)) as second:
