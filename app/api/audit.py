@@ -33,8 +33,16 @@ class AuditEntry(BaseModel):
     at: datetime
     user: str | None = Field(description="The account, or the post's author.")
     action: Literal[
-        "decided", "withdrawn", "lapsed", "judged", "appealed", "post_decided", "post_withdrawn", "post_judged"
-    ] = Field(description="`judged` and `post_judged` are the model's doing.")
+        "decided",
+        "withdrawn",
+        "lapsed",
+        "judged",
+        "appealed",
+        "relapsed",
+        "post_decided",
+        "post_withdrawn",
+        "post_judged",
+    ] = Field(description="`judged`, `post_judged` and `relapsed` are the model's doing.")
     verdict: Literal["spam", "suspect", "abuse", "ok", "cleared", "pending"] = Field(
         description="`cleared` ends a decision or a flag."
     )

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 
 import numpy as np
@@ -14,14 +14,20 @@ from app.data.rows import Rows
 from app.data.world import World
 from app.models.spam.auto import AutoDetector
 from app.models.spam.posts import SOURCES, entities_of
-from app.models.spam.verdict import UNKNOWN, VERDICTS, decided_verdicts
+from app.models.spam.verdict import OK, UNKNOWN, VERDICTS, decided_verdicts
 from app.serving.posts import flagged_posts, undecided_verdicts
 from app.serving.runtime import Runtime
 from app.serving.state import State
-from app.serving.verdicts import spam_model
+from app.serving.verdicts import has_relapsed, spam_model
 from app.store import audit
 from app.store.log import Write
-from app.store.model_verdicts import REMEMBERED_POSTS, AuditorLock, read_post_verdicts, record_post_verdicts
+from app.store.model_verdicts import (
+    REMEMBERED_POSTS,
+    AuditorLock,
+    read_post_verdicts,
+    record_post_verdicts,
+    record_relapses,
+)
 
 POLL_SECONDS = 1.0
 REST_FACTOR, MAX_REST_SECONDS = 10, 10  # It rests ten times as long as it worked, and so takes a tenth of a core.
@@ -37,6 +43,8 @@ class Changes:
     flagged: dict[int, tuple[str, str]]
     """Accounts with a new verdict, and why."""
     cleared: list[int]
+    relapses: dict[int, tuple[float, str]]
+    """Accounts that break a rule again after a moderator cleared them: from when, and why."""
     posts: list[tuple[str, str, str, str]]
     seen_posts: dict[tuple[str, str], str]
     complete: bool
@@ -52,6 +60,7 @@ class Audited:
     posts: dict[tuple[str, str], str]
     kept: frozenset[int]
     """Accounts that an earlier generation flagged. Without a generation, there is no evidence to clear them."""
+    relapsed: set[int] = field(default_factory=set)
     versions: tuple[float, ...] = ()
     decisions: int = 0
     """How many of the world's changes to decisions are accounted for."""
@@ -99,10 +108,12 @@ class VerdictAuditor:
                 return False
             audit.record_lapses(write)  # A lapse is only recorded while its decision is the account's last entry.
             audit.record_verdicts(write, changes.flagged, among=[*changes.flagged, *changes.cleared])
+            record_relapses(write, changes.relapses)
             record_post_verdicts(write, changes.posts)
             return True
 
-        return await self._runtime.write(act) if changes.flagged or changes.cleared or changes.posts else True
+        has_entries = changes.flagged or changes.cleared or changes.relapses or changes.posts
+        return await self._runtime.write(act) if has_entries else True
 
 
 def _changes(world: World, model: AutoDetector, audited: Audited) -> Changes:
@@ -110,10 +121,13 @@ def _changes(world: World, model: AutoDetector, audited: Audited) -> Changes:
     decisions = world.decisions.recent
     for user in decisions.user[audited.decisions :].tolist():  # A decision's entry, or its withdrawal's, came last.
         audited.accounts.pop(user, None)
+        audited.relapsed.discard(user)
     audited.decisions = len(decisions)
 
     suspects = model.suspects(world, now)
-    suspects = suspects[decided_verdicts(world, suspects.user, now) == UNKNOWN]
+    decided = decided_verdicts(world, suspects.user, now)
+    relapses = _relapses(world, model, suspects[(decided == OK) & ~np.isin(suspects.user, [*audited.relapsed])], now)
+    suspects = suspects[decided == UNKNOWN]
     current = dict(zip(suspects.user.tolist(), (VERDICTS[code] for code in suspects.verdict.tolist()), strict=True))
     is_new = [audited.accounts.get(user) != verdict and user not in audited.kept for user, verdict in current.items()]
     new = suspects[np.array(is_new, bool)]
@@ -130,14 +144,25 @@ def _changes(world: World, model: AutoDetector, audited: Audited) -> Changes:
     return Changes(
         flagged=model.explained(world, new[:ENTRIES_AT_ONCE], now),
         cleared=cleared,
+        relapses=relapses,
         posts=entries,
         seen_posts={post: verdicts[post] for post in _names(world, due)},
-        complete=max(len(new), len(cleared), len(unseen)) < ENTRIES_AT_ONCE,
+        complete=max(len(new), len(cleared), len(relapses), len(unseen)) < ENTRIES_AT_ONCE,
         seconds=time.thread_time() - started,
     )
 
 
+def _relapses(world: World, model: AutoDetector, cleared: Rows, now: float) -> dict[int, tuple[float, str]]:
+    if not len(cleared):
+        return {}
+    judged = model.judge(world, cleared.user, now)
+    relapsed = cleared.replace(since=judged.since)[has_relapsed(world, cleared.user, judged)][:ENTRIES_AT_ONCE]
+    explained = model.explained(world, relapsed, now).items()
+    return {user: (since, why) for (user, (_, why)), since in zip(explained, relapsed.since.tolist(), strict=True)}
+
+
 def _note(audited: Audited, changes: Changes) -> None:
+    audited.relapsed.update(changes.relapses)
     audited.accounts |= {user: verdict for user, (verdict, _) in changes.flagged.items()}
     for user in changes.cleared:
         del audited.accounts[user]

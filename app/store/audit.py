@@ -19,7 +19,7 @@ CLEARED = "cleared"
 """The verdict in an entry that ends a decision or a flag."""
 ERASED_MODERATOR = "an erased user"
 AUDITED_KINDS = (DECISIONS, POST_DECISIONS, APPEALS)
-BY_MODEL = audit.c.action.in_(("judged", "post_judged"))
+BY_MODEL = audit.c.action.in_(("judged", "post_judged", "relapsed"))
 _SIGNED_KINDS = (DECISIONS, POST_DECISIONS, WAVE_DECISIONS)
 _USERS = RECORDS["users"]
 ENTRIES = sa.select(

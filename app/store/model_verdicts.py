@@ -1,14 +1,14 @@
-"""The SQL behind live verdicts: who audits them, the model's entries on posts, and a wave's members."""
+"""The SQL behind live verdicts: the auditor's lock, and the model's entries on posts and on cleared accounts."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 
 import numpy as np
 import psycopg
 from sqlalchemy import Connection
 
-from app.data.kinds import POSTS
+from app.data.kinds import DECIDED_OK, POSTS
 from app.data.rows import Array
 from app.errors import KithError
 from app.store.database import SCHEMA_OID, Database, translated_errors
@@ -51,6 +51,18 @@ class AuditorLock:
 def any_decided(db: Connection, users: Array) -> bool:
     query = 'SELECT EXISTS (SELECT FROM decisions WHERE "user" = ANY(%b::int4[]) AND expires > now())'
     return db.exec_driver_sql(query, (users.astype(np.int32),)).scalar_one()
+
+
+def record_relapses(write: Write, relapses: Mapping[int, tuple[float, str]]) -> None:
+    """For each cleared user, the time from which they break a rule, and why. A clearance gets one entry at most."""
+    if relapses:
+        write.db.exec_driver_sql(
+            """INSERT INTO audit ("user", action, verdict, by, why) SELECT "user", 'relapsed', 'pending', 'model', %s """
+            f'FROM decisions WHERE "user" = %s AND verdict = {DECIDED_OK} AND at < to_timestamp(%s) AND expires > now() '
+            """AND 'decided' = (SELECT action FROM audit WHERE audit."user" = decisions."user" """
+            "AND action IN ('decided', 'relapsed') ORDER BY id DESC LIMIT 1)",
+            [(why, user, since) for user, (since, why) in relapses.items()],
+        )
 
 
 def read_post_verdicts(db: Connection) -> dict[tuple[str, str], str]:

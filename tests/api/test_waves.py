@@ -117,10 +117,19 @@ def test_a_cleared_account_returns_to_the_queue_only_for_what_it_does_afterwards
 
     flood(range(110, 200))
     assert pending() == [("ana", "ok")]
+    assert eventually(lambda: history(kith, "ana")[-2:] == [("decided", "ok"), ("relapsed", "pending")])
+    assert "strangers" in kith.everything("audit")[-1]["why"]
     assert kith.call("POST", "spam/check", {"author": "ana", "text": "hi"})["verdict"] == "suspect"
 
+    kith.refresh()  # The auditor starts over, and must not repeat the entry.
+    post(kith, range(8))
+    assert eventually(lambda: history(kith, "bot0"))
+    assert history(kith, "ana").count(("relapsed", "pending")) == 1
+
     kith.write("decisions", {"user": "ana", "verdict": "ok"})
-    assert pending() == []
+    assert ("ana", "ok") not in pending()
+    flood(range(200, 300))
+    assert eventually(lambda: history(kith, "ana")[-2:] == [("decided", "ok"), ("relapsed", "pending")])
 
 
 def test_verdicts_reach_the_audit_as_they_arise_and_only_once(kith):
