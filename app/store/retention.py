@@ -15,9 +15,10 @@ def apply_retention(database: Database, days: Mapping[str, float]) -> None:
     """The search for old records scans a table, so it runs outside the writes, which stay short."""
     for name, kept_days in days.items():
         cutoff, kind = time.time() - kept_days * 86_400, KINDS[name]
+        old = f"present AND {OLDER}" if kind.numbered else OLDER  # A question that only answers name has a time too.
         while True:
             with database.begin() as db:
-                query = f"SELECT ctid::text FROM {name} WHERE {OLDER} LIMIT {RECORDS_A_WRITE}"
+                query = f"SELECT ctid::text FROM {name} WHERE {old} LIMIT {RECORDS_A_WRITE}"
                 found = db.exec_driver_sql(query, (cutoff,)).scalars().all()
             if not found:
                 break
