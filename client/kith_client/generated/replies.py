@@ -910,7 +910,9 @@ class Imported:
     new: int
     """Rows whose key is not stored yet."""
     existing: int
-    """Rows whose key is stored, and which update that record."""
+    """Rows whose key is stored already."""
+    changed: int | None = None
+    """In a dry run: how many of those would change the stored record."""
     repeated: int
     """Rows whose key an earlier row has. They are merged with it."""
     format: str
@@ -1083,9 +1085,19 @@ class AuditEntry:
     user: str | None
     """The account, or the post's author."""
     action: SkipValidation[
-        Literal["decided", "withdrawn", "lapsed", "judged", "appealed", "post_decided", "post_withdrawn", "post_judged"]
+        Literal[
+            "decided",
+            "withdrawn",
+            "lapsed",
+            "judged",
+            "appealed",
+            "relapsed",
+            "post_decided",
+            "post_withdrawn",
+            "post_judged",
+        ]
     ]
-    """`judged` and `post_judged` are the model's doing."""
+    """`judged`, `post_judged` and `relapsed` are the model's doing."""
     verdict: SkipValidation[Literal["spam", "suspect", "abuse", "ok", "cleared", "pending"]]
     """`cleared` ends a decision or a flag."""
     by: str
