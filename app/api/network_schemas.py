@@ -1,12 +1,11 @@
-"""The queries and replies of the network's adjacency."""
+"""The queries and replies of the network's routes."""
 
-import math
 from dataclasses import asdict
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, create_model, model_validator
 
-from app.api.schemas import Name, Paging, Ranking, Strict, Time, example
+from app.api.schemas import Name, Next, Paging, Ranking, Window, example
 from app.models.network.analysis import Measure, Selection
 from app.models.network.extraction import GraphName
 from app.models.network.periods import Period
@@ -14,21 +13,6 @@ from app.models.network.spectral import MAX_CLUSTERS
 from app.models.network.summary import Summary
 from app.models.public import TEXT_KINDS, withheld_posts
 from app.serving.state import State
-
-
-class Window(Strict):
-    since: Time | None = Field(None, description="Only from this time on, which leaves out what has no time.")
-    until: Time | None = Field(None, description="Only before this time.")
-
-    @model_validator(mode="after")
-    def _in_order(self) -> Self:
-        if self.span[0] > self.span[1]:
-            raise ValueError("`since` is later than `until`")
-        return self
-
-    @property
-    def span(self) -> tuple[float, float]:
-        return -math.inf if self.since is None else self.since, math.inf if self.until is None else self.until
 
 
 class GraphQuery(Window):
@@ -76,7 +60,6 @@ class ExportQuery(GraphQuery):
     sample: int | None = Field(None, ge=1, description="Only this many users, chosen to keep the graph's shape.")
 
 
-Next = Annotated[str | None, Field(description="The `cursor` of the next page, if there is one.")]
 Sources = Annotated[int | None, Field(description="If `sampled`, how many users the searches started from.")]
 _SUMMARY = asdict(Summary(6, 7, 7, False, False, 0.47, 2.33, 1, 6, 0.78, 0.6, 1.0, 1.8, 2.625, 3, False, None))
 _Summary = create_model("Summary", __doc__=Summary.__doc__, **Summary.__annotations__)

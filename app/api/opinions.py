@@ -7,9 +7,8 @@ from pydantic import BaseModel, Field, StringConstraints, create_model, field_va
 
 from app import limits
 from app.api.network import cursors_for
-from app.api.network_schemas import Next, Window
 from app.api.routing import RuntimeDep, json_response, scoped_router
-from app.api.schemas import Name, Paging, Text, example
+from app.api.schemas import Name, Next, Paging, Text, Window, example
 from app.data.values import format_time
 from app.data.world import World
 from app.errors import TooLarge

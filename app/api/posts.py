@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from app.api.cursors import Cursors
 from app.api.routing import RuntimeDep, scoped_router
 from app.api.schemas import Name, Paging, Reason, example
-from app.api.spam import MEANINGS, TextVerdictName, fields_of
+from app.api.spam import VERDICT_HELP, TextVerdictName, fields_of
 from app.serving.posts import post_queue, verdict_on_post
 from app.serving.verdicts import Decision, spam_model
 
@@ -41,7 +41,7 @@ class PostVerdict(BaseModel):
     post: str
     author: str | None
     text: str = Field(description="Its first 1,000 characters. Empty if Kith knows the post only from a report.")
-    verdict: TextVerdictName = Field(description=MEANINGS)
+    verdict: TextVerdictName = Field(description=VERDICT_HELP)
     probability: float = Field(description="It orders the queue; act on `verdict`.")
     reasons: list[Reason]
     reports: int = Field(description="Reports that no moderator has decided on yet.")

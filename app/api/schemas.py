@@ -1,10 +1,30 @@
 """The shapes that several routes share."""
 
-from pydantic import BaseModel, Field
+import math
+from typing import Annotated, Self
 
-from app.data.inputs import Id, Name, Names, Paging, Strict, Text, Time, example, model_names
+from pydantic import BaseModel, Field, model_validator
 
-__all__ = ["Id", "Name", "Names", "Paging", "Ranking", "Result", "Strict", "Text", "Time", "example", "model_names"]
+from app.data.inputs import Id, Name, Paging, Strict, Text, Time, example, model_names
+
+__all__ = ["Id", "Name", "Paging", "Ranking", "Result", "Strict", "Text", "Time", "example", "model_names"]
+
+Next = Annotated[str | None, Field(description="The `cursor` of the next page, if there is one.")]
+
+
+class Window(Strict):
+    since: Time | None = Field(None, description="Only from this time on, which leaves out what has no time.")
+    until: Time | None = Field(None, description="Only before this time.")
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.span[0] > self.span[1]:
+            raise ValueError("`since` is later than `until`")
+        return self
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return -math.inf if self.since is None else self.since, math.inf if self.until is None else self.until
 
 
 class Reason(BaseModel):
@@ -29,6 +49,6 @@ class Ranking(Attributed):
         {"results": [{"id": "blue-train", "score": 3.2}], "next": None, "model": "auto", "generation": 7}
     )
     results: list[Result]
-    next: str | None = Field(description="The `cursor` of the next page, if there is one.")
+    next: Next
     model: str
     generation: int = Field(description="0 before the first refresh.")

@@ -23,7 +23,7 @@ SpamModel: Any = model_names("SpamModel", MODELS)
 VerdictName = Literal["spam", "suspect", "ok", "unknown"]
 TextVerdictName = Literal["spam", "abuse", "suspect", "ok", "unknown"]
 TextKind: Any = model_names("TextKind", KINDS)
-MEANINGS = "`spam`, `abuse`: safe to act on. `suspect`: worth a moderator's look. `unknown`: too little evidence."
+VERDICT_HELP = "`spam`, `abuse`: safe to act on. `suspect`: worth a moderator's look. `unknown`: too little evidence."
 PENDING = "Undecided, or it has been reported, has appealed or has broken a rule since the decision."
 SPAMMER = {
     "user": "deals4u",
@@ -56,7 +56,7 @@ class CheckQuery(Strict):
 class Verdict(BaseModel):
     model_config = example(SPAMMER)
     user: str
-    verdict: VerdictName = Field(description=MEANINGS)
+    verdict: VerdictName = Field(description=VERDICT_HELP)
     probability: float = Field(description="Of spam. It orders the queue; act on `verdict`.")
     reciprocity: float | None = Field(
         description="The share of their recipients who wrote to them. null: sent nothing."
@@ -92,7 +92,7 @@ class TextVerdict(BaseModel):
             "reasons": [{"code": "repeats", "text": "the author would have posted this text 12 times", "ids": []}],
         }
     )
-    verdict: TextVerdictName = Field(description=MEANINGS)
+    verdict: TextVerdictName = Field(description=VERDICT_HELP)
     probability: float
     reasons: list[Reason]
 

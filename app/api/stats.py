@@ -9,9 +9,8 @@ import numpy as np
 from fastapi import Query
 from pydantic import BaseModel, Field
 
-from app.api.network_schemas import Window
 from app.api.routing import RuntimeDep, scoped_router
-from app.api.schemas import Name, example
+from app.api.schemas import Name, Window, example
 from app.data.event_kinds import INTEREST, normalised
 from app.data.fields import NOBODY
 from app.data.rows import Array
@@ -101,17 +100,17 @@ async def get_stats(query: Annotated[StatsQuery, Query()], runtime: RuntimeDep) 
     since, until = np.clip(query.span, EARLIEST, LATEST) / DAY_SECONDS
     days = range(math.floor(since), math.ceil(until))
 
-    def counts(kind: str) -> bool:
+    def is_success(kind: str) -> bool:
         if query.kind is not None:
             return normalised(kind) == normalised(query.kind)
         return kind not in UNWANTED and world.semantics.of(kind).meaning == INTEREST
 
     by_bucket = await runtime.query(results.read_totals, ids, days, "bucket")
-    table = _tabulate(by_bucket, len(arms), counts, BUCKETS)
+    table = _tabulate(by_bucket, len(arms), is_success, BUCKETS)
     periods: list[list[PeriodFigures]] = [[] for _ in table[0]]
     if query.period:
         by_day = await runtime.query(results.read_totals, ids, days, "day")
-        periods = _by_period(by_day, len(arms), counts, query.period)
+        periods = _by_period(by_day, len(arms), is_success, query.period)
     lifts = statistics.lifts(table[0], table[1])
     names: list[str | None] = [arm.name for arm in arms] or [None]
     best = statistics.winner(lifts)
@@ -126,9 +125,9 @@ async def get_stats(query: Annotated[StatsQuery, Query()], runtime: RuntimeDep) 
         winner=None if best is None else names[best],
         advice=_advice(names, lifts, best),
         warning=MISMATCH if mismatch else None,
-        experiment=_spelled(ids[0]) if query.scenario else None,
+        experiment=experiment_name(ids[0]) if query.scenario else None,
         experiments=[
-            ExperimentRun(id=_spelled(one.id), started=one.started, arms=ARMS.validate_json(one.arms))
+            ExperimentRun(id=experiment_name(one.id), started=one.started, arms=ARMS.validate_json(one.arms))
             for one in (stored if query.scenario else ())
         ],
         kinds=sorted({kind for _, kind, *_ in by_bucket} - {LISTS}),
@@ -138,7 +137,7 @@ async def get_stats(query: Annotated[StatsQuery, Query()], runtime: RuntimeDep) 
 def _chosen(world: World, query: StatsQuery, stored: list[StoredExperiment]) -> tuple[list[int], list[Arm]]:
     """The experiments to add up, and their arms. A deleted scenario stands for its last experiment."""
     if query.experiment is not None:
-        stored = [one for one in stored if _spelled(one.id) == query.experiment and query.scenario]
+        stored = [one for one in stored if experiment_name(one.id) == query.experiment and query.scenario]
         if not stored:
             raise InvalidInput("experiment: is none of the `experiments` of this `scenario`.")
     elif query.scenario is None:
@@ -150,14 +149,14 @@ def _chosen(world: World, query: StatsQuery, stored: list[StoredExperiment]) -> 
     return [stored[-1].id], ARMS.validate_json(stored[-1].arms)
 
 
-def _spelled(experiment: int) -> str:
+def experiment_name(experiment: int) -> str:
     return f"{experiment:016x}"
 
 
-def _tabulate(totals: list[tuple], arms: int, counts: Callable[[str], bool], size: int) -> Array:
+def _tabulate(totals: list[tuple], arms: int, is_success: Callable[[str], bool], size: int) -> Array:
     """(3, arms, size): lists, events and weight. With no arms there is one row, which holds everything."""
     table = np.zeros((3, max(arms, 1), size))
-    wanted = {kind: counts(kind) for kind in {kind for _, kind, *_ in totals}}
+    wanted = {kind: is_success(kind) for kind in {kind for _, kind, *_ in totals}}
     for arm, kind, column, count, weight in totals:
         if kind == LISTS:
             table[0, arm if arms else 0, column] += count
@@ -167,12 +166,12 @@ def _tabulate(totals: list[tuple], arms: int, counts: Callable[[str], bool], siz
 
 
 def _by_period(
-    totals: list[tuple], arms: int, counts: Callable[[str], bool], period: Period
+    totals: list[tuple], arms: int, is_success: Callable[[str], bool], period: Period
 ) -> list[list[PeriodFigures]]:
     times = np.array([day * DAY_SECONDS for _, _, day, *_ in totals], float)
     starts, columns = np.unique(period_starts(times, period), return_inverse=True)
     merged = [(arm, kind, column, *sums) for (arm, kind, _, *sums), column in zip(totals, columns, strict=True)]
-    table = _tabulate(merged, arms, counts, len(starts))
+    table = _tabulate(merged, arms, is_success, len(starts))
     return [
         [PeriodFigures(**_figures(sums), start=format_time(start)) for start, sums in zip(starts, own.T, strict=True)]
         for own in table.transpose(1, 0, 2)

@@ -2,24 +2,25 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import httpx
 
 from app.cli.address import find_server
 from app.errors import InvalidInput, KithError, Unauthorized, Unavailable
-from app.settings import DEFAULT_URL, Settings
+from app.settings import DEFAULT_URL, load_settings
 
 CONNECT_SECONDS = 5
 _ERRORS = {error.status: error for error in KithError.__subclasses__() if error.status != KithError.status}
 
 
 @contextmanager
-def connect(settings: Settings) -> Iterator[httpx.Client]:
+def connect(data_dir: Path | None) -> Iterator[httpx.Client]:
     """A client with the server's address and key. A refusal or a broken connection raises a one-line KithError.
 
     Replies are awaited for as long as they take, since an import or a refresh may run for many minutes.
     """
-    server = find_server(settings)
+    server = find_server(load_settings(data_dir=data_dir))
     url, key = server.url, server.key
     try:
         with httpx.Client(

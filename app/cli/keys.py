@@ -16,9 +16,8 @@ KeyName = Annotated[str, typer.Argument(metavar="NAME", help="What the key is fo
 
 def _call(data_dir: Path | None, method: str, path: str = "", body: object = None) -> Any:
     from app.cli.client import connect
-    from app.settings import load_settings
 
-    with connect(load_settings(data_dir=data_dir)) as http:
+    with connect(data_dir) as http:
         reply = http.request(method, f"/v1/keys{path}", json=body)
     return reply.json() if reply.content else None
 

@@ -57,9 +57,8 @@ def _figure(score: dict[str, Any], metric: str) -> str:
 
 def _run_job(data_dir: Path | None, route: str, **options: bool) -> dict[str, Any]:
     from app.cli.client import connect
-    from app.settings import load_settings
 
-    with connect(load_settings(data_dir=data_dir)) as http, progress_bar() as bar:
+    with connect(data_dir) as http, progress_bar() as bar:
         number = http.post(f"/v1/models/{route}", params=options).json()["job"]
         task, asked = bar.add_task("Waiting for the worker", total=1), time.monotonic()
         while (job := http.get(f"/v1/models/jobs/{number}").json())["state"] in ("waiting", "running"):

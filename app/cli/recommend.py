@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 CSV_COLUMNS = {"user": str, "position": int, "item": str, "score": float, "recommendation": str, "arm": str}
 BATCH_ROUTE = "/v1/recommendations/batch"
-USERS_A_REQUEST = limits.BATCH_RESULTS // limits.PAGE_RESULTS  # within the limit, whatever the scenario's `n`
+USERS_PER_REQUEST = limits.BATCH_RESULTS // limits.PAGE_RESULTS  # within the limit, whatever the scenario's `n`
 
 
 def recommend(
@@ -29,7 +29,6 @@ def recommend(
     """Write every user's list of items to a file, as for a newsletter. It needs an `admin` key."""
     from app.cli.client import connect
     from app.disk import replacing
-    from app.settings import load_settings
 
     if file.is_dir() or not file.parent.is_dir():
         raise InvalidInput(f"{file} should be a file in a folder that exists.")
@@ -37,14 +36,14 @@ def recommend(
         raise InvalidInput(f"{file} exists. Choose another name, or add --overwrite.")
     parameters = {name: value for name, value in {"scenario": scenario, "n": n}.items() if value is not None}
     as_csv = file.suffix.lower() == ".csv"
-    with connect(load_settings(data_dir=data_dir)) as http, replacing(file) as output, progress_bar() as bar:
+    with connect(data_dir) as http, replacing(file) as output, progress_bar() as bar:
         http.post(BATCH_ROUTE, json=parameters | {"users": []})  # A wrong parameter is refused before any work.
         task = bar.add_task("Listing the users", total=None)
         users = _user_ids(http)
         bar.update(task, description="Recommending", total=len(users))
         output.write(",".join(CSV_COLUMNS).encode() + b"\n" if as_csv else b"")
-        for first in range(0, len(users), USERS_A_REQUEST):
-            body = parameters | {"users": users[first : first + USERS_A_REQUEST]}
+        for first in range(0, len(users), USERS_PER_REQUEST):
+            body = parameters | {"users": users[first : first + USERS_PER_REQUEST]}
             lists = http.post(BATCH_ROUTE, json=body).json()["results"]
             output.write(_csv_rows(lists) if as_csv else _json_lines(lists))
             bar.advance(task, len(lists))

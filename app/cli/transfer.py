@@ -14,7 +14,7 @@ from app.cli.service import DataDir
 from app.data.kinds import KINDS
 from app.errors import InvalidInput, TooLarge, Unavailable
 from app.files import choices
-from app.files.choices import MEANINGS, STACK_EXCHANGE
+from app.files.choices import OPTION_HELP, STACK_EXCHANGE
 
 if TYPE_CHECKING:
     import httpx
@@ -28,7 +28,7 @@ CUT_OFF = "Part of it may have been written. It is safe to import the whole file
 
 
 def _option(name: str) -> Any:
-    return typer.Option(f"--{name.replace('_', '-')}", help=MEANINGS[name], show_default=False)
+    return typer.Option(f"--{name.replace('_', '-')}", help=OPTION_HELP[name], show_default=False)
 
 
 def import_files(
@@ -60,14 +60,13 @@ def import_files(
     `kith import DIR` reads a folder that `kith export` or `kith generate` wrote.
     """
     from app.cli.client import connect
-    from app.settings import load_settings
 
     given = {"columns": columns, "set": constants, "attributes": attributes, "dry_run": dry_run, "skip_bad": skip_bad}
     given |= {"sheet": sheet, "encoding": encoding, "separator": separator, "header": header, "quoting": quoting}
     given |= {"decimal": decimal, "dates": dates, "label_separator": label_separator, "ids": ids, "zeros": zeros}
     options = {name: value for name, value in given.items() if value}
     uploads, results = _uploads(kind, files or []), []
-    with connect(load_settings(data_dir=data_dir)) as http:
+    with connect(data_dir) as http:
         for name, path in uploads:
             results.append({"kind": name, "file": str(path)} | _upload(http, name, path, options))
             if not as_json:
@@ -88,11 +87,10 @@ def export(
 ) -> None:
     """Write every record to a folder, one file for each kind. `kith import DIR` reads it back."""
     from app.cli.client import connect
-    from app.settings import load_settings
 
     query, counts = {"format": format} | ({} if user is None else {"user": user}), {}
     with (
-        connect(load_settings(data_dir=data_dir)) as http,
+        connect(data_dir) as http,
         new_files(folder, format, overwrite=overwrite) as files,
         progress_bar(in_bytes=True) as progress,
     ):
@@ -175,7 +173,7 @@ def _pieces(path: Path, size: int | None, progress: "Progress") -> Iterator[byte
 
 def _with_flags(message: str) -> str:
     """The server's advice, with its query parameters spelled as this command's options."""
-    names = "|".join(MEANINGS)
+    names = "|".join(OPTION_HELP)
     pattern = rf"`({names})`|\b({names})(?==\S)|\b(skip_bad)\b"
     return re.sub(pattern, lambda found: "--" + found[found.lastindex or 0].replace("_", "-"), printable(message))
 

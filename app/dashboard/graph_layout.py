@@ -27,7 +27,7 @@ class Picture:
     nodes: Rows
     """user, x, y, radius and colour; the best-linked last, so that they are drawn on top."""
     paths: list[str]
-    """SVG path data: the llink_colours within the cluster of each colour, and last all the others."""
+    """SVG path data: the links within the cluster of each colour, and last all the others."""
     legend: list[tuple[int, int, list[int]]]
     """For each colour: its cluster's rank by size, from 1; its size; and its best-linked members."""
     clusters: int
@@ -57,20 +57,20 @@ def draw(world: World, selection: Selection) -> Picture:
     return Picture(nodes[np.argsort(degrees, kind="stable")], paths, legend, len(sizes), found.modularity)
 
 
-def lay_out(llink_colours: coo_array, clusters: Array) -> Array:
+def lay_out(links: coo_array, clusters: Array) -> Array:
     """Deterministic positions, (nodes, 2). All pairs repel, so an iteration takes quadratic time."""
     rng, size = np.random.default_rng(0), len(clusters)
     _, clusters = np.unique(clusters, return_inverse=True)
-    span, degrees = np.sqrt(size), np.bincount(llink_colours.row, minlength=size)
+    span, degrees = np.sqrt(size), np.bincount(links.row, minlength=size)
     points = span * (rng.normal(0, 0.5, (size, 2))[clusters] + rng.normal(0, 0.05, (size, 2)))
-    attraction = np.where(clusters[llink_colours.row] == clusters[llink_colours.col], 1, OUTER_ATTRACTION)
-    attraction /= (degrees[llink_colours.row] * degrees[llink_colours.col]) ** 0.25
+    attraction = np.where(clusters[links.row] == clusters[links.col], 1, OUTER_ATTRACTION)
+    attraction /= (degrees[links.row] * degrees[links.col]) ** 0.25
     for max_step in np.geomspace(span / 8, 0.02, ITERATIONS):
         squares = (points**2).sum(axis=1)
         repulsion = 1 / (squares[:, None] + squares - 2 * points @ points.T + 0.01)
         forces = points * repulsion.sum(axis=1, keepdims=True) - repulsion @ points - GRAVITY * points
-        along = points[llink_colours.col] - points[llink_colours.row]
-        np.add.at(forces, llink_colours.row, along * (attraction * np.linalg.norm(along, axis=1))[:, None])
+        along = points[links.col] - points[links.row]
+        np.add.at(forces, links.row, along * (attraction * np.linalg.norm(along, axis=1))[:, None])
         points += forces * max_step / np.maximum(np.linalg.norm(forces, axis=1, keepdims=True), max_step)
     return points
 
@@ -81,9 +81,9 @@ def _fit_to_frame(points: Array) -> Array:
     return np.rint(frame / 2 + (points - middle) * scale).astype(np.int32)
 
 
-def _paths(llink_colours: coo_array, points: Array, colours: Array) -> list[str]:
-    chosen = np.random.default_rng(0).permutation(llink_colours.nnz)[:DRAWN_LINKS]
-    sources, targets = llink_colours.row[chosen], llink_colours.col[chosen]
+def _paths(links: coo_array, points: Array, colours: Array) -> list[str]:
+    chosen = np.random.default_rng(0).permutation(links.nnz)[:DRAWN_LINKS]
+    sources, targets = links.row[chosen], links.col[chosen]
     ends = np.hstack([points[sources], points[targets]])
     link_colours = np.where(colours[sources] == colours[targets], colours[sources], COLOURS)
     by_colour = (ends[link_colours == colour].tolist() for colour in range(COLOURS + 1))

@@ -87,7 +87,7 @@ async def _recorded(runtime: Runtime, number: int, importing: Awaitable[Imported
     """Await an import, and keep its row up to date."""
 
     async def record(state: str, outcome: str = "") -> None:
-        with suppress(KithError):  # Without Postgres the row falls silent, which reads as cut off.
+        with suppress(KithError):  # Without Postgres the heartbeat stops, and the import shows as cut off.
             await runtime.query(imports.report_import, number, state, outcome)
 
     task = asyncio.ensure_future(importing)

@@ -11,7 +11,7 @@ from app.dashboard.formats import moment
 from app.dashboard.pages import ITEMS, is_admin, redirect, render, titles
 from app.dashboard.rankings import ranking_of
 from app.dashboard.routing import page_router
-from app.dashboard.search import Match, Typed, find, matches_of, search
+from app.dashboard.search import Match, SearchText, find, matches_of, search
 from app.data.attributes import MODERATION_PREFIX, attributes_of
 from app.data.fields import NOBODY
 from app.data.rows import Array
@@ -24,7 +24,7 @@ SHOWN_NEWEST = 12
 
 
 @router.get(ITEMS.path)
-async def show_item(request: Request, runtime: RuntimeDep, item: Annotated[Typed, Query()] = "") -> Response:
+async def show_item(request: Request, runtime: RuntimeDep, item: Annotated[SearchText, Query()] = "") -> Response:
     """To a key without `admin`, an item that no public list may hold is as unknown as any other."""
     world, admin = runtime.state.world, is_admin(request)
     rows = world.items.rows

@@ -33,7 +33,8 @@ async def show_network(request: Request, graph: GraphName = "ties") -> Response:
 async def show_picture(request: Request, runtime: RuntimeDep, graph: GraphName = "ties") -> Response:
     query = GraphQuery(graph=graph)
     summary, state = await json_of(summarise_network(query, runtime)), runtime.state
-    picture = await runtime.derive(state, draw, query.selection(state)) if summary["links"] else None
+    selection = await runtime.compute(query.selection, state)
+    picture = await runtime.derive(state, draw, selection) if summary["links"] else None
     naming: dict[str, Any] = {"ids": state.world.users.names, "titles": partial(titles, state.world.users)}
     changes = len(getattr(state.world, SOURCES[graph]).recent) if state.generation else 0
     values = {"summary": summary, "picture": picture, "source": SOURCES[graph], "changes": changes}

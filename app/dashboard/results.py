@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from app.api.routing import RuntimeDep
 from app.api.schemas import Name
-from app.api.stats import ArmFigures, StatsQuery, get_stats
+from app.api.stats import ArmFigures, StatsQuery, experiment_name, get_stats
 from app.dashboard.pages import RESULTS, redirect, render
 from app.dashboard.routing import page_router
 from app.dashboard.scenario_form import Scenario
@@ -91,7 +91,7 @@ def chart_rates(arms: list[ArmFigures]) -> RateChart | None:
 
 
 def _is_running(scenario: Scenario, experiment: str | None) -> bool:
-    return bool(scenario.arms) and f"{scenario.experiment.id:016x}" == experiment
+    return bool(scenario.arms) and experiment_name(scenario.experiment.id) == experiment
 
 
 def _round_up(rate: float) -> float:

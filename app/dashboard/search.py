@@ -17,7 +17,7 @@ from app.data.tables import EntityTable
 SHOWN_MATCHES = 30
 CHUNK_ROWS = 10_000
 
-Typed = Annotated[str, StringConstraints(max_length=limits.ID_CHARACTERS)]
+SearchText = Annotated[str, StringConstraints(max_length=limits.ID_CHARACTERS)]
 """What a search field holds."""
 
 

@@ -11,7 +11,7 @@ from app.dashboard.history import history_of, most_active, profile_of
 from app.dashboard.pages import USERS, is_admin, redirect, render, titles
 from app.dashboard.rankings import models_of, ranking_of
 from app.dashboard.routing import page_router
-from app.dashboard.search import Match, Typed, find, matches_of, search
+from app.dashboard.search import Match, SearchText, find, matches_of, search
 from app.data.fields import NOBODY
 from app.data.rules import suggestible
 from app.data.world import World
@@ -35,7 +35,7 @@ class Comparison(BaseModel):
 
 
 class UserPage(Comparison):
-    user: Typed = ""
+    user: SearchText = ""
     newcomer: bool = False
     """Show the lists of a user whom Kith does not hold."""
 

@@ -18,7 +18,7 @@ AttributeType = Literal["number", "text", "flag", "list"]
 Format = Literal["jsonl", "csv"]
 ExportFormat = Literal["jsonl", "csv", "parquet"]
 
-MEANINGS = {
+OPTION_HELP = {
     "columns": "The field of each column, by position (`user,item,_,value`; `_` skips one) "
     "or by the file's own names (`reviewer:user,stars:value`).",
     "set": "A value for a field that the file lacks: `kind:trust`.",

@@ -43,7 +43,8 @@ def attribute_name(column: str) -> str:
 
 def parse_column_options(kind: Kind, options: Options) -> ColumnOptions:
     attributes = _parse_attributes(kind, options.attributes)
-    other_attributes = attributes.pop("*", False) is not False
+    other_attributes = "*" in attributes
+    attributes.pop("*", None)
     kept = {normalize_name(name): name for name in attributes}
 
     def target(name: str) -> str:

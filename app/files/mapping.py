@@ -42,13 +42,8 @@ class ColumnMapper:
         stored: StoredTypes,
         report: Report,
     ) -> None:
-        self._kind, self._source, self._asked, self._conventions, self._report = (
-            kind,
-            source,
-            asked,
-            conventions,
-            report,
-        )
+        self._kind, self._source, self._asked = kind, source, asked
+        self._conventions, self._report = conventions, report
         self.attributes = AttributeReader(kind, source, asked, conventions, stored)
         self._vector_length = stored.vector_length
         self._names: list[str] = []

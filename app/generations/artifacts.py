@@ -30,12 +30,12 @@ class ArtifactCache:
         return codec.load(path)
 
     def load_all(self, digests: Iterable[str]) -> None:
-        """Check or fetch these files side by side, so that `load` need not."""
+        """Check or fetch these files in parallel, so that `load` need not."""
         with ThreadPoolExecutor(LOADED_TOGETHER) as threads:
             list(threads.map(self.load, digests))
 
     def make_folder(self, folder: Path) -> Path:
-        """Create the cache, and this folder on it."""
+        """Create the cache, and this folder in it."""
         for private in (self.folder, folder):
             private.mkdir(mode=0o700, parents=True, exist_ok=True)
         return folder

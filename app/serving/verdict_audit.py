@@ -95,7 +95,7 @@ class VerdictAuditor:
         if versions != audited.versions:
             changes = await runtime.compute(_changes, state.world, await spam_model(runtime, state), audited)
             if await self._record(state, changes):
-                _note(audited, changes)
+                _remember(audited, changes)
                 audited.versions = versions if changes.complete else ()
             await asyncio.sleep(min(REST_FACTOR * changes.seconds, MAX_REST_SECONDS) - POLL_SECONDS)
         self._audited = audited
@@ -161,7 +161,7 @@ def _relapses(world: World, model: AutoDetector, cleared: Rows, now: float) -> d
     return {user: (since, why) for (user, (_, why)), since in zip(explained, relapsed.since.tolist(), strict=True)}
 
 
-def _note(audited: Audited, changes: Changes) -> None:
+def _remember(audited: Audited, changes: Changes) -> None:
     audited.relapsed.update(changes.relapses)
     audited.accounts |= {user: verdict for user, (verdict, _) in changes.flagged.items()}
     for user in changes.cleared:

@@ -39,7 +39,7 @@ from app.serving.runtime import Runtime
 from app.serving.state import State
 
 TOO_LITTLE = Reason("too_little", "there is too little evidence either way", [])
-_stand_ins: WeakKeyDictionary[State, dict[str, Any]] = WeakKeyDictionary()
+_fallback_models: WeakKeyDictionary[State, dict[str, Any]] = WeakKeyDictionary()
 _fitting = threading.Lock()
 
 
@@ -86,7 +86,7 @@ async def spam_model(runtime: Runtime, state: State, name: str = "auto") -> Any:
     model = await runtime.model(state, MODELS[name])
     fitted = state.manifest.models.get(NAMES[MODELS[name]]) if state.manifest else None
     if model is None or (name == "auto" and fitted and fitted.outdated):
-        return await runtime.compute(_stand_in, state, name, model)
+        return await runtime.compute(_fallback_model, state, name, model)
     return model
 
 
@@ -248,10 +248,10 @@ def user_number(world: World, name: str) -> int:
     return user if user != NOBODY and world.users.rows.present[user] else NOBODY
 
 
-def _stand_in(state: State, name: str, outdated: Any) -> Any:
-    """A model that outlived a failed fit knows the posts of an earlier snapshot, so those are read again."""
+def _fallback_model(state: State, name: str, outdated: Any) -> Any:
+    """Built once for each state. An `outdated` model, kept after a failed fit, gets this snapshot's posts."""
     with _fitting:
-        models = _stand_ins.setdefault(state, {})
+        models = _fallback_models.setdefault(state, {})
         if name not in models:
             models[name] = (
                 without_fitting(state.world, outdated)

@@ -1,1 +1,1 @@
-"""Postgres, the only truth. No other package knows SQL."""
+"""Postgres, the source of truth. No other package knows SQL."""

@@ -1,4 +1,4 @@
-"""The audit feed. Entries are added under the clock, so a reader who follows their ids misses none."""
+"""The audit feed. Only one write runs at a time, so entries commit in id order and a reader misses none."""
 
 import math
 from collections.abc import Mapping, Sequence

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable
@@ -125,8 +126,7 @@ def _fill(db: Connection, table: str, columns: list[str], member: IO[bytes]) -> 
     cursor = driver(db).cursor()
     cursor.execute(sql.SQL("TRUNCATE {}").format(sql.Identifier(table)))
     with member, cursor.copy(_copy(table, columns, "FROM STDIN")) as rows:
-        for piece in iter(lambda: member.read(PIECE_BYTES), b""):
-            rows.write(piece)
+        shutil.copyfileobj(member, rows, PIECE_BYTES)
     return cursor.rowcount
 
 

@@ -52,7 +52,7 @@ def discard_all_but(db: Connection, digests: Collection[str]) -> None:
 
 
 def reclaim_space(database: Database) -> None:
-    """Let the next generation reuse the room of the last, without waiting for autovacuum."""
+    """Let the next generation reuse the disk space of the last, without waiting for autovacuum."""
     with database.connect() as db:
         db.execution_options(isolation_level="AUTOCOMMIT").exec_driver_sql(
             "VACUUM (TRUNCATE false, SKIP_LOCKED) chunks, log, generations, jobs"

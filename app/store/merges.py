@@ -13,18 +13,15 @@ from app.store.batch import Batch, batches_of
 from app.store.deletes import tombstone
 from app.store.log import Write
 from app.store.numbering import Numbering, find_numbers
-from app.store.reads import Record, list_records
+from app.store.reads import Record, list_records, user_fields
 from app.store.redirects import merged_profile
 from app.store.writes import save
 
 UNLIMITED = 2**30
-_NAMING_USERS = {
-    kind: [field.name for field in kind.references if field.refers == USERS.name] for kind in KINDS.values()
-}
 _KINDS_OF_USER = " UNION ".join(
     f"""SELECT '{kind.name}' WHERE EXISTS (SELECT FROM {kind.name} WHERE "{column}" = %(user)s)"""
-    for kind, columns in _NAMING_USERS.items()
-    for column in columns
+    for kind in KINDS.values()
+    for column in user_fields(kind)
 )
 _DELETE_ANSWERED_APPEAL = (
     'DELETE FROM appeals WHERE "user" = %s '
@@ -69,7 +66,7 @@ def merge_user(write: Write, source: str, target: str, is_public: Callable[[str]
     for kind in (kind for kind in KINDS.values() if kind.name in kinds):
         records, _ = list_records(write.db, kind, {}, UNLIMITED, user=source)
         _save(write, numbering, kind, _moved(write, kind, records, source, target))
-        for column in () if kind.numbered else _NAMING_USERS[kind]:
+        for column in () if kind.numbered else user_fields(kind):
             write.logged(kind, f'DELETE FROM {kind.name} WHERE "{column}" = %s', [number])
     for statement in (
         "UPDATE merges SET target = %(target)s WHERE target = %(source)s",
@@ -102,7 +99,7 @@ def _is_visitor(write: Write, profile: Record, kinds: list[str], is_public: Call
 
 def _moved(write: Write, kind: Kind, records: list[Record], source: str, target: str) -> list[Record]:
     """These records of `source`, as they are to be saved for `target`."""
-    columns = _NAMING_USERS[kind]
+    columns = user_fields(kind)
     moved = [record | {column: target for column in columns if record[column] == source} for record in records]
     if kind.numbered:
         return [{name: record[name] for name in ("id", *columns)} for record in moved]
@@ -131,10 +128,9 @@ def _with_free_serials(write: Write, messages: list[Record], target: str) -> lis
 def _outlasts(write: Write, decision: Record) -> bool:
     """Whether this is a ban in force that ends later than any ban on the account."""
     own, _ = list_records(write.db, DECISIONS, {"user": decision["user"]}, 1)
-    ends = [_seconds(DECISIONS["expires"], ban["expires"]) for ban in own if ban["verdict"] == "spam"]
-    return decision["verdict"] == "spam" and _seconds(DECISIONS["expires"], decision["expires"]) > max(
-        [time.time(), *ends]
-    )
+    expires = DECISIONS["expires"]
+    ends = [_seconds(expires, ban["expires"]) for ban in own if ban["verdict"] == "spam"]
+    return decision["verdict"] == "spam" and _seconds(expires, decision["expires"]) > max([time.time(), *ends])
 
 
 def _save(write: Write, numbering: Numbering, kind: Kind, records: list[Record]) -> None:

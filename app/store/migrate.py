@@ -45,7 +45,7 @@ def upgrade(db: Connection, revision: str = "head") -> None:
         if found not in {*known, None, "head"}:
             raise KithError(f"The data has schema {found}, which is newer than this release of Kith. Upgrade Kith.")
     if (table := _version_table(db)) is None:
-        _require_room(db)
+        _require_free_table_names(db)
     elif table == FIRST_VERSION_TABLE:
         db.exec_driver_sql(f"ALTER TABLE {table} RENAME TO {VERSION_TABLE}")
         db.exec_driver_sql(f"ALTER INDEX {table}_pkc RENAME TO {VERSION_TABLE}_pkc")
@@ -69,7 +69,7 @@ def _version_table(db: Connection) -> str | None:
     return FIRST_VERSION_TABLE if {FIRST_VERSION_TABLE, "clock", "used_models"} <= tables else None
 
 
-def _require_room(db: Connection) -> None:
+def _require_free_table_names(db: Connection) -> None:
     if taken := sorted(schema.metadata.tables.keys() & own_tables(db)):
         raise KithError(
             f"The database holds another app's table `{taken[0]}`. Give Kith a schema of its own: run "

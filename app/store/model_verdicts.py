@@ -57,8 +57,9 @@ def record_relapses(write: Write, relapses: Mapping[int, tuple[float, str]]) -> 
     """For each cleared user, the time from which they break a rule, and why. A clearance gets one entry at most."""
     if relapses:
         write.db.exec_driver_sql(
-            """INSERT INTO audit ("user", action, verdict, by, why) SELECT "user", 'relapsed', 'pending', 'model', %s """
-            f'FROM decisions WHERE "user" = %s AND verdict = {DECIDED_OK} AND at < to_timestamp(%s) AND expires > now() '
+            'INSERT INTO audit ("user", action, verdict, by, why) '
+            """SELECT "user", 'relapsed', 'pending', 'model', %s FROM decisions WHERE "user" = %s """
+            f"AND verdict = {DECIDED_OK} AND at < to_timestamp(%s) AND expires > now() "
             """AND 'decided' = (SELECT action FROM audit WHERE audit."user" = decisions."user" """
             "AND action IN ('decided', 'relapsed') ORDER BY id DESC LIMIT 1)",
             [(why, user, since) for user, (since, why) in relapses.items()],

@@ -85,7 +85,7 @@ def find_entry(db: Connection, number: int) -> Entry | None:
 
 
 def decide(write: Write, subject: Subject, verdict: str, note: str, after: int) -> int:
-    """Decide for good, in the writer's name. Like `withdraw` and `undo`, it returns the id of its audit entry."""
+    """Decide with no expiry, in the writer's name. Like `withdraw` and `undo`, it returns the id of its audit entry."""
     _require_unchanged(write, subject, after)
     _save(write, subject, verdict=verdict, moderator=write.by, note=note, at=datetime.now(UTC).timestamp())
     return _latest(write, subject)["id"]

@@ -33,12 +33,16 @@ def list_records(
     return records, list(rows[count - 1][-len(key) :]) if len(rows) > count else None
 
 
+def user_fields(kind: Kind) -> list[str]:
+    return [field.name for field in kind.references if field.refers == USERS.name]
+
+
 def selected(kind: Kind, user: str | None, after: Sequence[Any] | None) -> sa.ColumnElement[bool]:
     """The records that exist, name this user if one is given, and follow the key `after`."""
     table = RECORDS[kind.name]
     conditions: list[Any] = [table.c.present] if kind.numbered else []
     if user is not None:
-        naming = ["id"] if kind is USERS else [field.name for field in kind.references if field.refers == USERS.name]
+        naming = ["id"] if kind is USERS else user_fields(kind)
         conditions.append(sa.or_(sa.false(), *(_equals(kind, name, user) for name in naming)))
     if after is not None:
         key = list(table.primary_key)

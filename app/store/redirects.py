@@ -8,7 +8,7 @@ from app.data.kinds import USERS
 from app.store.batch import Batch
 from app.store.log import Write
 from app.store.numbering import find_numbers
-from app.store.reads import Record, list_records
+from app.store.reads import Record, list_records, user_fields
 
 REDIRECTED_FOR = "1 day"
 
@@ -28,9 +28,7 @@ def find_redirects(write: Write, deleted: dict[str, int]) -> dict[str, str]:
 
 def redirect_keys(write: Write, keys: Batch) -> Batch:
     """Keys that name an id merged within the last day, with the account's id instead."""
-    columns = [
-        field.name for field in keys.kind.references if field.refers == USERS.name and field.name in keys.columns
-    ]
+    columns = [name for name in user_fields(keys.kind) if name in keys.columns]
     if not columns or not write.clock.deleted:
         return keys
     deleted = _tombstoned(write, {name for column in columns for name in keys.columns[column]})

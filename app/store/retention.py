@@ -8,7 +8,7 @@ from app.store.database import Database
 from app.store.deletes import OLDER, delete_where
 from app.store.log import writing
 
-RECORDS_A_WRITE = 20_000
+RECORDS_PER_WRITE = 20_000
 
 
 def apply_retention(database: Database, days: Mapping[str, float]) -> None:
@@ -18,7 +18,7 @@ def apply_retention(database: Database, days: Mapping[str, float]) -> None:
         old = f"present AND {OLDER}" if kind.numbered else OLDER  # A question that only answers name has a time too.
         while True:
             with database.begin() as db:
-                query = f"SELECT ctid::text FROM {name} WHERE {old} LIMIT {RECORDS_A_WRITE}"
+                query = f"SELECT ctid::text FROM {name} WHERE {old} LIMIT {RECORDS_PER_WRITE}"
                 found = db.exec_driver_sql(query, (cutoff,)).scalars().all()
             if not found:
                 break

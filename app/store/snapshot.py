@@ -20,7 +20,7 @@ from app.store.packing import Packed, pack_sql, unpack
 from app.store.reclaiming import read_reclaimed
 
 # A part must stay under Postgres's 1 GB for one value, and long texts are stored outside the table's own pages.
-PAGES_A_PART, PAGES_A_PART_WITH_TEXTS = 2048, 24
+PAGES_PER_PART, PAGES_PER_PART_WITH_TEXTS = 2048, 24
 IMPRESSION_DAYS = 30
 """Older impressions stay in Postgres, and leave memory and the generations."""
 
@@ -69,7 +69,7 @@ def _recent_events(frames: Mapping[str, Frame], now: float) -> str:
 
 def _read_parts(db: Connection, kind: Kind, condition: str) -> Iterator[Packed]:
     size = f"SELECT pg_relation_size('{kind.name}') / current_setting('block_size')::int"
-    step = PAGES_A_PART_WITH_TEXTS if kind.texts else PAGES_A_PART
+    step = PAGES_PER_PART_WITH_TEXTS if kind.texts else PAGES_PER_PART
     query = (
         f"SELECT {pack_sql(kind)} FROM {kind.name} WHERE ctid >= %s::tid AND ctid < %s::tid AND {condition} "
         "HAVING count(*) > 0"

@@ -64,10 +64,10 @@ class InvalidInput(ApiError):
 
 
 class Unavailable(ApiError):
-    """429, 502, 503 or 504: a passing condition, from Kith or from a proxy in front of it."""
+    """429, 502, 503 or 504: a transient condition, from Kith or from a proxy in front of it."""
 
 
-_PASSING = {429, 502, 503, 504}
+_TRANSIENT = {429, 502, 503, 504}
 _REFUSALS = {401: Unauthorized, 403: Forbidden, 404: NotFound, 409: Conflict, 413: TooLarge, 422: InvalidInput}
 
 
@@ -80,7 +80,7 @@ def error_of(response: httpx.Response) -> ApiError:
     except (ValueError, LookupError, TypeError):
         code, kind = None, ApiError
         detail = f"{response.url.netloc.decode()} answered {status}, not as Kith does: {response.text[:200]!r}"
-    return (Unavailable if status in _PASSING else kind)(status, code, detail, _retry_after(response))
+    return (Unavailable if status in _TRANSIENT else kind)(status, code, detail, _retry_after(response))
 
 
 def _retry_after(response: httpx.Response) -> float | None:

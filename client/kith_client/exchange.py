@@ -69,9 +69,9 @@ def _attempts(request: Request, retries: int) -> Attempts[httpx.Response]:
             return outcome
         error = error_of(outcome) if isinstance(outcome, httpx.Response) else _connection_failed(outcome)
         asked = (error.retry_after or 0) if isinstance(error, Unavailable) else 0
-        passing = isinstance(error, Unavailable | ConnectionFailed) and asked <= LONGEST_RETRY_AFTER_SECONDS
+        transient = isinstance(error, Unavailable | ConnectionFailed) and asked <= LONGEST_RETRY_AFTER_SECONDS
         harmless = request.repeatable or isinstance(outcome, NOT_SENT)
-        if not (passing and harmless and attempt < retries):
+        if not (transient and harmless and attempt < retries):
             raise error
         yield max(asked, backoff / 2) + random.uniform(0, backoff / 2)
         attempt, backoff = attempt + 1, min(2 * backoff, LONGEST_DELAY_SECONDS)

@@ -22,11 +22,11 @@ def served(tmp_path):
 
 
 def test_the_address_and_key_come_from_the_data_folder(served):
-    with connect(served) as http:
+    with connect(served.data_dir) as http:
         assert http.headers["Authorization"] == "Bearer secret"
     with (
         pytest.raises(Unavailable, match=f"No server answers at {served.url_file.read_text()}"),
-        connect(served) as http,
+        connect(served.data_dir) as http,
     ):
         http.get("/v1/users")
 
@@ -64,5 +64,5 @@ def test_the_key_for_a_local_server_goes_through_no_proxy(served, monkeypatch):
         monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{proxy.server_port}")
         monkeypatch.setenv("no_proxy", "")
 
-        with pytest.raises(Unavailable, match="No server answers"), connect(served) as http:
+        with pytest.raises(Unavailable, match="No server answers"), connect(served.data_dir) as http:
             http.get("/v1/users")

@@ -12,7 +12,7 @@ from app.dashboard.moderation.mixture import plot_mixture
 from app.dashboard.moderation.queue import PAGE_ENTRIES, QueuePage, QueueParameters
 from app.dashboard.pages import MODERATION, redirect, render
 from app.dashboard.routing import page_router
-from app.dashboard.search import Typed, find, search
+from app.dashboard.search import SearchText, find, search
 from app.data.fields import NOBODY
 from app.serving.verdicts import spam_model
 from app.store.moderation import Subject
@@ -28,7 +28,7 @@ VIEWS: dict[str, dict[str, Any]] = {
 class AccountsPage(QueueParameters):
     view: Literal["pending", "appeals", "decided"] = "pending"
     model: SpamModel = SpamModel.auto
-    user: Typed = ""
+    user: SearchText = ""
     """Left out: the first on the page."""
 
 

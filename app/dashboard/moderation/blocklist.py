@@ -10,7 +10,7 @@ from app.api.routing import RuntimeDep
 from app.api.schemas import Name
 from app.dashboard.pages import MODERATION, caller, redirect, render
 from app.dashboard.routing import page_router
-from app.dashboard.search import Typed
+from app.dashboard.search import SearchText
 from app.data.kinds import BLOCKLIST, BLOCKLIST_VERDICTS
 from app.data.tables import EntityTable
 from app.store.batch import Batch
@@ -27,7 +27,7 @@ class BlocklistForm(BaseModel):
 
 
 @router.get(PATH)
-async def show_blocklist(request: Request, runtime: RuntimeDep, text: Annotated[Typed, Query()] = "") -> Response:
+async def show_blocklist(request: Request, runtime: RuntimeDep, text: Annotated[SearchText, Query()] = "") -> Response:
     found = await runtime.compute(_entries, runtime.state.world.blocklist, text.strip().casefold())
     shown, verdicts = found[:SHOWN_ENTRIES], BLOCKLIST_VERDICTS
     return render(request, "moderation/blocklist", text=text, entries=shown, total=len(found), verdicts=verdicts)

@@ -68,10 +68,8 @@ def complaints_about_post(world: World, kind: str, post: str) -> Complaints:
 def _not_private(world: World, user: int, written: dict[str, Rows], reports: Rows) -> dict[str, Rows]:
     """A message stays private unless its recipient reported the sender or it went out in bulk."""
     messages, comments, items = written["messages"], written["comments"], written["items"]
-    reported, bulk = (
-        np.isin(messages.recipient, reports.reporter),
-        np.isin(messages.text_row, bulk_messages(world, user)),
-    )
+    reported = np.isin(messages.recipient, reports.reporter)
+    bulk = np.isin(messages.text_row, bulk_messages(world, user))
     commented_in = fitted(world.items.rows.community, comments.item, NOBODY)
     return {
         "messages": messages[reported | bulk],
