@@ -51,9 +51,11 @@ class Traffic:
                 action()
 
 
-@pytest.mark.parametrize("kills", [3, pytest.param(100, marks=pytest.mark.long)])
-def test_no_acknowledged_write_is_lost_to_kills(folder, kills):
-    rng, traffic = random.Random(kills), Traffic()
+@pytest.mark.parametrize(
+    ("kills", "seed"), [(3, 0), *(pytest.param(100, seed, marks=pytest.mark.long) for seed in range(10))]
+)
+def test_no_acknowledged_write_is_lost_to_kills(folder, kills, seed):
+    rng, traffic = random.Random(seed), Traffic()
     with ExitStack() as running, ThreadPoolExecutor() as threads:
         server = traffic.server = settle(running.enter_context(serve(data_dir=folder)))
         jobs = [(traffic.write, 0.02), (traffic.write, 0.05), (traffic.upload, 0.3), (traffic.refresh, 1)]
