@@ -83,10 +83,10 @@ def record_failure(db: Connection, cause: str, *, retrain: bool) -> None:
 
 
 def count_failures(db: Connection) -> int:
-    """How many refreshes have failed since the last that did not."""
+    """How many refreshes have failed since the last that did not. The requests that one answers end together."""
     last = latest(db, REFRESHES, [DONE])
     failed = jobs.c.kind.in_(REFRESHES), jobs.c.state == FAILED, jobs.c.id > (last.id if last else 0)
-    return db.execute(sa.select(sa.func.count()).where(*failed)).scalar_one()
+    return db.execute(sa.select(sa.func.count(jobs.c.updated.distinct())).where(*failed)).scalar_one()
 
 
 def count_waiting(db: Connection) -> int:

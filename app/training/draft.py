@@ -51,7 +51,7 @@ class Draft:
             write.mark(pruned=max(write.clock.pruned, (previous or manifest).clock))
 
     def tidy(self) -> None:
-        """Delete what no published generation needs: here, on the cache and in the database."""
+        """Delete what no published generation needs: here, in the cache and in the database."""
         shutil.rmtree(self._folder, ignore_errors=True)
         with self._db.begin():
             digests, newest = needed(published(self._db))

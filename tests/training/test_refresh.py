@@ -36,7 +36,7 @@ def test_only_models_whose_records_changed_are_fitted_again(town):
 
     town.refresh()
 
-    assert fit_times(town)["items/als"] == before["items/als"]
+    assert fit_times(town)["ratings/auto"] == before["ratings/auto"]
     assert fit_times(town)["communities/auto"] > before["communities/auto"]
 
 
@@ -75,10 +75,10 @@ def test_on_large_data_a_user_who_turns_private_refits_nothing_and_shapes_no_lis
 
 
 def test_a_failed_refresh_leaves_the_last_models_serving(town, monkeypatch):
-    spec, shown = registry.SPECS["items/als"], town.ids(ITEMS, user=ANA, model="als")
+    spec, shown = registry.SPECS["items/auto"], town.ids(ITEMS, user=ANA)
 
     def fit_with(fit):
-        return lambda patch: patch.setitem(registry.SPECS, "items/als", replace(spec, fit=fit))
+        return lambda patch: patch.setitem(registry.SPECS, "items/auto", replace(spec, fit=fit))
 
     def fail(error):
         def raising(*_, **__):
@@ -90,7 +90,7 @@ def test_a_failed_refresh_leaves_the_last_models_serving(town, monkeypatch):
         scores = tuple(Score("items", name, "all", 999, {"ndcg": v}) for name, v in (("auto", 0.0), ("popular", 0.3)))
 
     faults = {
-        "items/als: the fit produced NaN": fit_with(lambda *_: {"factors": np.array([np.nan])}),
+        "items/auto: the fit produced NaN": fit_with(lambda *_: {"factors": np.array([np.nan])}),
         "against 0.300 for popular": fit_with(lambda *_: Collapsed()),
         "MemoryError": fit_with(fail(MemoryError())),
         "No space left": lambda patch: patch.setattr(codec, "dump", fail(OSError(errno.ENOSPC, "No space left"))),
@@ -101,7 +101,7 @@ def test_a_failed_refresh_leaves_the_last_models_serving(town, monkeypatch):
             assert town.run_job("refresh", full=True)["state"] == "failed"
         assert cause in town.get("models")["last_failure"]["cause"]
         town.runtime._follower.swap()
-        assert town.ids(ITEMS, user=ANA, model="als") == shown
+        assert town.ids(ITEMS, user=ANA) == shown
     assert town.refresh() == 5
     assert not any(model.outdated for model in town.runtime.state.manifest.models.values())
 
@@ -116,10 +116,10 @@ def test_a_model_that_fails_holds_back_neither_the_others_nor_an_erasure(town, m
     town.runtime._follower.swap()
     assert (job["state"], name in job["outcome"]["cause"]) == ("failed", True)
     assert town.runtime.state.generation == 2
-    assert {name, "items/als", "friends/auto"} - town.runtime.state.models.keys() == {name}
+    assert {name, "ratings/auto", "friends/auto"} - town.runtime.state.models.keys() == {name}
     assert len(town.ids(ITEMS, user=ANA)) == 10
     assert town.get(f"spam/verdicts/{ANA}")["verdict"] != "spam"
-    assert "kith_failed_refreshes 2.0" in town.http.get("/metrics").text  # The erasure's, and the one asked for.
+    assert "kith_failed_refreshes 1.0" in town.http.get("/metrics").text  # for the erasure and the request together
 
 
 def test_lifting_a_ban_starts_a_refresh_and_another_decision_does_not(new_kith):

@@ -17,7 +17,7 @@ MODELS: dict[str, ModelSpec] = {
     "auto": ModelSpec(fit_auto, (*FEEDBACK, "items", "edges", "users"), eager=True),
     "popular": ModelSpec(fit_popular, ()),
     "trending": ModelSpec(fit_trending, ()),
-    "als": ModelSpec(fit_als, FEEDBACK, eager=True),
+    "als": ModelSpec(fit_als, FEEDBACK),
     "item_cf": ModelSpec(fit_item_cf, FEEDBACK),
     "user_cf": ModelSpec(fit_user_cf, FEEDBACK),
     "socialmf": socialmf.SPEC,

@@ -126,9 +126,7 @@ def fit_socialmf(world: World, training: Training) -> SocialMF:
     return SocialMF(by_rating, by_preference, world.scale, graph.full_weight, raters)
 
 
-SPEC = ModelSpec(
-    fit_socialmf, ("ratings", "events", "tags", "comments", "edges", "event_kinds", "communities"), eager=True
-)
+SPEC = ModelSpec(fit_socialmf, ("ratings", "events", "tags", "comments", "edges", "event_kinds", "communities"))
 
 
 def _fit_part(shared: tuple[csr_array, int], job: tuple[Callable[..., SocialFactors], csr_array]) -> SocialFactors:
