@@ -13,7 +13,7 @@ from app.data.rows import Array, Mask
 from app.data.sets import absent, marked
 from app.data.world import World
 from app.lists.request import RANKED_RESULTS, ListRequest
-from app.models.base import NOTHING, Recommender, RecQuery, Scored
+from app.models.base import NOTHING, LiveRecommender, Recommender, RecQuery, Scored
 
 REACHED_BY_A_BOOST = 200
 """How many of the model's best, and of the most popular, each boost adds to the candidates."""
@@ -68,8 +68,11 @@ class Candidates:
         return self.scored[-1]
 
     def _score_further(self, model: Recommender, query: RecQuery) -> Scored:
-        """The model's scores for the most popular that are eligible, and for what the boosts favour."""
+        """The model's scores for its next best, for the most popular that are eligible, and for what boosts favour."""
         world, wanted = self._world, [self._most_popular(query.eligible, RANKED_RESULTS)]
+        if isinstance(model, LiveRecommender):  # `auto` has as few as 100 candidates; a named model, thousands.
+            rest = ~marked(self.scored[-1].ids, len(self._request.result_type.table(world)))
+            wanted.append(model.recommend(world, replace(query, eligible=_both(query.eligible, rest))).ids)
         for boost in (boost for boost in self._request.boosts if boost.log_factor):
             favoured = _both(query.eligible, boost.matches if boost.log_factor > 0 else ~boost.matches)
             wanted.append(model.recommend(world, replace(query, eligible=favoured)).best(REACHED_BY_A_BOOST).ids)

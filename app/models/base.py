@@ -99,7 +99,7 @@ class LiveRecommender(BatchRecommender, Protocol):
     def with_new_items(self, world: World, user: int, scored: Scored) -> Scored:
         """The list with the current new items that suit the user, in any order."""
 
-    def with_live_counts(self, world: World, scored: Scored) -> Scored:
+    def with_live_counts(self, world: World, user: int, scored: Scored) -> Scored:
         """The list moved by others' feedback since the snapshot, best first. It may gain items."""
 
 

@@ -40,7 +40,7 @@ class ListCache:
         ready = self._ready.of(user) if self._ready and not self._stamp(user)[0] else None
         if ready is None or (len(self._withheld) and not absent(ready.ids, self._withheld).all()):
             return None
-        return self._with_live_counts(self._with_new_items(user, ready) if self._new_items_version() else ready)
+        return self._with_live_counts(user, self._with_new_items(user, ready) if self._new_items_version() else ready)
 
     def recall(self, user: int, eligible: Mask | None) -> Scored | None:
         """The list that `score` last gave, unless it is stale."""
@@ -50,7 +50,7 @@ class ListCache:
         if (version := self._new_items_version()) != kept.new_items_version:
             scored = self._with_new_items(user, kept.scored)
             kept = self._remembered[key] = kept._replace(scored=scored, new_items_version=version)
-        return self._with_live_counts(kept.scored)
+        return self._with_live_counts(user, kept.scored)
 
     def score(self, users: list[int], eligible: Mask | None) -> list[Scored]:
         """Each user's best among the eligible. A change that arrives meanwhile leaves it stale for later requests."""
@@ -63,7 +63,7 @@ class ListCache:
         reference = None if eligible is None else weakref.ref(eligible)
         for user, stamp, scored in zip(users, stamps, lists, strict=True):
             self._remembered[user, id(eligible)] = _Remembered(scored, stamp, version, reference)
-        return list(map(self._with_live_counts, lists))
+        return list(map(self._with_live_counts, users, lists))
 
     def expire(self, users: Array) -> None:
         """Drop the lists of these users."""
@@ -89,5 +89,5 @@ class ListCache:
     def _with_new_items(self, user: int, scored: Scored) -> Scored:
         return self._model.with_new_items(self._world, user, scored).best(REMEMBERED_LENGTH)
 
-    def _with_live_counts(self, scored: Scored) -> Scored:
-        return self._model.with_live_counts(self._world, scored) if self._live else scored
+    def _with_live_counts(self, user: int, scored: Scored) -> Scored:
+        return self._model.with_live_counts(self._world, user, scored) if self._live else scored

@@ -4,8 +4,10 @@ import numba
 import numpy as np
 
 from app.data.rows import Array
+from app.models.blend.prefetch import LINE, prefetch
 
 FREE = -1
+PREFETCHED = 64  # entries of a row. The processor then follows the rest by itself.
 _SPARSE = "i8[::1], i4[::1], f4[::1]"
 
 
@@ -14,6 +16,16 @@ def _mark(ids: Array, slots: Array, mark: int) -> None:
     for number in ids:
         if 0 <= number < len(slots):
             slots[number] = mark
+
+
+@numba.njit(f"void(i4[::1], f4[::1], {_SPARSE}, i8)", cache=True, nogil=True)
+def prefetch_rows(wanted: Array, weights: Array, rows: Array, columns: Array, cells: Array, reading: int) -> None:
+    """Start to load the first `reading` entries of the rows that have a weight, so that the waits overlap."""
+    for k, row in enumerate(wanted):
+        if 0 <= row < len(rows) - 1 and weights[k] != 0:
+            for cell in range(rows[row], min(rows[row + 1], rows[row] + min(reading, PREFETCHED)), LINE):
+                prefetch(columns, cell)
+                prefetch(cells, cell)
 
 
 @numba.njit(inline="always")
@@ -43,6 +55,8 @@ def multiply(
     found, sums = np.empty(room + 2, np.int32), np.empty(room + 2, np.float32)  # The last takes what is barred.
     sums[-1] = 0
     for query in range(len(starts) - 1):
+        own = slice(starts[query], starts[query + 1])
+        prefetch_rows(ids[own], values[own], rows, columns, cells, reading)
         _mark(barred[barred_starts[query] : barred_starts[query + 1]], slots, room + 1)
         for k in range(starts[query], starts[query + 1]):
             row, value = ids[k], values[k]

@@ -39,6 +39,11 @@ class Sparse:
         return cls(starts, ids, np.full(len(ids), values, np.float32), int(ids.max(initial=-1)) + 1)
 
     @classmethod
+    def row(cls, ids: Array, values: Array | float = 1.0) -> "Sparse":
+        """A single row."""
+        return cls.build(np.array([0, len(ids)]), ids, values)
+
+    @classmethod
     def from_scipy(cls, matrix: Any) -> "Sparse":
         rows = matrix.tocsr()
         return cls.build(rows.indptr, rows.indices, rows.data)

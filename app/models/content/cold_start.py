@@ -80,6 +80,9 @@ class ColdStart:
             known = self._versions[table] = stamp, int(count)
         return known[1]
 
+    def has_new_items(self, world: World) -> bool:
+        return len(self._pool(world).postings.ids) > 0
+
     def merge(
         self, world: World, ids: Array, scores: Array, profiles: Sparse, seen: Sparse, eligible: Mask | None = None
     ) -> tuple[Array, Array]:
@@ -87,9 +90,9 @@ class ColdStart:
 
         Merging a merged list again gives the same list.
         """
-        if not (len(profiles.ids) and len((postings := self._pool(world).postings).ids)):
+        if not (len(profiles.ids) and self.has_new_items(world)):
             return ids, scores
-        matches = profiles.times(postings, without=seen)
+        matches = profiles.times(self._pool(world).postings, without=seen)
         if eligible is not None:
             matches = matches.where(fitted(eligible, matches.ids, False))
         best = matches.top(PER_LIST)

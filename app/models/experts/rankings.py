@@ -50,7 +50,7 @@ def row(table: Sparse, number: int) -> Scored:
 
 def add_up(*parts: Scored) -> Scored:
     ids, scores = joined(NOTHING, *parts)
-    return row(Sparse.build(np.array([0, len(ids)]), ids, scores).summed(), 0)
+    return row(Sparse.row(ids, scores).summed(), 0)
 
 
 def _relative(scores: Array) -> Array:

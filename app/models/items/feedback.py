@@ -93,9 +93,9 @@ def histories(
     return merge(_joined(parts), len(users), weights, public)
 
 
-def history(world: World, query: RecQuery, weights: EventWeights = EQUAL_WEIGHTS, public: bool = False) -> Rows:
+def history(world: World, query: RecQuery, public: bool = False) -> Rows:
     """One user's current history, with the items that they name."""
-    return histories(world, np.array([query.user], np.int32), weights, query.liked, public).rows
+    return histories(world, np.array([query.user], np.int32), EQUAL_WEIGHTS, query.liked, public).rows
 
 
 def all_records(world: World) -> Rows:
@@ -126,9 +126,9 @@ def isolated_items(everyone: Groups, size: int) -> Mask:
     return exposes & (np.bincount(rows.item[rows.seen], minlength=size) < FEWEST_USERS)
 
 
-def strength_matrix(world: World, weights: EventWeights = EQUAL_WEIGHTS, public: bool = False) -> csr_array:
+def strength_matrix(world: World, public: bool = False) -> csr_array:
     """The snapshot's positive strengths, users by items. The columns of `isolated_items` are empty."""
-    everyone = all_histories(world, weights, public)
+    everyone = all_histories(world, public=public)
     rows, shape = everyone.rows, (len(world.users), len(world.items))
     strengths = rows.strength * ~isolated_items(everyone, shape[1])[rows.item]
     matrix = csr_array((strengths, rows.item, everyone.starts.astype(np.int32)), shape)

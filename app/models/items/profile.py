@@ -44,7 +44,7 @@ class Profile(NamedTuple):
     @property
     def row(self) -> Sparse:
         """The weights as a (1, items) matrix."""
-        return Sparse.build(np.array([0, len(self.items)]), self.items, self.weights)
+        return Sparse.row(self.items, self.weights)
 
 
 def relative_strengths(strengths: csr_array) -> csr_array:

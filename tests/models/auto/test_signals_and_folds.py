@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -106,11 +108,13 @@ def test_a_query_knows_what_lies_before_its_cut_and_its_answer_is_hidden_from_th
             assert (user, cut) in hidden
 
 
-def test_retrieval_gives_more_say_to_the_signal_that_finds_the_answers(monkeypatch):
-    monkeypatch.setattr("app.models.items.auto.ranker.CANDIDATES", 1)
+def test_retrieval_gives_more_say_to_the_signal_that_finds_the_answers():
     pairs = {f"u{k}": ["a", "b"] for k in range(3)} | {f"v{k}": ["hit"] for k in range(200)} | {"w": ["a"]}
     prepared = learner(events=likes(**pairs))
-    world, retriever = prepared.world, Retriever.fit((Walks, Popularity), prepared.training_data(), {})
+    world, retriever = (
+        prepared.world,
+        replace(Retriever.fit((Walks, Popularity), prepared.training_data(), {}), count=1),
+    )
     users = world.users.numbers(["w"] * 9)
     queries = Queries.of(world, users, Profiles.of(histories(world, users), EQUAL_WEIGHTS))
 

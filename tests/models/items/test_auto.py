@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 from functools import cache
 from unittest import mock
 
@@ -305,16 +306,19 @@ def test_what_a_kind_does_not_consume_stays_a_candidate(world):
 
 
 @pytest.mark.parametrize("user", ["jazz-fan-0", "nobody"])
-def test_a_filter_changes_which_items_are_scored_and_no_score(world, user, monkeypatch):
-    monkeypatch.setattr("app.models.items.auto.ranker.CANDIDATES", 12)
+def test_a_filter_changes_which_items_are_scored_and_no_score(world, user):
+    model = fitted()[1]
+    model = replace(
+        model, **{name: replace(vars(model)[name], count=12) for name in ("retriever", "newcomer_retriever")}
+    )
     eligible = np.arange(len(world.items)) % 8 == 0
     rated = world.ratings.of("user", world.users.number(user)).item
 
-    found = scored(world, user, eligible=eligible)
+    found = scored(world, user, model, eligible=eligible)
 
     assert set(found.ids) == set(np.flatnonzero(eligible)) - set(rated)
-    assert found.scores == pytest.approx(scored(world, user, among=world.items.names(found.ids)).scores, abs=1e-4)
-    assert np.exp(scored(world, user).scores).sum() == pytest.approx(1, abs=1e-3)
+    assert found.scores == pytest.approx(scored(world, user, model, world.items.names(found.ids)).scores, abs=1e-4)
+    assert np.exp(scored(world, user, model).scores).sum() == pytest.approx(1, abs=1e-3)
 
 
 def test_a_newcomer_gets_what_users_with_their_attributes_like():
@@ -336,15 +340,29 @@ def test_a_newcomer_gets_what_users_with_their_attributes_like():
 def test_an_item_that_takes_off_after_the_fit_reaches_ready_and_fresh_lists(world):
     model, users = fitted()[1], world.users.numbers(["jazz-fan-0"])
     ready = Scored(*(column[0] for column in model.recommend_many(world, users, 20)))
-    assert model.with_live_counts(world, ready) is ready
+    assert model.with_live_counts(world, users[0], ready) is ready
 
     write(world, "events", *(event for k in range(30) for event in acts(f"u{k}", "like", ["hit"], NOW)))
     write(world, "events", *acts("fan", "play", ["niche"] * 30, NOW))
 
-    moved = world.items.names(model.with_live_counts(world, ready).ids)
+    moved = world.items.names(model.with_live_counts(world, users[0], ready).ids)
     assert moved[:10] == listed(world, "jazz-fan-0")
     assert (moved[0], "niche" in moved) == ("hit", False)
     assert pickle.loads(pickle.dumps(model.momentum)).recall == model.momentum.recall
+
+
+@both_ways
+def test_an_item_that_takes_off_goes_first_to_those_who_choose_its_kind(world, scene, other):
+    write(world, "items", {"id": "hit", "categories": [scene]})
+    write(world, "events", *(event for k in range(30) for event in acts(f"u{k}", "like", ["hit"], NOW)))
+
+    fan, stranger, outsider = (
+        scored(world, user, among=["hit"]).scores[0] for user in (f"{scene}-fan-0", "nobody", f"{other}-fan-0")
+    )
+
+    assert fan > outsider + 1
+    assert stranger > outsider
+    assert "hit" in listed(world, f"{other}-fan-0", 1000)
 
 
 def test_every_model_is_evaluated_and_auto_beats_popularity(world):

@@ -17,7 +17,7 @@ def rating(item, value, **fields):
 
 
 def column(world, name, **options):
-    rows = history(world, RecQuery(world.users.number("ana")), **options)
+    rows = histories(world, world.users.numbers(["ana"]), **options).rows
     return dict(zip(world.items.names(rows.item), vars(rows)[name].tolist(), strict=True))
 
 

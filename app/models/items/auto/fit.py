@@ -23,7 +23,7 @@ from app.models.items.auto.live import Momentum
 from app.models.items.auto.model import Auto
 from app.models.items.auto.profiles import Profiles
 from app.models.items.auto.queries import Queries
-from app.models.items.auto.ranker import CANDIDATES, RetrievalWeights, Retriever, prior_blend
+from app.models.items.auto.ranker import RetrievalWeights, Retriever, prior_blend
 from app.models.items.auto.signal import FittedSignals, TrainingData
 from app.models.items.auto.signals import NEWCOMER_SIGNALS, SIGNALS
 from app.models.items.auto.similar_users import SimilarUsers
@@ -98,7 +98,7 @@ class Learner:
         for regular, newcomers in self._hold_outs():
             data = self.training_data([fold for fold in (regular, newcomers) if fold])
             if regular:
-                if not weights and len(regular.queries) and data.size > CANDIDATES:
+                if not weights and len(regular.queries) and data.size > self.config.candidates:
                     weights = Retriever.fit(SIGNALS, data, {}).tune(*next(self._batches(regular, True, TUNING_QUERIES)))
                 self._add(pool, regular, Retriever.fit(SIGNALS, data, weights), has_history=True)
             if newcomers:

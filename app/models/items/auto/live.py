@@ -2,7 +2,8 @@
 
 Each item has an exponentially decayed count of users, as in the signal `Trends`, which the live counts carry on. An
 item's odds are multiplied by a power of that count's growth. An item that is taking off also gains its new share of all
-feedback as a chance of its own, so it enters every list, even if it is newer than the fit.
+feedback, times the lift of the user's taste, as a chance of its own. So even one that is newer than the fit enters
+lists.
 """
 
 import math
@@ -16,22 +17,25 @@ import numpy as np
 from app.data.live_counts import LiveCounts
 from app.data.pacing import Paced
 from app.data.rows import Array
+from app.data.world import World
 from app.models.arrays import fitted
 from app.models.base import Scored
 from app.models.blend.kernels import FREE
 from app.models.blend.sparse import slots
 from app.models.items.auto.signal import TrainingData
 from app.models.items.auto.signals.trends import Trends
+from app.models.items.auto.tastes import RelativeContent, Tastes
 
 GROWTH_POWER = 0.5  # Under 1, since part of any growth is chance. 1 scored worse on Ciao.
 PSEUDO_COUNT = 3  # users, so that one or two prove little
 LEAST_RECALL = 0.1  # A lower one would let a few users outweigh a whole profile.
-RISING, FEWEST_GAINED = 20, 3  # items that may enter a list, and the users that each must have gained
+RISING, FEWEST_GAINED = 50, 3  # items that may enter a list, and the users that each must have gained
 
 
 class Movement(NamedTuple):
     shifts: Array  # (items,): added to the log odds
     rising: Scored  # with the log of their own chance
+    content: RelativeContent  # of the rising items
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,25 +45,29 @@ class Momentum:
     mean_life: float  # in records
     recall: float
     """The chance that a user's next item is among their candidates, which their odds are measured against."""
+    tastes: Tastes
 
     @classmethod
     def fit(cls, data: TrainingData, counts: LiveCounts, recall: float) -> "Momentum":
         """Without times, the totals stand in for the decayed counts."""
         totals, trends = counts.total(np.arange(data.size)), data.signal(Trends)
         decayed = totals if trends is None else trends.lately
-        return cls(totals, decayed, float(decayed.sum()) + 1, max(recall, LEAST_RECALL))
+        tastes = Tastes.fit(data.content, data.profiles.plain)
+        return cls(totals, decayed, float(decayed.sum()) + 1, max(recall, LEAST_RECALL), tastes)
 
-    def apply(self, counts: LiveCounts, scored: Scored, add: bool = True) -> Scored:
+    def apply(self, world: World, counts: LiveCounts, user: int, scored: Scored, add: bool = True) -> Scored:
         """The list best first, or itself if no count has risen. With `add`, it gains the items that are taking off."""
         followed, paced = _MOVEMENTS.get(self, (None, None))
         if paced is None or followed is not counts:
             _, paced = _MOVEMENTS[self] = counts, Paced()
-        if (movement := paced.get(counts.version, lambda: self._measure(counts))) is None:
+        if (movement := paced.get(counts.version, lambda: self._measure(world, counts))) is None:
             return scored
         ids, scores = np.ascontiguousarray(scored.ids), np.ascontiguousarray(scored.scores, np.float32)
-        return Scored(*_move(ids, scores, movement.shifts, *movement.rising, add, slots(len(movement.shifts))))
+        shifts, (rising, chances), content = movement
+        chances = chances + self.tastes.log_lifts(user, content)
+        return Scored(*_move(ids, scores, shifts, rising, chances, add, slots(len(shifts))))
 
-    def _measure(self, counts: LiveCounts) -> Movement | None:
+    def _measure(self, world: World, counts: LiveCounts) -> Movement | None:
         items = np.arange(max(len(self.totals), counts.top_gained().max(initial=-1) + 1), dtype=np.int32)
         gained = np.maximum(counts.total(items) - fitted(self.totals, items), 0)
         if not (lives := float(gained.sum()) / self.mean_life):
@@ -68,7 +76,8 @@ class Momentum:
         now = before * math.exp(-lives) - gained * (math.expm1(-lives) / lives)  # as if the gains were spread evenly
         shifts = GROWTH_POWER * np.log((now + PSEUDO_COUNT) / (before + PSEUDO_COUNT))
         rising = Scored(items, now - before).where((now > before) & (gained >= FEWEST_GAINED)).best(RISING)
-        return Movement(shifts, rising._replace(scores=np.log(rising.scores / self.mean_life / self.recall)))
+        chances = np.log(rising.scores / self.mean_life / self.recall)
+        return Movement(shifts, Scored(rising.ids, chances), self.tastes.relative(world, rising.ids))
 
 
 _MOVEMENTS: WeakKeyDictionary[Momentum, tuple[LiveCounts, Paced[Movement | None]]] = WeakKeyDictionary()
@@ -83,10 +92,11 @@ def _move(
     for k, item in enumerate(ids):
         if 0 <= item < len(shifts):
             moved[k], entries[item] = scores[k] + shifts[item], k
+    lowest = moved[:size].min() if size else -np.inf  # What belongs past the list's end is left to a longer one.
     for k, item in enumerate(rising):
         if entries[item] != FREE:
             moved[entries[item]] = np.logaddexp(moved[entries[item]], chances[k])
-        elif add:
+        elif add and chances[k] >= lowest:
             moved_ids[size], moved[size] = item, chances[k]
             size += 1
     for item in ids:

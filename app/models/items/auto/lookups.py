@@ -5,11 +5,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.data.rows import Array
-from app.models.blend.kernels import FREE
+from app.models.blend.kernels import FREE, PREFETCHED, prefetch_rows
 from app.models.blend.sparse import Sparse, slots
 from app.models.items.auto.profiles import Profiles
 
-CHART = 200  # items in a list that is the same for everybody
+TOP_LIST = 200  # items in a list that is the same for everybody
 
 
 def neighbour_scores(profiles: Profiles, weightings: Array, table: Sparse, ids: NDArray[np.int32], out: Array) -> None:
@@ -21,10 +21,10 @@ def neighbour_scores(profiles: Profiles, weightings: Array, table: Sparse, ids: 
     _neighbour_scores(own, profiles.weights, weightings, rows, ids, slots(table.width), out)
 
 
-def chart(scores: Array, count: int = CHART) -> Sparse:
+def top_list(scores: Array) -> Sparse:
     """One row for all queries: the items with the highest positive scores."""
     items = np.flatnonzero(scores > 0)
-    return Sparse.build(np.array([0, len(items)]), items, scores[items]).top(count)
+    return Sparse.row(items, scores[items]).top(TOP_LIST)
 
 
 @numba.njit("void(f4[:, ::1], i4[:, ::1], f4[:, :, ::1])", cache=True, nogil=True)
@@ -51,6 +51,8 @@ def _neighbour_scores(
     (starts, items), (rows, neighbours, values) = own, table
     hit_columns, hit_values = np.empty(ids.shape[1] + 1, np.uint32), np.empty(ids.shape[1] + 1, np.float32)
     for query in range(len(ids)):
+        entries = slice(starts[query], starts[query + 1])
+        prefetch_rows(items[entries], weights[weightings[-1], entries], rows, neighbours, values, PREFETCHED)
         for column, item in enumerate(ids[query]):
             if 0 <= item < len(columns):
                 columns[item] = column

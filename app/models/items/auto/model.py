@@ -45,7 +45,7 @@ class Auto(BlendedRecommender):
     def recommend(self, world: World, query: RecQuery, among: NDArray[np.int32] | None = None) -> Scored:
         """Unlike `recommend_many`, whose lists are kept, this follows the live counts."""
         found, counts = super().recommend(world, query, among), self.catalogue.popularity(world)
-        found = self.momentum.apply(counts, found, add=among is None and query.seen != "only")
+        found = self.momentum.apply(world, counts, query.user, found, add=among is None and query.seen != "only")
         return found if query.eligible is None or among is not None else found.where(query.admits(found.ids))
 
     def score(
@@ -72,8 +72,8 @@ class Auto(BlendedRecommender):
         queries = self._queries(world, np.array([user], np.int32))
         return self.cold_start.update(world, scored, self._content_profiles(queries), queries.seen)
 
-    def with_live_counts(self, world: World, scored: Scored) -> Scored:
-        return self.momentum.apply(self.catalogue.popularity(world), scored)
+    def with_live_counts(self, world: World, user: int, scored: Scored) -> Scored:
+        return self.momentum.apply(world, self.catalogue.popularity(world), user, scored)
 
     def similar(self, world: World, number: int, eligible: Mask | None = None) -> Scored:
         return self.similar_items.similar(world, number, eligible)
@@ -97,12 +97,14 @@ class Auto(BlendedRecommender):
             own_ids, ids = np.where(is_own, ids, np.int32(NOBODY)), np.where(is_own, np.int32(NOBODY), ids)
             if query.seen == "only":
                 return own_ids, scores
-        profiles = self._content_profiles(queries)
-        merged = self.cold_start.merge(queries.world, ids, scores, profiles, queries.seen, query.eligible)
+        merged = ids, scores
+        if self.cold_start.has_new_items(queries.world):
+            profiles = self._content_profiles(queries)
+            merged = self.cold_start.merge(queries.world, ids, scores, profiles, queries.seen, query.eligible)
         return merged if own is None else (np.hstack([merged[0], own_ids]), np.hstack([merged[1], scores]))
 
     def _score_among(self, queries: Queries, among: NDArray[np.int32]) -> Array:
-        ids, scores, reference = self._rank(queries, None, Sparse.build(np.array([0, len(among)]), among))
+        ids, scores, reference = self._rank(queries, None, Sparse.row(among))
         asked = Sparse.from_padded(ids, scores).at(among[None])
         ids, scores = np.hstack([ids[:, :reference], among[None]]), np.hstack([scores[:, :reference], asked])
         profile = self._content_profiles(queries)

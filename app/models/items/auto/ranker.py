@@ -11,17 +11,17 @@ from numpy.typing import NDArray
 from app.data.fields import NOBODY
 from app.data.rows import Array
 from app.models.arrays import Mask, fitted
-from app.models.blend.candidates import score_fusion
+from app.models.blend.candidates import RANK_OFFSET, score_fusion
 from app.models.blend.model import Blend
 from app.models.blend.sparse import Sparse
 from app.models.items.auto.queries import Queries
 from app.models.items.auto.signal import Signal, TrainingData
 
-CANDIDATES = 200  # The cost of a list grows in step with them.
 POOL = 2000  # the most popular items that pass a filter, which are searched besides the signals' own candidates
 POOL_WEIGHT = 0.3  # of popularity in that search, beside 1 for a signal's search and 2 for the signals' own candidates
 MANY_WITHHELD = 0.1  # of the items. With fewer, the rules drop the odd candidate, and lifting a ban needs no refresh.
 TUNING_ROUNDS, TUNING_STEP = 2, 2.5  # so a weight can move by a factor of about 6
+_POOL_SCORES = 1 / (RANK_OFFSET + np.arange(POOL))
 RetrievalWeights = dict[type[Signal], float]
 
 
@@ -44,6 +44,8 @@ class Retriever:
     feature_count: int
     weights: tuple[float, ...]
     """The say of each signal's candidates."""
+    count: int
+    """Of the candidates for a list."""
     by_popularity: NDArray[np.int32]
     """All items."""
     offered: Mask | None
@@ -57,16 +59,15 @@ class Retriever:
         withheld = np.count_nonzero(~data.offered) > MANY_WITHHELD * data.size
         order = np.argsort(-counts, kind="stable").astype(np.int32)
         own_weights = tuple(weights.get(type(signal), signal.retrieval_weight) for signal in found.values())
-        return cls(
-            tuple(found.values()), tuple(found), firsts[-1], own_weights, order, data.offered if withheld else None
-        )
+        offered = data.offered if withheld else None
+        return cls(tuple(found.values()), tuple(found), firsts[-1], own_weights, data.config.candidates, order, offered)
 
     def tune(self, queries: Queries, answers: Sparse) -> RetrievalWeights:
         """The weights under which the most unseen answers are candidates, by coordinate ascent."""
         found, weights = [signal.candidates(queries) for signal in self.signals], np.array(self.weights)
 
         def recalls(tried: Array) -> Array:
-            ids = _fuse(found, tried.tolist(), queries).top_ids(CANDIDATES)
+            ids = _fuse(found, tried.tolist(), queries).top_ids(self.count)
             return answers.at(ids).sum(axis=1) / np.sqrt(np.maximum(answers.lengths, 1))
 
         best = recalls(weights)
@@ -83,7 +84,7 @@ class Retriever:
         """The best unseen items, then the best of those that are `eligible`, then the (queries, items) in `extra`."""
         found = [signal.candidates(queries) for signal in self.signals]
         fused = _fuse(found, self.weights, queries)
-        ids = (fused if self.offered is None else fused.where(self.offered[fused.ids])).top_ids(CANDIDATES)
+        ids = (fused if self.offered is None else fused.where(self.offered[fused.ids])).top_ids(self.count)
         reference = ids.shape[1]
         if eligible is not None:
             ids = _extended(ids, self._search(queries, fused, eligible))
@@ -97,10 +98,10 @@ class Retriever:
     def _search(self, queries: Queries, fused: Sparse, eligible: Mask) -> Sparse:
         pool = _first_eligible(self.by_popularity, eligible, POOL)
         searched = [items for signal in self.signals for items in signal.search(queries, pool)]
-        popular = Sparse.build(np.array([0, len(pool)]), pool, 1 / (10 + np.arange(len(pool))))
+        popular = Sparse.row(pool, _POOL_SCORES[: len(pool)])
         proposed = fused.where(fitted(eligible, fused.ids, False))
         lists = [proposed.with_values(proposed.values**2), popular, *searched]  # The fusion takes roots.
-        return score_fusion(lists, [2, POOL_WEIGHT, *[1] * len(searched)], queries.seen).top(CANDIDATES)
+        return score_fusion(lists, [2, POOL_WEIGHT, *[1] * len(searched)], queries.seen).top(self.count)
 
 
 def prior_blend(kinds: tuple[type[Signal], ...], newcomers: bool = False) -> Blend:

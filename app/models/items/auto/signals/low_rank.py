@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.data.rows import Array
+from app.models.blend.kernels import PREFETCHED
+from app.models.blend.prefetch import LINE, prefetch
 from app.models.blend.sparse import Sparse
 from app.models.items.auto.profiles import Weighting
 from app.models.items.auto.queries import Queries
@@ -120,6 +122,11 @@ def _project(
     embedded, gathered = np.empty((len(readings), rank), np.float32), np.zeros((ids.shape[1], rank), np.float32)
     for query in range(len(ids)):
         embedded[:] = 0
+        for wanted in (items[starts[query] : starts[query + 1]], ids[query]):
+            for item in wanted:
+                prefetch(gains, item * gains.shape[1])
+                for axis in range(0, min(rank, PREFETCHED), LINE):
+                    prefetch(vectors, item * rank + axis)
         for k in range(starts[query], starts[query + 1]):
             if items[k] < len(vectors) and not isolated[items[k]]:
                 vector = vectors[items[k]]

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from app.data.rows import Array
 from app.models.blend.sparse import Sparse
-from app.models.items.auto.lookups import chart, item_values
+from app.models.items.auto.lookups import item_values, top_list
 from app.models.items.auto.queries import Queries
 from app.models.items.auto.signal import Feature, Signal, TrainingData
 
@@ -58,7 +58,7 @@ class Popularity(Signal):
             np.log1p(total(profiles.column("tagged"))),
             mean(dated * (profiles.ranks + 0.5) / lengths),
         )
-        return cls(np.column_stack(columns).astype(np.float32), chart(likes[:-1] * data.offered))
+        return cls(np.column_stack(columns).astype(np.float32), top_list(likes[:-1] * data.offered))
 
     def candidates(self, queries: Queries) -> list[Sparse]:
         return [self.most_liked]

@@ -14,7 +14,7 @@ from app.data.rows import Array
 from app.data.world import World
 from app.models.arrays import fitted
 from app.models.blend.sparse import Sparse
-from app.models.items.auto.lookups import CHART
+from app.models.items.auto.lookups import TOP_LIST
 from app.models.items.auto.queries import Queries
 from app.models.items.auto.signal import Feature, Signal, TrainingData
 from app.models.items.feedback import FEWEST_USERS
@@ -55,7 +55,7 @@ class Segments(Signal):
 
     def candidates(self, queries: Queries) -> list[Sparse]:
         segments = self._of(queries)
-        return [segments.with_values(1 / self.sizes[segments.ids]).times(self.counts, reading=CHART)]
+        return [segments.with_values(1 / self.sizes[segments.ids]).times(self.counts, reading=TOP_LIST)]
 
     def score(self, queries: Queries, found: list[Sparse], ids: NDArray[np.int32], out: Array) -> None:
         """The lift is the sum of the segments' log ratios of observed to expected users (naive Bayes), damped."""

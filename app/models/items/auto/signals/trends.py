@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from app.data.rows import Array
 from app.models.blend.sparse import Sparse, diagonal
-from app.models.items.auto.lookups import chart, item_values
+from app.models.items.auto.lookups import item_values, top_list
 from app.models.items.auto.queries import Queries
 from app.models.items.auto.signal import Feature, Signal, TrainingData
 
@@ -79,7 +79,7 @@ class Trends(Signal):
         timeline.describe(np.array([len(timeline.at)]), np.arange(data.size + 1, dtype=np.int32)[None], present)
         table = np.ascontiguousarray(present[:, 0].T)
         has_past = data.is_hold_out and np.count_nonzero(np.diff(timeline.at)) >= FEWEST_MOMENTS
-        return cls(table, chart(table[:-1, 0] * data.offered), timeline.at[-1], timeline if has_past else None)
+        return cls(table, top_list(table[:-1, 0] * data.offered), timeline.at[-1], timeline if has_past else None)
 
     @property
     def lately(self) -> Array:
