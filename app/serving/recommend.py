@@ -1,7 +1,6 @@
 """The list pipeline in a server: from cached lists on the event loop where they suffice, or else in a thread."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +20,8 @@ from app.models.items import reasons as item_reasons
 from app.models.registry import TASKS
 from app.serving.runtime import Runtime
 from app.serving.state import State
+
+SPARE = 4  # candidates beyond a page, for the few that the rules drop
 
 
 class Recommended(NamedTuple):
@@ -48,7 +49,8 @@ async def recommend(runtime: Runtime, state: State, request: ListRequest, model_
             return Recommended(page, model_name, [ready])
         own = cache.recall(query.user, query.eligible)
         if own is None and (quick or ready is None):
-            own = await state.batchers[task].submit(runtime.score, query.user, query.eligible, slow=not quick)
+            slow = not quick and state.is_hub(query.user)
+            own = await state.batchers[task].submit(runtime.score, runtime.writer, query.user, query.eligible, slow)
         tiers = [tier for tier in (ready, own) if tier]
         if quick and (page := _cached_page(state, request, tiers)):
             return Recommended(page, model_name, tiers)
@@ -62,19 +64,25 @@ async def recommend(runtime: Runtime, state: State, request: ListRequest, model_
     return await (runtime.score if model_name == "auto" and len(query.liked) else runtime.compute)(from_all_tiers)
 
 
-class _Uncached:
-    """Stands for the tiers after the cached ones."""
-
-    def __iter__(self) -> Iterator[Scored]:
-        raise WouldBlock
-
-
 def _cached_page(state: State, request: ListRequest, tiers: list[Scored]) -> Page | None:
     """None if the page needs more than these tiers of `auto`."""
     try:
-        return make_page(state.world, request, chain(tiers, _Uncached()), complete=True)
+        return make_page(state.world, request, _in_parts(tiers, request), complete=True)
     except WouldBlock:
         return None
+
+
+def _in_parts(tiers: list[Scored], request: ListRequest) -> Iterator[Scored]:
+    """Each tier's start, which mostly fills the page, and then its rest. Raises WouldBlock after the last."""
+    start = len(request.cursor.shown) + request.count + SPARE
+    for number, tier in enumerate(tiers):
+        is_unfiltered = number == 0 and request.query.eligible is not None  # A filter drops much of a ready list.
+        if is_unfiltered or len(tier.ids) <= start:
+            yield tier
+        else:
+            yield tier.where(slice(start))
+            yield tier.where(slice(start, None))
+    raise WouldBlock
 
 
 def _may_fill(ready: Scored, request: ListRequest) -> bool:

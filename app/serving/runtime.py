@@ -51,7 +51,7 @@ class Runtime:
         self._derived = Derived(source, artifacts, self.isolate, lambda: self.state.generation)
         self._wait = OnThreads(DATABASE_THREADS, "database")
         self._follower = Follower(source, artifacts)
-        self._writer = Writer(database, self._follower)
+        self.writer = Writer(database, self._follower)
         self._watchdog = Watchdog(database)
         self.attribution = Attribution(lambda: self.secret, self.query)
         self._acknowledged = Acknowledged()
@@ -63,7 +63,7 @@ class Runtime:
 
     async def start(self) -> None:
         await self._wait(self._follower.start)
-        self._writer.start()
+        self.writer.start()
         self._watchdog.start()
         self.every(PING_SECONDS, self._watchdog.expire)
         self.every(FLUSH_SECONDS, self.attribution.flush)
@@ -76,7 +76,7 @@ class Runtime:
             await asyncio.wait_for(self.attribution.flush(), QUERY_PATIENCE_SECONDS)
         self._follower.stop()
         self._watchdog.stop()
-        await self.compute(self._writer.stop)
+        await self.compute(self.writer.stop)
         for pool in (self.compute, self.score, self.isolate, self._wait):
             pool.close()
 
@@ -106,7 +106,7 @@ class Runtime:
     def queued(self) -> dict[str, int]:
         """How much is waiting or under way in each of this process's queues."""
         pools = {"compute": self.compute, "score": self.score, "subprocess": self.isolate, "query": self._wait}
-        return {"write": self._writer.queued_records} | {name: pool.pending for name, pool in pools.items()}
+        return {"write": self.writer.queued_records} | {name: pool.pending for name, pool in pools.items()}
 
     @property
     def keys(self) -> list[Key]:
@@ -114,7 +114,10 @@ class Runtime:
 
     def identify(self, secret: bytes) -> Key | None:
         digest = digest_of(secret)
-        return next((key for key in self.keys if hmac.compare_digest(key.digest, digest)), None)
+        for key in self.keys:
+            if hmac.compare_digest(key.digest, digest):
+                return key
+        return None
 
     def is_behind(self) -> bool:
         """Whether `settle` must be awaited before a request is answered."""
@@ -140,11 +143,11 @@ class Runtime:
     ) -> dict[str, int]:
         """Store all of these or none. `check` runs first, in the same write, and may refuse."""
         self._watchdog.require_answers()
-        return self._acknowledge(await self._watchdog.guard(self._writer.save(batches, caller, check)))
+        return self._acknowledge(await self._watchdog.guard(self.writer.save(batches, caller, check)))
 
     async def write(self, action: Action, caller: Caller = NO_CALLER, size: int = 1) -> Any:
         self._watchdog.require_answers()
-        return self._acknowledge(await self._watchdog.guard(self._writer.act(action, caller, size)))
+        return self._acknowledge(await self._watchdog.guard(self.writer.act(action, caller, size)))
 
     def every(self, seconds: float, task: Callable[[], Awaitable[object]]) -> None:
         """Run a task again and again, with this pause, until the process stops. Each API process runs its own."""

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from app import limits
 from app.errors import Unavailable
+from app.serving.batching import gather
 from app.serving.follower import Follower
 from app.store import log, replies
 from app.store.audit import AUDITED_KINDS
@@ -26,6 +27,9 @@ RECORDS_A_COMMIT = 20_000
 REMEMBERED_IDS = 300_000
 HELD_SECONDS = 0.02
 STOP_SECONDS = 10
+GATHERED_REQUESTS = 256
+AWAITED_REQUESTS, AWAITED_SECONDS = 6, 0.004
+"""Fresh lists wait so long for a commit of so many requests, whose clients are about to ask for lists too."""
 
 
 class Caller(NamedTuple):
@@ -51,7 +55,12 @@ class Writer:
     def __init__(self, database: Database, follower: Follower) -> None:
         """The follower absorbs each write before any of its requests is answered."""
         self._database, self._follower = database, follower
+        self._arrived: list[Request] = []  # The thread gets these when it has answered all that it has.
         self._waiting: queue.SimpleQueue[Request | None] = queue.SimpleQueue()
+        self._unanswered = 0  # of the thread's requests
+        self._idle = asyncio.Event()
+        self._idle.set()
+        self._gathering: asyncio.Task[None] | None = None
         self.queued_records = 0
         self._numbering = Numbering(REMEMBERED_IDS, self._follower.recall)
         self._thread = threading.Thread(target=self._run, name="writer", daemon=True)
@@ -74,6 +83,21 @@ class Writer:
         """Run an action within a write. It may be run a second time, after a rollback."""
         return self._submit(action, size, caller)
 
+    def begin_commit(self) -> None:
+        """Of the requests that have arrived, unless another is under way."""
+        if self._arrived and not self._unanswered:
+            self._unanswered = len(self._arrived)
+            self._idle.clear()
+            for request in self._arrived:
+                self._waiting.put(request)
+            self._arrived.clear()
+
+    async def wait_for_commit(self) -> None:
+        if self._unanswered >= AWAITED_REQUESTS:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(AWAITED_SECONDS):
+                    await self._idle.wait()
+
     def _submit(self, work: Batch | Action, size: int, caller: Caller) -> asyncio.Future[Any]:
         if self.queued_records + size > limits.QUEUED_RECORDS:
             raise Unavailable(
@@ -81,14 +105,22 @@ class Writer:
             )
         request = Request(work, size, caller, self._loop.create_future())
         self.queued_records += size
-        self._waiting.put(request)
+        self._arrived.append(request)
+        self._gathering = self._gathering or self._loop.create_task(self._gather_arrivals())
         return request.done
 
-    def _run(self) -> None:
-        while group := self._gather():
-            self._commit(group, partial(self._gather, HELD_SECONDS))
+    async def _gather_arrivals(self) -> None:
+        while self._arrived:
+            await self._idle.wait()
+            await gather(self._arrived, GATHERED_REQUESTS)
+            self.begin_commit()
+        self._gathering = None
 
-    def _gather(self, patience: float | None = None) -> list[Request]:
+    def _run(self) -> None:
+        while group := self._take():
+            self._commit(group, partial(self._take, HELD_SECONDS))
+
+    def _take(self, patience: float | None = None) -> list[Request]:
         """The next request and those that wait behind it. Empty if none comes in time, or the writer is to stop."""
         group: list[Request] = []
         size = 0
@@ -147,6 +179,9 @@ class Writer:
         )
 
     def _answer(self, group: list[Request]) -> None:
+        self._unanswered -= len(group)
+        if not self._unanswered:
+            self._idle.set()
         for request in group:
             self.queued_records -= request.size
             if request.done.cancelled():

@@ -63,6 +63,9 @@ def test_pages_that_popularity_fills_are_counted(city):
     assert counted() == before + 1
 
 
+NO_WRITES = SimpleNamespace(begin_commit=lambda: None, wait_for_commit=lambda: asyncio.sleep(0))
+
+
 def test_those_who_wait_are_scored_together_but_nobody_joins_a_batch_under_way():
     calls, mask = [], np.ones(1, bool)
 
@@ -77,16 +80,16 @@ def test_those_who_wait_are_scored_together_but_nobody_joins_a_batch_under_way()
 
         async def thread(function, batch):
             if not calls:
-                late.append(batcher.submit(thread, 1, None, True))
+                late.append(batcher.submit(thread, NO_WRITES, 1, None, True))
             return function(batch)
 
         asked = (1, None), (2, mask), (3, None), (1, None), (4, None)
-        futures = [batcher.submit(thread, user, eligible, False) for user, eligible in asked]
+        futures = [batcher.submit(thread, NO_WRITES, user, eligible, False) for user, eligible in asked]
         futures.pop().cancel()
         assert [*await asyncio.gather(*futures), await late[0]] == [-1, -2, -3, -1, -1]
         with pytest.raises(ValueError, match="a fault"):
-            await batcher.submit(thread, 9, None, False)
-        assert await batcher.submit(thread, 5, None, False) == -5
+            await batcher.submit(thread, NO_WRITES, 9, None, False)
+        assert await batcher.submit(thread, NO_WRITES, 5, None, False) == -5
 
     asyncio.run(scene())
 
@@ -107,7 +110,7 @@ def test_a_batch_leaves_the_event_loop_if_it_is_the_first_follows_a_slow_one_or_
 
     async def scene():
         batcher = Batcher(score)
-        return [await batcher.submit(thread, user, None, slow=user == 6) for user in range(1, 8)]
+        return [await batcher.submit(thread, NO_WRITES, user, None, slow=user == 6) for user in range(1, 8)]
 
     assert asyncio.run(scene()) == [1, 2, 3, 4, 5, 6, 7]
     assert in_thread == [1, 4, 6]

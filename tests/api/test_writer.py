@@ -6,7 +6,7 @@ import threading
 from app.data.kinds import RATINGS
 from app.errors import InvalidInput
 from app.store.batch import batches_of
-from tests.town import rating
+from tests.town import ANA, ITEMS, rating
 
 
 def together(kith, *requests):
@@ -38,6 +38,21 @@ def test_each_request_of_one_commit_gets_its_own_counts(kith):
 
     assert [(outcome["written"], outcome["skipped"]) for outcome in outcomes] == [(1, 0), (2, 1), (0, 1)]
     assert kith.runtime.state.clock == before + 2
+
+
+def test_a_fresh_list_does_not_wait_out_a_long_commit_of_many_requests(town):
+    release = threading.Event()
+
+    async def submit():
+        return asyncio.gather(*(town.runtime.write(lambda _: release.wait(30)) for _ in range(20)))
+
+    town.write("ratings", rating(ANA, "punk-1"))
+    blocked = town.http.portal.call(submit)
+    try:
+        assert len(town.ids(ITEMS, user=ANA)) == 10
+        assert not blocked.done()
+    finally:
+        release.set()
 
 
 def test_a_request_that_fails_takes_no_other_with_it(kith):
