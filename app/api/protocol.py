@@ -19,16 +19,14 @@ class Protocol(HttpToolsProtocol):
         self._reading_head = False
         self._last_progress: object = None
         self._received = 0
+        self._idle_checks = 0
         self._stall_check = self.loop.call_later(STALL_SECONDS, self._close_if_stalled)
-        self.timeout_keep_alive_task = self.loop.call_later(self.timeout_keep_alive, self.timeout_keep_alive_handler)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._stall_check.cancel()
-        self._unset_keepalive_if_required()
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
-        self._unset_keepalive_if_required()
         self._received += len(data)
         try:
             self.parser.feed_data(data)
@@ -48,15 +46,26 @@ class Protocol(HttpToolsProtocol):
         return True
 
     def on_message_begin(self) -> None:
-        self._reading_head = True
+        self._reading_head, self._idle_checks = True, 0
         super().on_message_begin()
 
     def on_headers_complete(self) -> None:
         self._reading_head = False
         super().on_headers_complete()
 
+    def on_response_complete(self) -> None:
+        """Uvicorn would start a keep-alive timer for each request. The check for stalls does that job."""
+        self._idle_checks = 0
+        if self.pipeline:
+            super().on_response_complete()
+        elif not self.transport.is_closing():
+            self.flow.resume_reading()
+
     def _close_if_stalled(self) -> None:
-        """If, since the last check, the client has not finished a head, sent any of a body or read any of a reply."""
+        """If, since the last check, the client has not finished a head, sent any of a body or read any of a reply.
+
+        Also if it has asked for nothing for as long as connections are kept alive.
+        """
         cycle = self.cycle
         progress: object = None
         if self._reading_head:
@@ -65,8 +74,12 @@ class Protocol(HttpToolsProtocol):
             progress = "reply", self.transport.get_write_buffer_size(), cast(HeldWrites, self.transport).sent
         elif cycle and cycle.more_body and not self.flow.read_paused:
             progress = "body", self._received
+        elif not cycle or cycle.response_complete:
+            self._idle_checks += 1
         if progress and progress == self._last_progress:
             self.transport.abort()
+        elif not progress and (self._idle_checks - 1) * STALL_SECONDS >= self.timeout_keep_alive:
+            self.transport.close()
         else:
             self._last_progress = progress
             self._stall_check = self.loop.call_later(STALL_SECONDS, self._close_if_stalled)

@@ -65,11 +65,11 @@ class Unseen(Strict):
 
 async def caller_of(request: Request) -> Caller:
     """Two apps may well choose the same Idempotency-Key, so it counts for one API key and one route."""
-    key, sent = request.scope["key"], request.headers.get("idempotency-key")
+    key, sent = request.scope["key"], dict(request.scope["headers"]).get(b"idempotency-key")
     if not sent:
         return Caller(key.name)
     digested = (
-        key.digest + f"{request.scope['path']} {sent}".encode(),
+        key.digest + f"{request.scope['path']} {sent.decode('latin-1')}".encode(),
         request.scope["query_string"] + await request.body(),
     )
     return Caller(key.name, Retry(*(hashlib.sha256(part).digest() for part in digested)))
@@ -78,8 +78,8 @@ async def caller_of(request: Request) -> Caller:
 def _stamped(kind: Kind, records: list[dict[str, Any]], now: float) -> list[Batch]:
     """Where the time is part of the key, records that give none are a microsecond apart, so that each is kept."""
     if "at" in kind.key:
-        for position, record in enumerate(records):
-            record.setdefault("at", (round(now * 1e6) + position) / 1e6)
+        for microseconds, record in enumerate(records, round(now * 1e6)):
+            record.setdefault("at", microseconds / 1e6)
     return batches_of(kind, records, now)
 
 

@@ -44,7 +44,13 @@ def require(request: Request, *scopes: str) -> None:
 
 def json_response(content: Any, status: int = 200) -> Response:
     """A reply that skips FastAPI's second validation. Declare its schema with `response_model`."""
-    return Response(orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY), status, media_type="application/json")
+    return _JsonBytes(orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY), status)
+
+
+class _JsonBytes(Response):
+    def __init__(self, body: bytes, status: int) -> None:
+        self.body, self.status_code, self.background = body, status, None
+        self.raw_headers = [(b"content-length", b"%d" % len(body)), (b"content-type", b"application/json")]
 
 
 class JsonRequest(Request):
@@ -104,15 +110,15 @@ class ScopedRoute(APIRoute):
         return admit_and_handle
 
 
-def scoped_router(scope: str | None, tag: str, prefix: str = "/v1") -> APIRouter:
-    """Routes for keys with this scope, such as "read" or "write or moderate".
+def scoped_router(scope: str | list[str] | None, tag: str, prefix: str = "/v1") -> APIRouter:
+    """Routes for keys with this scope, or with any of several.
 
     With None, any key gets through, and each route calls `require`.
     """
     return APIRouter(
         prefix=prefix,
         tags=[tag],
-        route_class=type("ScopedRoute", (ScopedRoute,), {"needs": scope.split(" or ") if scope else []}),
+        route_class=type("ScopedRoute", (ScopedRoute,), {"needs": [scope] if isinstance(scope, str) else scope or []}),
         responses=FAILURES,
     )
 

@@ -17,7 +17,7 @@ from app.serving.text_check import check_text
 from app.serving.verdicts import Selection, review_queue, spam_model, verdict_on
 
 router = scoped_router("moderate", "Spam")
-check_router = scoped_router("write or moderate", "Spam")
+check_router = scoped_router(["write", "moderate"], "Spam")
 
 SpamModel: Any = model_names("SpamModel", MODELS)
 VerdictName = Literal["spam", "suspect", "ok", "unknown"]

@@ -13,7 +13,7 @@ from app.dashboard.pages import SCENARIOS, caller, redirect, render
 from app.dashboard.rankings import models_of, ranking_of
 from app.dashboard.routing import page_router
 from app.dashboard.scenario_form import Scenario, ScenarioForm
-from app.dashboard.search import find, find_exactly
+from app.dashboard.search import find
 from app.data import kinds
 from app.data.attributes import MODERATION_PREFIX, attribute_types
 from app.data.fields import NOBODY
@@ -100,7 +100,7 @@ def scenario_ids(world: World) -> list[str]:
 
 
 def _stored(world: World, id: str) -> Scenario | None:
-    return None if find_exactly(world.scenarios, id) == NOBODY else Scenario.stored(world, id)
+    return None if world.scenarios.existing(id) == NOBODY else Scenario.stored(world, id)
 
 
 def _needs_id(route: str) -> bool:
@@ -122,7 +122,7 @@ def _editor(
         form=form,
         error=error,
         saved=saved,
-        is_stored=find_exactly(world.scenarios, form.id) != NOBODY,
+        is_stored=world.scenarios.existing(form.id) != NOBODY,
         needs_id=_needs_id(form.route),
         models=models_of(form.route),
         others={name: field.description for name, field in schema.model_fields.items() if name not in not_listed},

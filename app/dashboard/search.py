@@ -28,13 +28,8 @@ class Match(NamedTuple):
 
 def find(entities: EntityTable, typed: str) -> int:
     """The number of the stored record with this id, as typed or else without the spaces around it; or NOBODY."""
-    number = find_exactly(entities, typed)
-    return find_exactly(entities, typed.strip()) if number == NOBODY else number
-
-
-def find_exactly(entities: EntityTable, id: str) -> int:
-    number = entities.number(id)
-    return number if number != NOBODY and entities.rows.present[number] else NOBODY
+    number = entities.existing(typed)
+    return entities.existing(typed.strip()) if number == NOBODY else number
 
 
 def search(entities: EntityTable, typed: str, among: Array | None = None, *, ids: bool = True) -> list[Match]:

@@ -6,6 +6,7 @@ writes cost nothing here. Spammers and erased users are left out. Ask for the co
 
 import time
 from collections.abc import Hashable
+from operator import attrgetter
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -21,6 +22,7 @@ __all__ = ["HALF_LIVES_HOURS", "MAX_WINDOW_HOURS", "community_popularity", "item
 
 QUICK_CHANGES = 5000
 """So many take about ten milliseconds to count."""
+_version = attrgetter("version")
 
 
 def item_popularity(world: World) -> LiveCounts:
@@ -41,16 +43,16 @@ def community_popularity(world: World) -> LiveCounts:
 class _Counter:
     """Keeps counts level with a world. It holds no reference to the world, and so is freed with it."""
 
-    def __init__(self, sources: tuple[Source, ...], excluding: int) -> None:
+    def __init__(self, world: World, sources: tuple[Source, ...], excluding: int) -> None:
         """Users with any of the flags `excluding` do not count."""
         self._sources, self._excluding = sources, excluding
+        self._tables = (world.users, world.decisions, world.post_decisions, *(source.of(world) for source in sources))
         self._paced: Paced[LiveCounts] = Paced()
         self._semantics: Hashable = None
         self._excluded: Array = np.empty(0, bool)
 
     def current(self, world: World) -> LiveCounts:
-        tables = (world.users, world.decisions, world.post_decisions, *(source.of(world) for source in self._sources))
-        version = (world.semantics.version, world.next_expiry, *(table.version for table in tables))
+        version = (world.semantics.version, world.next_expiry, *map(_version, self._tables))
         return self._paced.get(version, lambda: self._catch_up(world), lambda: self._is_far_behind(world))
 
     def _is_far_behind(self, world: World) -> bool:
@@ -116,8 +118,8 @@ _COUNTERS: WeakKeyDictionary[World, dict[str, _Counter]] = WeakKeyDictionary()
 
 
 def _current(world: World, sources: tuple[Source, ...], excluding: int) -> LiveCounts:
-    counters, name = _COUNTERS.setdefault(world, {}), sources[0].table
-    counter = counters.get(name) or counters.setdefault(name, _Counter(sources, excluding))
+    counters, name = _COUNTERS.get(world) or _COUNTERS.setdefault(world, {}), sources[0].table
+    counter = counters.get(name) or counters.setdefault(name, _Counter(world, sources, excluding))
     return counter.current(world)
 
 

@@ -201,14 +201,16 @@ class LinkTable(Table):
     def versions(self, column: str, key: int) -> Rows:
         """The keys of `of(column, key)` before they are merged, which takes a sort: the snapshot's, then those
         written or `removed` since, oldest first."""
-        stored = self.index(column).find(key)
-        keys = {name: vars(self.rows)[name].take(stored) for name in self.kind.key if name != column}
-        keys["removed"] = np.zeros(len(stored), bool)
+        stored, names = self.index(column).find(key), [name for name in self.kind.key if name != column]
+        parts = []
+        if len(stored) or not self.changed(column, key):
+            keys = {name: vars(self.rows)[name].take(stored) for name in names}
+            parts.append(Rows(**keys, removed=np.zeros(len(stored), bool)))
         if self.changed(column, key):
             with self._lock:
                 _, logged = self._chains[column].find_all(np.array([key], np.int32))
-                keys = {name: np.concatenate([old, self._log[name].take(logged)]) for name, old in keys.items()}
-        return Rows(**keys)
+                parts.append(Rows(**{name: self._log[name].take(logged) for name in (*names, "removed")}))
+        return concatenate(parts) if len(parts) > 1 else parts[0]
 
     def where(self, keep: Array) -> "LinkTable":
         return self.with_rows(self.rows[keep])
@@ -244,6 +246,11 @@ class EntityTable(Table):
         if number == NOBODY or (row := self.rows.text_row.item(number)) < self._snapshot_size:
             return number
         return number if self._later_texts["id"][row - self._snapshot_size] == name else NOBODY  # It may be deleted.
+
+    def existing(self, name: str) -> int:
+        """`number`, or NOBODY for a record that was only named, and is not present."""
+        number = self.number(name)
+        return number if number != NOBODY and self.rows.present[number] else NOBODY
 
     def numbers(self, names: Iterable[str]) -> NDArray[np.int32]:
         """`number` of each. Most are found together, at a fraction of the cost."""

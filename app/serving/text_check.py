@@ -11,7 +11,7 @@ from app.models.spam.auto import AutoDetector
 from app.models.spam.posts import KINDS
 from app.models.spam.text_verdicts import Opinion
 from app.models.spam.verdict import OK, SPAM, SUSPECT, UNKNOWN, VERDICTS, decided_verdicts
-from app.serving.verdicts import TOO_LITTLE, has_relapsed, rounded, user_number
+from app.serving.verdicts import TOO_LITTLE, has_relapsed, rounded
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ def check_text(
     world: World, model: AutoDetector, author: str | None, text: str, kind: str | None, now: float
 ) -> TextVerdict:
     """The most severe of the verdicts on the text and on its author."""
-    user = NOBODY if author is None else user_number(world, author)
+    user = NOBODY if author is None else world.users.existing(author)
     opinions = model.judge_draft(world, user, text, KINDS.index(kind) if kind else -1, now)
     if user != NOBODY:
         opinions = _with_author(world, model, user, opinions, now)

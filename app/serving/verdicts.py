@@ -92,7 +92,7 @@ async def spam_model(runtime: Runtime, state: State, name: str = "auto") -> Any:
 
 def verdict_on(world: World, model: Detector, name: str, now: float) -> Verdict:
     """An erased user gets the same answer as one who was never seen."""
-    user = user_number(world, name)
+    user = world.users.existing(name)
     if user == NOBODY:
         return Verdict(name, VERDICTS[UNKNOWN], 0.0, None, [TOO_LITTLE])
     return _explained(world, model, _assess(world, model, np.array([user]), now), now)[0]
@@ -241,11 +241,6 @@ def _decisions(world: World, rows: Rows) -> dict[int, Decision]:
         *(map(format_time, times.tolist()) for times in (found.rows.at, found.rows.expires)),
     )
     return dict(zip(decided[found.owners].tolist(), map(Decision, *columns), strict=True))
-
-
-def user_number(world: World, name: str) -> int:
-    user = world.users.number(name)
-    return user if user != NOBODY and world.users.rows.present[user] else NOBODY
 
 
 def _fallback_model(state: State, name: str, outdated: Any) -> Any:

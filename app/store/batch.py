@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -74,9 +75,10 @@ class Batch:
 
 def batches_of(kind: Kind, records: Sequence[Mapping[str, Any]], default_at: float = UNKNOWN_TIME) -> list[Batch]:
     """A batch for each set of fields that the records give."""
-    alike = all(record.keys() == records[0].keys() for record in records)
-    groups = [records] if records and alike else _by_fields(kind, records)
-    return [Batch(kind, {name: [row[name] for row in group] for name in group[0]}, default_at) for group in groups]
+    groups = [records] if len(set(map(tuple, records))) == 1 else _by_fields(kind, records)
+    return [
+        Batch(kind, {name: list(map(itemgetter(name), group)) for name in group[0]}, default_at) for group in groups
+    ]
 
 
 def _by_fields(kind: Kind, records: Sequence[Mapping[str, Any]]) -> Sequence[Sequence[Mapping[str, Any]]]:

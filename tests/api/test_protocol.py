@@ -90,3 +90,18 @@ def test_a_client_that_stalls_is_cut_off_and_an_idle_one_is_not(server, monkeypa
         assert eventually(lambda: len(server.server_state.connections) == 1)
         idle.sendall(post(b"two"))
         assert read_until(idle, b"<two>")
+
+
+@pytest.mark.parametrize("requests", [0, 2])
+def test_an_idle_connection_is_closed_when_its_keep_alive_has_passed(server, monkeypatch, requests):
+    monkeypatch.setattr(protocol, "STALL_SECONDS", 0.05)
+    monkeypatch.setattr(server.config, "timeout_keep_alive", 0.5)
+    started = time.monotonic()
+    with connect(server) as connection:
+        for _ in range(requests):
+            started = time.monotonic()
+            connection.sendall(post(b"one"))
+            read_until(connection, b"<one>")
+
+        assert connection.recv(1) == b""
+        assert time.monotonic() - started >= 0.5

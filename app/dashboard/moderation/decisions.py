@@ -12,7 +12,6 @@ from app.api.routing import RuntimeDep
 from app.api.schemas import Name, Text
 from app.dashboard.pages import MODERATION, caller, redirect, render
 from app.dashboard.routing import page_router
-from app.dashboard.search import find_exactly
 from app.data.fields import NOBODY
 from app.errors import Conflict, InvalidInput, NotFound
 from app.serving.runtime import Runtime
@@ -46,7 +45,7 @@ class UndoForm(BaseModel):
 @router.post(f"{MODERATION.path}/decide")
 async def decide(request: Request, runtime: RuntimeDep, form: Annotated[DecisionForm, Form()]) -> Response:
     subject, users = Subject(form.id, form.kind), runtime.state.world.users
-    if not form.kind and find_exactly(users, form.id) == NOBODY:
+    if not form.kind and users.existing(form.id) == NOBODY:
         raise NotFound("Kith holds no account with this id, so nothing was decided.")
     if not form.kind and form.verdict == "abuse":
         raise InvalidInput("verdict: an account is `spam` or `ok`.")
