@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from itertools import repeat
+from itertools import filterfalse, repeat
 
 import numpy as np
 import orjson
@@ -77,7 +77,7 @@ class Numbering:
 
 
 def _missing(names: Iterable[str | None], known: dict[str, int]) -> list[str]:
-    return [name for name in dict.fromkeys(names) if name not in known and name is not None]
+    return [name for name in filterfalse(known.__contains__, dict.fromkeys(names)) if name is not None]
 
 
 def find_numbers(db: Connection, kind: Kind, names: list[str]) -> dict[str, int]:

@@ -103,9 +103,9 @@ def _store(write: Write, numbering: Numbering, batch: Batch) -> list[int]:
 def _number(write: Write, numbering: Numbering, kind: Kind, names: list[str | None], batch: Batch) -> NDArray[np.int32]:
     """The numbers of the records that a column names. A question gets one, but does not exist until it is posted."""
     numbers = numbering.of(kind, names)
-    positions = np.flatnonzero(numbers == NOBODY)
+    positions = (numbers == NOBODY).nonzero()[0]
     unknown = [names[position] for position in positions.tolist()]
-    if new := numbering.assign(write, kind, unknown):
+    if unknown and (new := numbering.assign(write, kind, unknown)):
         present = np.full(len(new), kind is not QUESTIONS)
         _upsert(write, kind, {"id": list(new), "n": list(new.values()), "present": present}, np.max(batch.default_at))
         numbers[positions] = numbering.of(kind, unknown)

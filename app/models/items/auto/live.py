@@ -56,7 +56,10 @@ class Momentum:
         return cls(totals, decayed, float(decayed.sum()) + 1, max(recall, LEAST_RECALL), tastes)
 
     def apply(self, world: World, counts: LiveCounts, user: int, scored: Scored, add: bool = True) -> Scored:
-        """The list best first, or itself if no count has risen. With `add`, it gains the items that are taking off."""
+        """The list moved, or itself if no count has risen. With `add`, it gains the items that are taking off.
+
+        A list that was best first is so again.
+        """
         followed, paced = _MOVEMENTS.get(self, (None, None))
         if paced is None or followed is not counts:
             _, paced = _MOVEMENTS[self] = counts, Paced()
@@ -102,5 +105,10 @@ def _move(
     for item in ids:
         if 0 <= item < len(shifts):
             entries[item] = FREE
-    order = np.argsort(-moved[:size], kind="mergesort")
-    return moved_ids[order], moved[order]
+    if (scores[1:] <= scores[:-1]).all():  # Few have changed places, so insertion is the quickest sort.
+        for k in range(1, size):
+            item, score, rank = moved_ids[k], moved[k], k
+            while rank and moved[rank - 1] < score:
+                moved_ids[rank], moved[rank], rank = moved_ids[rank - 1], moved[rank - 1], rank - 1
+            moved_ids[rank], moved[rank] = item, score
+    return moved_ids[:size], moved[:size]
