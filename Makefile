@@ -9,7 +9,7 @@ run: .venv/installed  ## Serve the demo.
 test: .venv/installed  ## Run the tests, on a real Postgres.
 	$(BIN)/pytest -q -n 2 --dist loadfile
 
-test-long: .venv/installed  ## Run the tests that take an hour: 1,000 kills, 50 refreshes, fuzzing.
+test-long: .venv/installed  ## Run the tests that take over an hour: 1,000 kills, 50 refreshes, fuzzing.
 	$(BIN)/pytest -q -s -m long
 
 check: .venv/installed  ## Lint, and check types and layers.
