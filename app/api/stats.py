@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 from app.api.routing import RuntimeDep, scoped_router
 from app.api.schemas import Name, Window, example
 from app.data.event_kinds import INTEREST, normalised
-from app.data.fields import NOBODY
+from app.data.fields import DAY, NOBODY
 from app.data.rows import Array
 from app.data.values import EARLIEST, LATEST, format_time
 from app.data.world import World
@@ -26,7 +26,6 @@ from app.store import results
 from app.store.results import LISTS, StoredExperiment
 
 router = scoped_router("admin", "Results")
-DAY_SECONDS = 86_400
 NEGLIGIBLE_LIFT = 0.02
 MISMATCH = (
     "The arms' numbers of lists do not match their shares. Look for an arm whose requests fail or are cached, or for "
@@ -97,7 +96,7 @@ async def get_stats(query: Annotated[StatsQuery, Query()], runtime: RuntimeDep) 
     await runtime.attribution.flush()
     world, stored = runtime.state.world, await runtime.query(results.list_experiments, query.scenario)
     ids, arms = _chosen(world, query, stored)
-    since, until = np.clip(query.span, EARLIEST, LATEST) / DAY_SECONDS
+    since, until = np.clip(query.span, EARLIEST, LATEST) / DAY
     days = range(math.floor(since), math.ceil(until))
 
     def is_success(kind: str) -> bool:
@@ -168,7 +167,7 @@ def _tabulate(totals: list[tuple], arms: int, is_success: Callable[[str], bool],
 def _by_period(
     totals: list[tuple], arms: int, is_success: Callable[[str], bool], period: Period
 ) -> list[list[PeriodFigures]]:
-    times = np.array([day * DAY_SECONDS for _, _, day, *_ in totals], float)
+    times = np.array([day * DAY for _, _, day, *_ in totals], float)
     starts, columns = np.unique(period_starts(times, period), return_inverse=True)
     merged = [(arm, kind, column, *sums) for (arm, kind, _, *sums), column in zip(totals, columns, strict=True)]
     table = _tabulate(merged, arms, is_success, len(starts))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import orjson
 
+from app.data.fields import DAY
 from app.data.kinds import EVENTS, SCENARIOS
 from app.lists.experiments import ARMS, experiment_of
 from app.serving.attribution import cell_of
@@ -32,7 +33,7 @@ def load_experiment(write: Write, numbering: Numbering, users: Sequence[str], bo
     save(write, numbering, Batch(SCENARIOS, scenario))
     experiment, rng = experiment_of(SCENARIO, ROUTE, orjson.dumps(TRIED).decode()), np.random.default_rng(0)
     lists, clicks = Counter[results.Cell](), []
-    for pair, at in zip(rng.integers(len(users), size=VISITS), now - DAYS * 86_400 * rng.random(VISITS), strict=True):
+    for pair, at in zip(rng.integers(len(users), size=VISITS), now - DAYS * DAY * rng.random(VISITS), strict=True):
         arm = experiment.assign(users[pair])
         cell = cell_of(experiment.id, arm, int(at * 10**6), users[pair])
         lists[cell] += 1

@@ -7,11 +7,12 @@ import numpy as np
 from numba.typed import Dict
 
 from app.data.event_kinds import DISLIKE, IMPRESSION, INTEREST, UNDO
+from app.data.fields import DAY
 from app.data.rows import Array
 from app.data.rules import not_removed
 from app.data.world import World
 
-IGNORED_SECONDS = 14 * 86_400
+IGNORED_SECONDS = 14 * DAY
 """How long an impression counts against an item."""
 READ_IMPRESSIONS = 20_000
 """The most that count for one user, which bounds the work for a robot."""

@@ -8,6 +8,7 @@ from typing import Any
 
 UNKNOWN_TIME = -math.inf
 NEVER = math.inf
+DAY = 86_400  # seconds
 NOBODY = -1
 """The number in a reference that is not set, and of a name that Kith has not seen."""
 LABEL_SEPARATOR = "\x1f"

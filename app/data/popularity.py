@@ -16,7 +16,7 @@ from app.data.live_counts import HALF_LIVES_HOURS, MAX_WINDOW_HOURS, LiveCounts
 from app.data.pacing import Paced
 from app.data.positives import COMMUNITY_SOURCES, ITEM_SOURCES, PEOPLE_SOURCES, Source, find_sorted, split_keys
 from app.data.rows import Array, Rows, concatenate, grown
-from app.data.world import CLOSED, ERASED, SPAMMER, World
+from app.data.world import CLOSED, UNCOUNTED, World
 
 __all__ = ["HALF_LIVES_HOURS", "MAX_WINDOW_HOURS", "community_popularity", "item_popularity", "people_popularity"]
 
@@ -27,7 +27,7 @@ _version = attrgetter("version")
 
 def item_popularity(world: World) -> LiveCounts:
     """Users who showed interest in each item: by an event, a tag, a comment or a rating that is not a dislike."""
-    return _current(world, ITEM_SOURCES, ERASED | SPAMMER)
+    return _current(world, ITEM_SOURCES, UNCOUNTED)
 
 
 def people_popularity(world: World) -> LiveCounts:
@@ -37,7 +37,7 @@ def people_popularity(world: World) -> LiveCounts:
 
 def community_popularity(world: World) -> LiveCounts:
     """The members of each community."""
-    return _current(world, COMMUNITY_SOURCES, ERASED | SPAMMER)
+    return _current(world, COMMUNITY_SOURCES, UNCOUNTED)
 
 
 class _Counter:

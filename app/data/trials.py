@@ -17,7 +17,7 @@ from app.data.popularity import item_popularity
 from app.data.positives import find_sorted, pair_keys, split_keys
 from app.data.rows import Array, Rows, grown
 from app.data.rules import offered_items
-from app.data.world import ERASED, SPAMMER, World
+from app.data.world import UNCOUNTED, World
 
 ENOUGH_USERS = 20
 """With so many users, interested or to be expected, the rate is known to within about a quarter."""
@@ -98,7 +98,7 @@ def _undecided(posterior: Rows, viewers: Array) -> Rows:
 def _impressions(world: World, events: Rows) -> Array:
     shown = world.semantics.meaning[events.kind] == IMPRESSION
     users, items = events.user[shown], events.item[shown]
-    return pair_keys(users, items)[world.flags[users] & (ERASED | SPAMMER) == 0]
+    return pair_keys(users, items)[world.flags[users] & UNCOUNTED == 0]
 
 
 _TRIALS: WeakKeyDictionary[World, _Trials] = WeakKeyDictionary()

@@ -19,9 +19,11 @@ from app.data.tables import Change, EntityTable, Frame, LinkTable, Table
 
 ERASED, SPAMMER, PRIVATE, UNDISCOVERABLE = 1, 2, 4, 8
 """The bits of `World.flags`."""
-CLOSED = ERASED | SPAMMER | PRIVATE
+UNCOUNTED = ERASED | SPAMMER
+"""A user whose acts count for nothing."""
+CLOSED = UNCOUNTED | PRIVATE
 """A user whose ties may not shape what others are shown."""
-UNSUGGESTED = ERASED | SPAMMER | UNDISCOVERABLE
+UNSUGGESTED = UNCOUNTED | UNDISCOVERABLE
 """A user who may not be suggested."""
 
 

@@ -6,10 +6,9 @@ from collections.abc import Callable
 import polars as pl
 
 from app import limits
-from app.data.fields import Field, Kind, Type
+from app.data.fields import DAY, Field, Kind, Type
 from app.data.kinds import EDGES, EVENTS, MESSAGES
 from app.files.checks import GIVEN
-from app.files.times import DAY_SECONDS
 
 MergeAttributes = Callable[[list[str]], str]
 
@@ -84,7 +83,7 @@ def _with_serials(rows: pl.DataFrame) -> pl.DataFrame:
     """
     key = [name for name in key_columns(MESSAGES, rows) if name != "serial"]
     stated = pl.col(GIVEN + "serial").fill_null(False) if "serial" in rows.columns else pl.lit(False)
-    precise = pl.col("at").is_finite() & (pl.col("at") % DAY_SECONDS != 0) if "at" in key else pl.lit(False)
+    precise = pl.col("at").is_finite() & (pl.col("at") % DAY != 0) if "at" in key else pl.lit(False)
     rows = rows.with_row_index(_ROW).with_columns(stated.alias("#stated"))
     digest = pl.lit(0, pl.Int64)
     if "text" in rows.columns:

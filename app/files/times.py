@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from app.data.fields import DAY
 from app.data.values import LATEST, MILLISECONDS_ABOVE
 from app.files.conventions import Ambiguity, Conventions
 
@@ -9,7 +10,6 @@ DATE_ORDER = Ambiguity("dates", ("day-first", "month-first"), "could begin with 
 BARE_NUMBER = Ambiguity(
     "dates", ("unix", "serial", "compact"), "is in 1970 as Unix time, but could be a spreadsheet's day number or a date"
 )
-DAY_SECONDS = 86_400
 SERIAL_OF_1970 = 25_569
 USUAL_SERIALS = 20_000, 80_000  # the years 1954 to 2119
 
@@ -75,7 +75,7 @@ def _from_numbers(numbers: pl.Series, cells: pl.Series, lines: pl.Series, conven
         unix = pl.when(number > above).then(number / in_a_second).otherwise(unix)
     if conventions.choice(BARE_NUMBER) == "unix" or numbers.null_count() == len(numbers):
         return frame.select(unix).to_series()
-    serial = ((number - SERIAL_OF_1970) * DAY_SECONDS).round()
+    serial = ((number - SERIAL_OF_1970) * DAY).round()
     compact = _seconds(pl.when(number.is_between(19e6, 22e6)).then("cell"), "%Y%m%d")
     if conventions.choice(BARE_NUMBER) is None:
         # A small number that is no usual date, such as a count of seconds from 0, neither raises nor settles a doubt.

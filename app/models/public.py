@@ -10,7 +10,7 @@ from app.data.fields import NOBODY
 from app.data.posts import post_table
 from app.data.rows import Array, Groups, Rows
 from app.data.rules import offered_communities
-from app.data.world import ERASED, SPAMMER, World
+from app.data.world import UNCOUNTED, World
 from app.models.arrays import Mask, fitted, link_matrix
 
 Withheld = tuple[tuple[str, bytes], ...]
@@ -50,7 +50,7 @@ def public_posts(world: World, kind: str, rows: Rows | None = None) -> Mask:
     They are present, public, not by a spammer, and neither removed nor on a removed post.
     """
     rows, removed = post_table(world, kind).rows if rows is None else rows, world.removed_posts
-    public = rows.present & (fitted(world.flags, rows.author) & (ERASED | SPAMMER) == 0)
+    public = rows.present & (fitted(world.flags, rows.author) & UNCOUNTED == 0)
     public &= ~np.isin(rows.n, removed[kind])
     if kind == "answer":
         public &= ~np.isin(rows.question, removed["question"])

@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-from app.data.fields import Kind
+from app.data.fields import DAY, Kind
 from app.data.kinds import EDGES, EVENTS, MEMBERSHIPS, RATINGS
 from app.data.scale import Scale
 from app.lists.experiments import ARMS, NO_ARM, Experiment
@@ -27,7 +27,7 @@ CREDITED_DAYS = 30
 FLUSH_SECONDS = 2
 BUCKETS = 200
 """Users are hashed into these. A bucket stands in for its users in a variance, and holds nothing about any of them."""
-DAY_MICROSECONDS = 86_400 * 10**6
+DAY_MICROSECONDS = DAY * 10**6
 SIGNATURE_BYTES = 10
 _CONTENT = struct.Struct(">QBQ")  # the experiment, the arm, and the time in microseconds
 _previewing: ContextVar[bool] = ContextVar("previewing", default=False)

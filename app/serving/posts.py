@@ -10,7 +10,7 @@ from app.data.posts import post_numbers
 from app.data.rows import Array, Rows, concatenate, last_of_each
 from app.data.tables import LinkTable
 from app.data.values import format_time
-from app.data.world import ERASED, SPAMMER, World
+from app.data.world import UNCOUNTED, World
 from app.errors import NotFound
 from app.lists.request import CursorState
 from app.models.base import Reason
@@ -115,7 +115,7 @@ def _assess(world: World, posts: Rows, now: float) -> Rows:
     closed_until[positions] = np.where(decided[positions] == OK, np.maximum(decisions.at, 0), np.inf)
     filed, subjects = _about(world.post_reports, posts)
     is_open = known_times(filed.at, now) > closed_until[subjects]
-    is_open &= world.flags[filed.reporter] & (ERASED | SPAMMER) == 0
+    is_open &= world.flags[filed.reporter] & UNCOUNTED == 0
     reports = weigh_reports(world, filed.reporter[is_open], subjects[is_open], len(posts))
     judged = with_reports(posts.replace(probability=posts.probability * (decided == UNKNOWN)), reports)
     return posts.replace(

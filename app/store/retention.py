@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping
 
+from app.data.fields import DAY
 from app.data.kinds import KINDS
 from app.store.database import Database
 from app.store.deletes import OLDER, delete_where
@@ -14,7 +15,7 @@ RECORDS_PER_WRITE = 20_000
 def apply_retention(database: Database, days: Mapping[str, float]) -> None:
     """The search for old records scans a table, so it runs outside the writes, which stay short."""
     for name, kept_days in days.items():
-        cutoff, kind = time.time() - kept_days * 86_400, KINDS[name]
+        cutoff, kind = time.time() - kept_days * DAY, KINDS[name]
         old = f"present AND {OLDER}" if kind.numbered else OLDER  # A question that only answers name has a time too.
         while True:
             with database.begin() as db:

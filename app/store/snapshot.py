@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from sqlalchemy import Connection
 
 from app.data.event_kinds import IMPRESSION, Semantics
-from app.data.fields import Kind
+from app.data.fields import DAY, Kind
 from app.data.kinds import EVENT_KINDS, EVENTS, RATINGS, STORED_KINDS, TERMS
 from app.data.scale import Scale, infer_scale
 from app.data.tables import EntityTable, Frame
@@ -63,7 +63,7 @@ def _recent_events(frames: Mapping[str, Frame], now: float) -> str:
     terms, declared = (EntityTable(kind, frames[kind.name]) for kind in (TERMS, EVENT_KINDS))
     semantics = Semantics(terms, declared)
     kinds = np.flatnonzero((semantics.meaning == IMPRESSION) & ~semantics.consumes).tolist()
-    cutoff = now - IMPRESSION_DAYS * 86_400
+    cutoff = now - IMPRESSION_DAYS * DAY
     return f"NOT (kind = ANY(ARRAY{kinds}::int4[]) AND at > '-infinity' AND at < to_timestamp({cutoff}))"
 
 

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from app.data.fields import DAY
 from app.data.kinds import EVENTS, ITEMS
 from app.synthetic import words
 from app.synthetic.growth import Network, Numbers, draw_in_groups
-from app.synthetic.simulation import DAY, Records, Simulation, categories, distinct, numbered, repeated
+from app.synthetic.simulation import Records, Simulation, categories, distinct, numbered, repeated
 from app.synthetic.social import Clubs
 
 DAYS = 7

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from app.data.fields import Kind
+from app.data.fields import DAY, Kind
 from app.synthetic import words
 from app.synthetic.growth import ROUNDS, Numbers
 
@@ -16,7 +16,6 @@ Names = NDArray[np.object_]
 Times = NDArray[np.float64]
 Records = Iterator[tuple[Kind, dict[str, Any]]]
 
-DAY = 86_400
 HISTORY = 365 * DAY
 CLUSTER_SIZE = 80
 TOPICS = len(words.TOPICS)

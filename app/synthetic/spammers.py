@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from app.data.fields import DAY
 from app.data.kinds import COMMENTS, DECISIONS, MESSAGES, RATINGS, REPORTS
 from app.synthetic import words
 from app.synthetic.books import Books
-from app.synthetic.simulation import DAY, Records, Simulation, distinct, numbered, repeated
+from app.synthetic.simulation import Records, Simulation, distinct, numbered, repeated
 
 
 def spam(sim: Simulation, books: Books) -> Records:

@@ -13,7 +13,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from app.data.fields import NOBODY
+from app.data.fields import DAY, NOBODY
 from app.data.rows import Array
 from app.data.rules import offered_communities, offered_items
 from app.data.tables import EntityTable
@@ -34,7 +34,7 @@ On Ciao a tenth of what users chose next was new."""
 SETBACK = 2  # positions for each anchor that matches better
 TIE = 1e-3  # the relative difference under which two matches are equal
 TAIL_GAP = 3.0  # log odds under the last anchor, for a new item that has no position among them
-NEW_SECONDS = 7 * 86_400
+NEW_SECONDS = 7 * DAY
 NEWER_THAN = 0.9  # of the items with feedback: a catalogue that was loaded this week is not new for that
 LATER_ITEMS = 10
 

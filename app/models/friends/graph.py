@@ -8,6 +8,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from app.data.fields import DAY
 from app.data.rows import Array, Groups
 from app.data.ties import own_ties, public_ties, tie_graph
 from app.data.world import CLOSED, SPAMMER, World
@@ -19,7 +20,7 @@ OUTGOING, INCOMING = 1, 2
 """The bits of `TieLists.directions`. A friendship has both."""
 OLDEST = 255
 """A tie's age is its rank in time, from 0 to this, so that neither the unit of time nor a stray date matters."""
-MIN_HISTORY_SECONDS = 86_400
+MIN_HISTORY_SECONDS = DAY
 MAX_NEIGHBOURS = 300
 """How many of anybody's ties, the newest, a bounded walk reads."""
 MAX_REREAD_FRIENDS, MAX_REREAD_TIES = 30, 1_000

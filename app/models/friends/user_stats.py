@@ -3,6 +3,7 @@
 import numba
 import numpy as np
 
+from app.data.fields import DAY
 from app.data.kinds import FRIEND
 from app.data.posts import post_table
 from app.data.rows import Array
@@ -17,7 +18,7 @@ DEGREES = ("ties", "recent_incoming", "outgoing", "incoming", "returned")
 TIES, RECENT_INCOMING, OUTGOING_TIES, INCOMING_TIES, RETURNED = range(len(DEGREES))
 RECENCY = np.exp(-np.arange(OLDEST + 1) / OLDEST / 0.05)
 """By a tie's age. It fades over a twentieth of all ties, about the span that a hold-out asks about."""
-SECONDS_PER_YEAR = 365 * 86_400
+SECONDS_PER_YEAR = 365 * DAY
 SILENCE_WEIGHT = 0.25
 """Four silent years cost a third of the odds. No hold-out tells this, as dead accounts still gain followers."""
 USUAL_FOLLOWING_RATIO = 20

@@ -37,8 +37,9 @@ from app.data.fields import UNKNOWN_TIME
 from app.data.latest import Latest
 from app.data.rows import Array, Groups, Rows, concatenate
 from app.data.world import World
-from app.models.arrays import Mask, fitted, pair_keys
+from app.models.arrays import Mask, pair_keys
 from app.models.base import RecQuery
+from app.models.public import in_hidden_community
 
 UNRATED = -1.0
 LIKED_FROM = 0.66  # of the way up the scale: 4 of 1 to 5, 3.5 of 0.5 to 5, 7 of 1 to 10
@@ -173,8 +174,7 @@ def _records(world: World, source: str, owners: Array, rows: Rows) -> Rows:
         traits = meaning + CONSUMES * consumes + PUBLIC * public
         records = _rows(owners, rows.item, rows.at, _KINDS[source], amounts, traits)
     if not world.communities.empty:
-        communities = fitted(world.items.rows.community, rows.item, -1)
-        records.traits[fitted(world.communities.rows.hidden, communities, False)] &= ~PUBLIC
+        records.traits[in_hidden_community(world, rows.item)] &= ~PUBLIC
     return records
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from app.data.rows import Array, Groups, Rows
 from app.data.scale import Scale
-from app.data.world import ERASED, SPAMMER, World
+from app.data.world import UNCOUNTED, World
 from app.models.public import are_public
 
 MAX_HISTORY = 1_000  # ratings of one user, the latest
@@ -30,7 +30,7 @@ def centred_ratings(world: World, users: Array, seen_by: int | None = None) -> G
 
 def without_spammers(world: World, rated: Groups) -> Groups:
     """These ratings without those of spammers and erased users."""
-    return rated.where(world.flags[rated.rows.user] & (ERASED | SPAMMER) == 0)
+    return rated.where(world.flags[rated.rows.user] & UNCOUNTED == 0)
 
 
 def latest(rated: Groups, count: int) -> Groups:

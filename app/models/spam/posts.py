@@ -37,7 +37,6 @@ LATEST_POSTS = 200  # of one kind by one account
 READ_CHARACTERS = 1_000  # of one post
 BATCH = 2_000  # accounts whose texts are held at once
 CLOCK_SKEW_SECONDS = 60
-DAY_SECONDS = 86_400
 
 
 def table_of(world: World, kind: int) -> Table:

@@ -5,14 +5,14 @@ They make `suspect`, never `spam`: organisers and support staff behave like this
 
 import numpy as np
 
-from app.data.fields import NOBODY
+from app.data.fields import DAY, NOBODY
 from app.data.rows import Array, Rows, last_of_each
 from app.data.world import World
 from app.models.base import Reason
 from app.models.phrases import counted
 from app.models.spam.contacts import contacts_of
 from app.models.spam.minhash import SHORT_LETTERS
-from app.models.spam.posts import DAY_SECONDS, MESSAGE, batches, known_times, posts_of
+from app.models.spam.posts import MESSAGE, batches, known_times, posts_of
 from app.models.spam.verdict import Flag, flag_probability
 from app.models.spam.window import PostWindow, sketched
 
@@ -40,7 +40,7 @@ def find_floods(world: World, users: Array, threshold: int, now: float) -> tuple
     latest = np.full(len(users), -np.inf)
     np.maximum.at(latest, senders, cold.at)
     most = np.zeros(len(users), np.int64)
-    for since in (np.full(len(users), -np.inf), np.minimum(latest, now) - DAY_SECONDS):
+    for since in (np.full(len(users), -np.inf), np.minimum(latest, now) - DAY):
         strangers = np.bincount(senders[cold.at >= since[senders]], minlength=len(users))
         heard = np.bincount(hearers[received.at >= since[hearers]], minlength=len(users))
         np.maximum(most, strangers * ((strangers >= threshold) & (heard <= HEARD_SHARE * strangers)), out=most)

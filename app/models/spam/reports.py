@@ -4,7 +4,7 @@ import numpy as np
 
 from app.data.kinds import DECIDED_SPAM
 from app.data.rows import Array, Rows
-from app.data.world import ERASED, SPAMMER, World
+from app.data.world import UNCOUNTED, World
 from app.models.base import Reason
 from app.models.phrases import counted
 from app.models.spam.posts import CLOCK_SKEW_SECONDS
@@ -21,7 +21,7 @@ def open_reports(world: World, users: Array, now: float) -> Rows:
     if not len(reports):
         return Rows(count=np.zeros(len(users), np.int64), weight=np.zeros(len(users)))
     decisions = world.decisions.by("user", reports.user)
-    counts = (reports.reporter != reports.user) & (world.flags[reports.reporter] & (ERASED | SPAMMER) == 0)
+    counts = (reports.reporter != reports.user) & (world.flags[reports.reporter] & UNCOUNTED == 0)
     # A report dated 2099 could never be closed.
     at = reports.at[decisions.owners]
     counts[decisions.owners] &= (at > decisions.rows.at) & (at <= now + CLOCK_SKEW_SECONDS)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from app.data.fields import NOBODY
+from app.data.fields import DAY, NOBODY
 from app.data.rows import Array, Rows
 from app.data.ties import own_ties
 from app.data.world import SPAMMER, World
@@ -10,7 +10,7 @@ from app.models.arrays import pair_keys, split_keys
 from app.models.base import Reason
 from app.models.phrases import counted, listed
 from app.models.spam.contacts import contacts_of
-from app.models.spam.posts import DAY_SECONDS, SOURCES, WRITTEN, known_times
+from app.models.spam.posts import SOURCES, WRITTEN, known_times
 
 MIN_TIES = 3
 MIN_MUTUAL_SHARE = 1 / 3  # of those whom it approached. Follow a thousand people, and some follow back.
@@ -55,7 +55,7 @@ def _tenure_days(world: World, users: Array) -> Array:
     """From the first dated act to the last."""
     found = [getattr(world, name).by(column, users) for name, column in _DATED]
     owners = np.concatenate([each.owners for each in found])
-    days = (known_times(np.concatenate([each.rows.at for each in found]), np.inf) // DAY_SECONDS).astype(np.int64)
+    days = (known_times(np.concatenate([each.rows.at for each in found]), np.inf) // DAY).astype(np.int64)
     owners, days = split_keys(np.unique(pair_keys(owners, days)[days > 0]))
     first, last = np.full(len(users), np.iinfo(np.int32).max), np.zeros(len(users), np.int64)
     np.minimum.at(first, owners, days)

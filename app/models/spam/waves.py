@@ -11,18 +11,19 @@ from functools import cached_property
 
 import numpy as np
 
+from app.data.fields import DAY
 from app.data.rows import Array, Rows
 from app.data.world import World
 from app.models.base import Reason
 from app.models.spam.minhash import NEAR_COPY
-from app.models.spam.posts import DAY_SECONDS, MESSAGE
+from app.models.spam.posts import MESSAGE
 from app.models.spam.track_record import track_record
 from app.models.spam.verdict import OK, UNKNOWN, Flag, decided_verdicts, flag_probability
 from app.models.spam.wave_index import MIN_LETTERS, WaveIndex
 from app.models.spam.window import PostWindow
 
 MIN_ACCOUNTS = 8
-WAVE_SECONDS = 7 * DAY_SECONDS  # before the newest post
+WAVE_SECONDS = 7 * DAY  # before the newest post
 MIN_TARGETS = 3
 MIN_LETTERS_AT_ONE_TARGET = 45  # "Congratulations to you both, wonderful news" has 37.
 OTHER_ACTS = 10  # ratings, tags and memberships. Accounts with fewer cannot vouch for others that post the same.

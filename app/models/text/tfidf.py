@@ -15,7 +15,7 @@ from scipy.sparse import csr_array
 
 from app.data.rows import Array
 from app.data.texts import Texts
-from app.data.world import ERASED, SPAMMER, World
+from app.data.world import UNCOUNTED, World
 from app.models.arrays import entry_rows, pair_keys, split_keys, unit_length
 from app.models.items.feedback import FEWEST_USERS
 from app.models.text.languages import corpus_languages, detect_language, stem, stop_words
@@ -170,7 +170,7 @@ def item_documents(world: World, items: Array) -> list[str]:
     fields = [world.items.text(column, items) for column in ("title", "description", "categories")]
     documents = [[text for text in texts if text] for texts in zip(*fields, strict=True)]
     tags = world.tags.by("item", items)
-    honest = world.flags[tags.rows.user] & (ERASED | SPAMMER) == 0
+    honest = world.flags[tags.rows.user] & UNCOUNTED == 0
     pairs, times = np.unique(pair_keys(tags.owners, tags.rows.tag)[honest], return_counts=True)
     counts = (times >= (1 if world.semantics.tags.public else FEWEST_USERS)) * (1 + np.log(times).astype(int))
     owners, terms = split_keys(np.repeat(pairs, counts))
