@@ -1,6 +1,7 @@
 """What every request passes first: the key, the body's limit, the wait for acknowledged writes, and the metrics."""
 
 import time
+from collections.abc import Awaitable
 
 from fastapi import APIRouter, FastAPI, Request
 from starlette.requests import ClientDisconnect
@@ -37,10 +38,10 @@ class Gate:
             return await self.app(scope, receive, send)
         started, status = time.perf_counter(), 0
 
-        async def send_noting_status(message: Message) -> None:
+        def send_noting_status(message: Message) -> Awaitable[None]:
             nonlocal status
             status = message.get("status", status)
-            await send(message)
+            return send(message)
 
         try:
             await self._serve(scope, receive, send_noting_status)
@@ -94,7 +95,8 @@ class Gate:
         if call := self._direct.get((scope["method"], scope["path"])):
             scope["route"] = call.route
             response = await call(Request(scope, receive), self.runtime)
-            await response(scope, receive, send)
+            await send({"type": "http.response.start", "status": response.status_code, "headers": response.raw_headers})
+            await send({"type": "http.response.body", "body": response.body})
         else:
             await self.app(scope, receive, send)
 

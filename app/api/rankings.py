@@ -1,8 +1,7 @@
 """From a query to a request, and from a page to a reply: what the routes of ranked lists share."""
 
 import time
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Awaitable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from app.api.cursors import Cursors
 from app.lists.building import Asked, WouldBlock
 from app.lists.parameters import UserQuery
-from app.lists.request import CursorState, ListRequest, Page, ResultType
+from app.lists.request import FIRST_PAGE, CursorState, ListRequest, Page, ResultType
 from app.lists.scenarios import ROUTES, resolve
 from app.models.base import Reason
 from app.serving.attribution import Attribution
@@ -52,27 +51,28 @@ class ListCall(NamedTuple):
         }
 
 
-async def open_route(runtime: Runtime, route: str, query: UserQuery, *which_list: object) -> ListCall:
+def open_route(runtime: Runtime, route: str, query: UserQuery, *which_list: object) -> Awaitable[ListCall]:
     """For a route that takes scenarios. `which_list` is whatever, beside the user, a cursor holds only for."""
     asked = resolve(runtime.state.world, route, query)
-    return await open_list(runtime, ROUTES[route].result_type, asked, route, *which_list)
+    return open_list(runtime, ROUTES[route].result_type, asked, route, *which_list)
 
 
 async def open_list(runtime: Runtime, result_type: ResultType, asked: Asked, *which_list: object) -> ListCall:
     state, cursors = runtime.state, Cursors(runtime.secret, *which_list, asked.viewer)
-    cursor = _stored_cursor(state, result_type, cursors.open_state(asked.query.cursor), back=True)
-    build = partial(state.requests.build, result_type, asked, cursor, time.time())
+    cursor, now = FIRST_PAGE, time.time()
+    if asked.query.cursor:
+        cursor = _stored_cursor(state, result_type, cursors.open_state(asked.query.cursor), back=True)
     try:
-        request = build(blocking=False)
+        request = state.requests.build(result_type, asked, cursor, now, blocking=False)
     except WouldBlock:
-        request = await runtime.compute(build)
+        request = await runtime.compute(state.requests.build, result_type, asked, cursor, now)
     return ListCall(state, asked.query, request, cursors, asked, runtime.attribution)
 
 
 def _stored_cursor(state: State, result_type: ResultType, cursor: CursorState, *, back: bool = False) -> CursorState:
     """A cursor holds stored numbers, since a world's own change when deleted records are reclaimed."""
-    gaps = state.world.snapshot.reclaimed.of(result_type.table(state.world).kind)
-    if not gaps:
+    reclaimed = state.world.snapshot.reclaimed
+    if not (reclaimed.renumberings and (gaps := reclaimed.of(result_type.table(state.world).kind))):
         return cursor
     numbers = (gaps.to_world if back else gaps.to_stored)(np.append(cursor.shown, np.int32(cursor.last)))
     return cursor._replace(shown=numbers[:-1], last=int(numbers[-1]))

@@ -38,7 +38,7 @@ RuntimeDep = Annotated[Runtime, Depends(_runtime)]
 
 def require(request: Request, *scopes: str) -> None:
     """Any one of the scopes will do. The gate has put the caller's key in the request."""
-    if not any(map(request.scope["key"].allows, scopes)):
+    if not request.scope["key"].allows(*scopes):
         raise Forbidden(f"This needs a key with the scope `{'` or `'.join(scopes)}`.")
 
 
@@ -137,7 +137,8 @@ class DirectCall:
     def __init__(self, route: ScopedRoute) -> None:
         self.route = route
         hints = get_type_hints(route.endpoint, include_extras=True)
-        self._query = get_type_hints(route.endpoint).get("query")
+        query = get_type_hints(route.endpoint).get("query")
+        self._query = query and TypeAdapter(query).validator
         self._body = TypeAdapter(hints["body"]) if "body" in hints else None
         self._wants_request = "request" in hints
 
@@ -146,7 +147,7 @@ class DirectCall:
         arguments: dict[str, Any] = {"request": request} if self._wants_request else {}
         try:
             if self._query:
-                arguments["query"] = self._query.model_validate(query)
+                arguments["query"] = self._query.validate_python(query)
         except ValidationError as error:
             raise invalid(error) from None
         if self._body:

@@ -32,12 +32,14 @@ UNTOUCHED = Consumption(_NONE, _NONE)
 
 def consumption_of(world: World, user: int, now: float) -> Consumption:
     semantics, ignored = world.semantics, _NONE
-    records = (
+    parts = []
+    for table, who, reading in (
         (world.ratings, "user", semantics.ratings),
         (world.tags, "user", semantics.tags),
         (world.comments, "author", semantics.comments),
-    )
-    parts = [table.values(who, user, "item") for table, who, reading in records if reading.consumes and not table.empty]
+    ):
+        if reading.consumes and not table.empty:
+            parts.append(table.values(who, user, "item"))
     if not world.events.empty:
         events = not_removed(world.events.versions("user", user))
         readings = semantics.meaning, semantics.consumes, semantics.public

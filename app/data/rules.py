@@ -14,6 +14,9 @@ from app.data.world import SPAMMER, UNSUGGESTED, World
 
 _WITHDRAWN, _UNLISTED, _BY_SPAMMER, _AUTHORED, _MEMBERS_ONLY = 1, 2, 4, 8, 16
 """The bits of an item's status."""
+_IS_OFFERED = np.arange(256) & (_WITHDRAWN | _UNLISTED | _BY_SPAMMER) == 0
+_IS_SUGGESTED = np.arange(256) & UNSUGGESTED == 0
+"""By an item's status, and by a user's flags. For a page, a lookup takes a third of the time of the two operations."""
 
 
 def _edge_kinds(*kinds: int) -> Mask:
@@ -21,19 +24,20 @@ def _edge_kinds(*kinds: int) -> Mask:
 
 
 _BLOCKS, _SHUNS, _FRIENDS = _edge_kinds(BLOCK), _edge_kinds(MUTE, BLOCK), _edge_kinds(FRIEND)
+_ANY = np.ones(len(EDGE_KINDS), bool)
 _SUBSCRIBES, _BARS_ITS_SOURCE = _edge_kinds(FRIEND, FOLLOW), _edge_kinds(FRIEND, REQUEST, BLOCK)
 
 
 def offered_items(world: World, now: float, items: Array | None = None) -> Mask:
     """Which of these items, or of all, are present, listed and unexpired, and not hidden, removed or a spammer's."""
     status, _ = _status(world, world.items.rows.n if items is None else items, now)
-    return status & (_WITHDRAWN | _UNLISTED | _BY_SPAMMER) == 0
+    return _IS_OFFERED.take(status)
 
 
 def allowed_items(world: World, user: int, items: Array, now: float) -> Mask:
     """Those offered, less the user's own, those by someone they shun, and those in others' hidden communities."""
     status, found = _status(world, items, now)
-    return _for_reader(world, user, items, status & (_WITHDRAWN | _UNLISTED | _BY_SPAMMER) == 0, found)
+    return _for_reader(world, user, items, _IS_OFFERED.take(status), found)
 
 
 def allowed_posts(world: World, user: int, items: Array, now: float) -> Mask:
@@ -87,12 +91,12 @@ def allowed_communities(world: World, user: int, communities: Array, now: float)
 def suggestible(world: World, people: Array | None = None) -> Mask:
     """Which of these users, or of all, any list of people may hold."""
     people = world.users.rows.n if people is None else people
-    return (world.flags.take(people) & UNSUGGESTED == 0) & ~are_visitors(world, people)
+    return _IS_SUGGESTED.take(world.flags.take(people)) & ~are_visitors(world, people)
 
 
 def allowed_people(world: World, user: int, people: Array, now: float) -> Mask:
     """The suggestible, less `barred_people`."""
-    barred = _linked(world, user, outward=None, inward=_BARS_ITS_SOURCE)
+    barred = _linked(world, user, outward=_ANY, inward=_BARS_ITS_SOURCE)
     return suggestible(world, people) & (people != user) & absent(people, barred)
 
 
@@ -122,17 +126,22 @@ def _for_reader(world: World, user: int, items: Array, allowed: Mask, found: int
     return allowed
 
 
-def _linked(world: World, user: int, outward: Mask | None, inward: Mask) -> Array:
-    """The other ends of the user's edges of these kinds (None for all), with repeats."""
+def _linked(world: World, user: int, outward: Mask, inward: Mask) -> Array:
+    """The other ends of the user's edges of these kinds, with repeats."""
     ends = []
     for column, other, kinds in (("source", "target", outward), ("target", "source", inward)):
         if world.edges.changed(column, user):
             edges = world.edges.versions(column, user)
-            ends.append(vars(not_removed(edges if kinds is None else edges[kinds.take(edges.kind)]))[other])
+            ends.append(vars(not_removed(edges[kinds.take(edges.kind)]))[other])
         else:  # The snapshot alone is read at a third of the cost.
             stored, rows = world.edges.rows, world.edges.index(column).find(user)
-            ends.append(vars(stored)[other].take(rows if kinds is None else rows[kinds.take(stored.kind.take(rows))]))
+            ends.append(_of_kinds(rows, vars(stored)[other], stored.kind, kinds))
     return np.concatenate(ends)
+
+
+@numba.njit("i4[::1](i4[::1], i4[::1], i2[::1], b1[::1])", cache=True)
+def _of_kinds(rows: Array, ends: Array, kinds: Array, wanted: Mask) -> Array:
+    return ends[rows[wanted[kinds[rows]]]]
 
 
 def not_removed(versions: Rows) -> Rows:

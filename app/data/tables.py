@@ -83,14 +83,11 @@ class Table:
         self._log["removed"] = np.empty(0, bool)
         self._log_size = 0
         self._snapshot_size = len(frame.rows)
+        self.empty = not self._snapshot_size
+        """Whether it has had no row at all, in the snapshot or since."""
 
     def __len__(self) -> int:
         return len(self.rows)
-
-    @property
-    def empty(self) -> bool:
-        """Whether it has had no row at all, in the snapshot or since."""
-        return not (self._log_size or self._snapshot_size)
 
     @property
     def recent(self) -> Rows:
@@ -164,7 +161,7 @@ class Table:
             for name, chains in self._chains.items():
                 chains.extend(vars(rows)[name])
             self._overwrite(rows, change)
-            self._log_size = end
+            self._log_size, self.empty = end, self.empty and not end
             self.version += 1
 
     def index(self, column: str) -> Index:

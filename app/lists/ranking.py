@@ -29,7 +29,7 @@ class Ranker:
         barred = [request.excluded, request.cursor.shown, consumed if query.seen == "exclude" else NOTHING.ids]
         if of_items and not (query.seen == "exclude" and world.semantics.ratings.consumes):  # Else `consumed` has them.
             barred.append(disliked_by(world, query.user))
-        self._barred = [numbers for numbers in barred if len(numbers)]
+        self._barred = list(filter(len, barred))
         self._required = consumed if query.seen == "only" else None
         self._ignored = history.ignored
         self._fatigue = fatigue and len(history.ignored) > 0

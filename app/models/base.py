@@ -31,7 +31,7 @@ class Scored(NamedTuple):
     scores: Array
 
     def where(self, which: Array | slice) -> "Scored":
-        return Scored(self.ids[which], self.scores[which])
+        return tuple.__new__(Scored, (self.ids[which], self.scores[which]))  # a third of the constructor's time
 
     def best(self, count: int) -> "Scored":
         """Top k, best first, with float32 scores. Ties go to the lower number."""
@@ -46,7 +46,7 @@ def joined(*parts: Scored) -> Scored:
     return Scored(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class RecQuery:
     """Whom a list is for (a user, a visitor who names some items, or both), and where to look for candidates."""
 

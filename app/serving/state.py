@@ -77,9 +77,10 @@ class State:
 
     def is_hub(self, user: int) -> bool:
         """Whether the user has so many records that their rules are too slow for the event loop."""
-        return user in self._hubs or any(
-            table.count(column, user) > HUB_RECORDS for table, column in self._read_by_rules if table.version
-        )
+        for table, column in self._read_by_rules:
+            if table.version and table.count(column, user) > HUB_RECORDS:
+                return True
+        return user in self._hubs
 
     def apply(self, change: Change, now: float) -> None:
         if change.kind is USERS or change.kind is DECISIONS:

@@ -21,8 +21,9 @@ class Key:
     scopes: list[str]
     created: datetime | None = None
 
-    def allows(self, scope: str) -> bool:
-        return scope in self.scopes or "admin" in self.scopes
+    def allows(self, *scopes: str) -> bool:
+        """Whether it has any of these."""
+        return "admin" in self.scopes or not set(scopes).isdisjoint(self.scopes)
 
 
 def digest_of(secret: bytes) -> bytes:
