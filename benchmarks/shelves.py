@@ -1,4 +1,4 @@
-"""Filtered, boosted and batched lists beside plain_service.py's unfiltered ones, in one run. Needs wrk."""
+"""Filtered, boosted and batched lists, and pages with clicks, beside plain_service.py in one run. Needs wrk."""
 
 import argparse
 import json
@@ -58,7 +58,7 @@ def main() -> None:
     users, rng = parser.parse_args().users, np.random.default_rng(1)
     ratings, ties = generate(users, rng)
     with scratch_folder() as folder, serve() as kith:
-        load = Load.naming(folder, (f"u{n}" for n in range(users)), ())
+        load = Load.naming(folder, (f"u{n}" for n in range(users)), (f"i{n}" for n in range(users // 2)))
         kith.upload("ratings", as_csv(ratings, user="u", item="i"))
         kith.upload("edges", as_csv(ties, source="u", target="u"))
         stock_up(kith, users, rng)
@@ -69,10 +69,14 @@ def main() -> None:
             routes = {"plain service": (plain, ITEMS)}
             routes |= {name: (kith, f"{ITEMS}?{urlencode(query)}") for name, query in SHELVES.items()}
             rounds = [[load.rate(*route).per_second for route in routes.values()] for _ in range(ROUNDS)]
-        rates = dict(zip(routes, np.median(rounds, axis=0), strict=True))
-        rates["a batch of all users, half pass"] = users / timed(batch_all, kith, users)
+            rates = dict(zip(routes, np.median(rounds, axis=0), strict=True))
+            rates["a batch of all users, half pass"] = users / timed(batch_all, kith, users)
+            theirs, own = np.median([[load.pages(plain), load.pages(kith)] for _ in range(ROUNDS)], axis=0)[:, 0]
     rows = [[name, f"{rate:,.0f}", f"{rate / rates['plain service']:.1f}"] for name, rate in rates.items()]
     print_table(["list", "a second", "times the plain service"], rows)
+    print(
+        f"Pages of a click, a list and its impressions: {own:,.0f} a second, {own / theirs:.2f} times the plain service"
+    )
 
 
 if __name__ == "__main__":
