@@ -8,6 +8,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
+from functools import partial
 
 import httpx
 import psutil
@@ -51,6 +52,12 @@ class Traffic:
                 action()
 
 
+def resumes(server):
+    if server.process.poll() is not None:
+        pytest.fail(f"The server ended with {server.process.returncode}: {server.log.read_text()[-2000:]}")
+    return server.write("users", {"id": "still-here"})
+
+
 @pytest.mark.parametrize(
     ("kills", "seed"), [(3, 0), *(pytest.param(100, seed, marks=pytest.mark.long) for seed in range(10))]
 )
@@ -69,7 +76,7 @@ def test_no_acknowledged_write_is_lost_to_kills(folder, kills, seed):
                     server = traffic.server = running.enter_context(serve(data_dir=folder))
                 else:
                     child(server, victim).kill()
-                assert eventually(lambda server=server: server.write("users", {"id": "still-here"}))
+                assert eventually(partial(resumes, server))
                 assert len(server.ids(ITEMS, user=ANA)) == 10
         finally:
             traffic.stopping.set()
