@@ -1,6 +1,7 @@
 """What Kith's processes do when they start."""
 
 import ctypes
+import gc
 import math
 import os
 import sys
@@ -32,6 +33,13 @@ def work_in_background(parent: int | None = None) -> None:
     """Leave the processor to the API whenever that wants it."""
     os.nice(BACKGROUND_NICENESS)
     end_with_parent(parent)
+
+
+def release_memory() -> None:
+    """Give freed memory back to the system. glibc keeps what each thread has freed, gigabytes after many refreshes."""
+    gc.collect()
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def use_one_blas_thread() -> None:

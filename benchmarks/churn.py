@@ -14,7 +14,7 @@ from benchmarks.harness import print_table, timed
 from benchmarks.service import Server, scratch_folder, serve
 
 WEEK_SECONDS = 7 * 86_400
-WEEKS, KEPT_WEEKS = 52, 4
+KEPT_WEEKS = 4
 USERS, POSTS_A_WEEK, EVENTS_A_WEEK, LEAVERS_A_WEEK = 2_000, 4_000, 10_000, 20
 
 
@@ -45,15 +45,17 @@ def megabytes(folder: Path) -> float:
 
 
 def main() -> None:
-    argparse.ArgumentParser(description=__doc__).parse_args()
-    rng, first_week, rows = np.random.default_rng(0), time.time() - WEEKS * WEEK_SECONDS, []
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--weeks", type=int, default=52)
+    weeks = parser.parse_args().weeks
+    rng, first_week, rows = np.random.default_rng(0), time.time() - weeks * WEEK_SECONDS, []
     with scratch_folder() as folder, serve(data_dir=folder) as kith:
         api = psutil.Process(kith.process.pid)
         worker = next(child for child in api.children() if "worker" in child.cmdline())
-        for week in range(WEEKS):
+        for week in range(weeks):
             live_a_week(kith, week, first_week + week * WEEK_SECONDS, rng)
             kith.refresh()
-            seconds = timed(lambda: kith.refresh(full=True)) if week % 13 == 12 else 0
+            seconds = timed(lambda: kith.refresh(full=True)) if (week + 1) % (weeks // 4) == 0 else 0
             if seconds:
                 memory = (process.memory_info().rss / 1e6 for process in (api, worker))
                 disk = (megabytes(folder / part) for part in ("generations", "postgres/data/base"))

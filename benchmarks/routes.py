@@ -7,7 +7,6 @@ from typing import Any
 
 import polars as pl
 
-from app.data.kinds import KINDS
 from app.models.communities import registry as communities
 from app.models.items import registry as items
 from app.models.registry import TASKS
@@ -21,7 +20,8 @@ class Picker:
     """Draws stored values at random, so that no cache of a few answers helps."""
 
     def __init__(self, folder: Path) -> None:
-        self.tables = {kind: pl.read_ndjson(folder / f"{kind}.jsonl", n_rows=200_000) for kind in KINDS}
+        files = (path for path in folder.glob("*.jsonl") if path.stat().st_size)
+        self.tables = {path.stem: pl.read_ndjson(path, n_rows=200_000, infer_schema_length=None) for path in files}
         self._rng = random.Random(1)
 
     def __call__(self, kind: str, field: str = "id") -> Any:
@@ -53,6 +53,11 @@ def routes(server: Server, pick: Picker) -> Iterator[tuple[str, Request]]:
     yield get("recommendations/items", user, diversity=0.5)
     yield get("recommendations/items", user, category=pick("items", "categories")[0:1].to_list() or ["none"])
     yield "recommendations/items liked", get("recommendations/items", {"liked": ("ratings", "item")})[1]
+    yield get("recommendations/items", user, filter="price < 20 and stock > 0")
+    yield from (get("recommendations/items", user, **more) for more in ({"seen": "only"}, {"explore": 0.2}))
+    yield post("recommendations/batch", lambda: {"users": [pick("users") for _ in range(100)]})
+    yield from (get("feed", user, **more) for more in ({}, {"explain": True}))
+    yield get("similar/items", {"id": ("ratings", "item")}, model="together")
     yield post("recommendations/rank", lambda: {"user": pick("users"), "items": [pick("items") for _ in range(50)]})
     comparers = {"items": items.COMPARERS, "users": items.USER_COMPARERS | communities.USER_COMPARERS}
     for kind, models in (comparers | {"communities": communities.COMPARERS}).items():
@@ -66,13 +71,16 @@ def routes(server: Server, pick: Picker) -> Iterator[tuple[str, Request]]:
         yield get("experts", {}, topic=pick("questions", "topics")[0], model=model)
         yield post("experts/match", question, model=model)
     yield get("experts/communities", {})
+    yield get("experts/answers", {"question": ("answers", "question")})
     for model in TASKS["spam"]:
         yield get("spam/verdicts", {}, model=model)
         yield f"spam/verdicts/USER model={model}", lambda m=model: server.get(f"spam/verdicts/{pick('users')}", model=m)
     yield post("spam/check", lambda: {"author": pick("users"), "text": pick("comments", "text")})
     yield from (get(path, {}) for path in ("spam/mixture", "audit", "network/summary", "network/evolution"))
     yield from (get("audit/search", {}, **more) for more in ({}, {"text": "nothing"}))
-    yield get("webhooks", {})
+    yield from (get(path, {}) for path in ("webhooks", "spam/posts", "spam/waves", "stats", "network/bridges"))
+    yield get("network/clusters", {}, model="spectral", count=8)
+    yield get("opinions/related", {}, keyword=pick("comments", "text").split()[-1])
     yield from (get("network/centrality", {}, measure=measure) for measure in CENTRALITIES)
     yield get("network/clusters", {})
     yield get("network/path", {"source": ("users",), "target": ("users",)})

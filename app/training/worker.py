@@ -11,6 +11,7 @@ from app.data.kinds import EVENT_KINDS
 from app.errors import KithError, Unavailable
 from app.generations.artifacts import ArtifactCache
 from app.generations.manifest import needed, published
+from app.processes import release_memory
 from app.settings import Settings
 from app.store import audit, jobs, log, reclaiming, replies
 from app.store.database import Connection, Database, translated_errors
@@ -110,6 +111,7 @@ class Worker:
             cause = str(error) if isinstance(error, KithError) else f"{type(error).__name__}: {error}"
             state, outcome = jobs.FAILED, {"cause": cause}
             logger.error(f"{name}_failed", cause=cause, exc_info=not expected)
+        release_memory()
         if db.invalidated:
             raise Unavailable("The worker lost its connection, and with it its lock.")
         with db.begin():
