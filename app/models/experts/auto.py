@@ -4,6 +4,7 @@ For a new question, those who have written on its subject come first. A blend es
 It learns from the latest questions, each seen only through the answers that were written before it.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -65,18 +66,19 @@ class AutoExperts(TopicRankings):
         topics, fresh_topics = vectors.between(0, 1), vectors.between(1, len(vectors))
         closest = self._closest_answers(world, question, topics, fresh, fresh_topics)
         queries = _queries(np.array([question.author]), topics, [question.text], self.vocabulary)
-        batch = self.signals.batch(queries, fresh, fresh_topics)
-        scores = closest.similarity * self._chances(batch, closest.author)
+        chances = self._chances(self.signals.batch(queries, fresh, fresh_topics))
+        scores = closest.similarity * chances(closest.author)
         questions = dict(zip(closest.author.tolist(), closest.question.tolist(), strict=True))
         match = self._with_others(world, Scored(closest.author, scores / scores.sum()), questions)
-        return match._replace(others=Scored(match.others.ids, self._chances(batch, match.others.ids)))
+        return match._replace(others=Scored(match.others.ids, chances(match.others.ids)))
 
-    def _chances(self, batch: CandidateBatch, users: Array) -> Array:
-        """Each user's chance of answering the batch's one question. A non-candidate gets the lowest candidate's."""
+    def _chances(self, batch: CandidateBatch) -> Callable[[Array], Array]:
+        """Gives users' chances of answering the batch's one question. A non-candidate gets the lowest candidate's."""
         if not batch.ids.size:
-            return np.ones(len(users))
+            return lambda users: np.ones(len(users))
         chances = softmax(self.blend.score(batch)[0])
-        return fitted(np.bincount(batch.ids[0], chances), users).clip(chances.min())
+        by_user = np.bincount(batch.ids[0], chances)
+        return lambda users: fitted(by_user, users).clip(chances.min())
 
     def _closest_answers(
         self, world: World, question: Question, topics: Sparse, fresh: Rows, fresh_topics: Sparse
