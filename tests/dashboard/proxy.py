@@ -39,8 +39,11 @@ def tls_proxy(upstream, folder):
                         return
                     (kith if source is browser else browser).sendall(data)
 
-    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay) as server:
-        server.daemon_threads = True
+    class Server(socketserver.ThreadingTCPServer):
+        daemon_threads = True
+        request_queue_size = 128  # A browser opens more connections at once than the default of 5.
+
+    with Server(("127.0.0.1", 0), Relay) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield f"https://127.0.0.1:{server.server_address[1]}"

@@ -39,6 +39,13 @@ def address(society):
 
 
 @pytest.fixture(scope="module")
+def tls_address(address, tmp_path_factory):
+    """It outlasts each test's pages, which may still be loading when the test ends."""
+    with tls_proxy(address, tmp_path_factory.mktemp("tls")) as origin:
+        yield origin
+
+
+@pytest.fixture(scope="module")
 def browser(address):
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE) as browser:
         yield browser
@@ -226,20 +233,19 @@ def test_a_double_click_makes_one_decision(log_in, moderators, society, apart_ms
     assert decisions(society, first, second) == [(first, "spam", "mia", "")]
 
 
-def test_behind_a_tls_proxy_a_decision_and_its_note_outlive_the_session(log_in, moderators, society, address, tmp_path):
+def test_behind_a_tls_proxy_a_decision_and_its_note_outlive_the_session(log_in, moderators, society, tls_address):
     (user,) = pending(society, 1)
-    with tls_proxy(address, tmp_path) as origin:
-        page = log_in(moderators[0], origin)
-        assert [cookie["secure"] for cookie in page.context.cookies()] == [True]
-        page.context.clear_cookies()
+    page = log_in(moderators[0], tls_address)
+    assert [cookie["secure"] for cookie in page.context.cookies()] == [True]
+    page.context.clear_cookies()
 
-        press(page, "nTook me ten minutes\ns")
-        expect(page.get_by_role("alert")).to_contain_text("not saved yet")
-        enter_key(page, moderators[0])
-        page.get_by_role("button", name="Send it again").click()
+    press(page, "nTook me ten minutes\ns")
+    expect(page.get_by_role("alert")).to_contain_text("not saved yet")
+    enter_key(page, moderators[0])
+    page.get_by_role("button", name="Send it again").click()
 
-        expect(page.get_by_role("status")).to_contain_text("is decided: spam")
-        assert page.url.startswith(origin)
+    expect(page.get_by_role("status")).to_contain_text("is decided: spam")
+    assert page.url.startswith(tls_address)
     assert decisions(society, user) == [(user, "spam", "mia", "Took me ten minutes")]
 
 
@@ -350,7 +356,7 @@ def test_a_scenario_is_edited_with_a_live_preview(page, society):
 def test_the_winner_of_an_experiment_becomes_the_default_in_one_click(page, society):
     run_experiment(society, "trial")
     page.get_by_role("link", name="Results").click()
-    page.get_by_label("Scenario").select_option("trial")
+    settled(page).get_by_label("Scenario").select_option("trial")
     expect(page.get_by_role("status")).to_contain_text("You can decide: short")
     expect(page.locator(".plot polyline")).to_have_count(2)
 

@@ -64,6 +64,12 @@ def released():
         yield folder, held
 
 
+def restore_into(kith, file):
+    """The service learns of a restore as of any other process's write: a moment later."""
+    backup.restore(kith.runtime.database, file, lambda table: None)
+    kith.http.portal.call(kith.runtime.catch_up)
+
+
 def assert_whole(service, held):
     for path, records in held.items():
         found = service.everything(path, **({} if path == "keys" else {"n": 1000}))[: len(records)]
@@ -83,7 +89,7 @@ def test_its_data_folder_opens_whole_and_no_spammer_returns_before_the_first_ref
 def test_its_backup_restores_whole_with_no_tombstone_that_a_plain_digest_finds(released, kith):
     folder, held = released
     with (folder / "backup.zip").open("rb") as file:
-        backup.restore(kith.runtime.database, file, lambda table: None)
+        restore_into(kith, file)
 
     assert_whole(kith, held)
     kith.refresh()
@@ -111,7 +117,7 @@ def old_backup(new_database, style, days):
 def test_a_backup_with_its_servers_date_style_keeps_its_dates(new_database, kith, style):
     days = ["2024-03-01", "2024-03-25"]
 
-    backup.restore(kith.runtime.database, old_backup(new_database, style, days), lambda table: None)
+    restore_into(kith, old_backup(new_database, style, days))
 
     assert [item["at"][:10] for item in kith.everything("items")] == days
 
