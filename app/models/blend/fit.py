@@ -21,6 +21,7 @@ from app.models.blend.examples import RULED_OUT, ExamplePool, Validation
 from app.models.blend.metrics import TOP, measure
 from app.models.blend.model import Blend
 from app.models.blend.network import TrainingBatch, fit_linear, fit_network
+from app.models.blend.selection import FeatureGroups, drop_useless, held_out_scores
 from app.models.blend.sparse import Sparse
 
 FOLDS = 4
@@ -69,28 +70,32 @@ def fixed_blend(prior: Mapping[str, float], signals: tuple[str, ...], statistics
     return Blend.fixed(features, np.arange(len(features)) < len(signals), weights)
 
 
-def fit_pool(pool: ExamplePool, training: Training, *, task: str, size: int = 0, units: int = UNITS) -> Blend:
+def fit_pool(
+    pool: ExamplePool, training: Training, *, task: str, size: int = 0, units: int = UNITS, optional: FeatureGroups = ()
+) -> Blend:
     """The blend that ranks the examples best; a single signal, if that clearly does better.
 
     The pool's prior is the whole blend when there is too little to learn from, what a fit is shrunk towards, and the
     weight of a feature that no example had. A signal named `popular` is measured beside the blend. `size` is the
-    catalogue's, for coverage.
+    catalogue's, for coverage. The blend lacks those of the `optional` groups of features that add nothing.
     """
     if (held := pool.validation()) is None:
         return pool.prior
     blend, scores = pool.prior, pool.prior.apply(held.inputs)
     if pool.useful >= LINEAR_FROM:
-        blend, scores = _follow_winner(held, pool.prior, *_learn(pool, held, training, units))
+        blend, scores = _follow_winner(held, pool.prior, *_learn(pool, held, training, units, optional))
     ranked = {"auto": scores}
     if "popular" in blend.features:
-        ranked["popular"] = held.inputs[:, blend.features.index("popular")]
+        ranked["popular"] = held.inputs[:, pool.prior.features.index("popular")]
     size = max(size, int(held.ids.max()) + 1)
     lists = {name: best(held.ids, values, TOP)[0] for name, values in ranked.items()}
     figures = [score for name in lists for score in measure(task, name, lists[name], held.answers, held.cold, size)]
     return replace(blend, scores=tuple(figures))
 
 
-def _learn(pool: ExamplePool, held: Validation, training: Training, units: int) -> tuple[Blend, Array]:
+def _learn(
+    pool: ExamplePool, held: Validation, training: Training, units: int, optional: FeatureGroups
+) -> tuple[Blend, Array]:
     """The average of the folds' rankers, and each validation query's scores from the one that did not see it."""
     (examples, queries), fixed = pool.training(), pool.prior
     rng = np.random.default_rng(training.seed)
@@ -116,11 +121,11 @@ def _learn(pool: ExamplePool, held: Validation, training: Training, units: int) 
         replace(base, linear=linear @ standardise + fixed.linear * ~varies, hidden=hidden @ standardise, output=output)
         for linear, hidden, output in training.workers.map(_fit_ranker, shared, range(FOLDS))
     ]
-    scores = np.empty(held.ids.shape, np.float32)
-    for fold, ranker in enumerate(rankers):
-        unseen = fold_of[held.queries] == fold
-        scores[unseen] = ranker.apply(held.inputs[unseen])
-    return _average(rankers), scores
+    folds, inputs = fold_of[held.queries], held.inputs
+    if optional:
+        rankers = drop_useless(rankers, folds, held, optional)
+        inputs = inputs[:, fixed.inputs_of(rankers[0].features)]
+    return _average(rankers), held_out_scores(rankers, folds, inputs)
 
 
 def _fit_ranker(

@@ -1,5 +1,6 @@
 """The blend: a learned ranker that turns candidates' features into scores."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numba
@@ -43,6 +44,11 @@ class Blend:
         linear = np.concatenate([weights, np.zeros(np.count_nonzero(relative) + 1)], dtype=np.float32)
         bounds = np.array([[-1e9], [1e9]], np.float32).repeat(len(features), axis=1)
         return cls(features, relative, bounds, linear, np.empty((0, len(linear)), np.float32), linear[:0], "fixed")
+
+    def inputs_of(self, features: Sequence[str]) -> Mask:
+        """(inputs,): those that these features give, and the 1."""
+        given = np.isin(self.features, features)
+        return np.concatenate([given, given[self.relative], [True]])
 
     def score(self, batch: CandidateBatch) -> NDArray[np.float32]:
         """(queries, candidates), on the scale of log odds. Finite, though meaningless where `ids` is padding."""

@@ -1,7 +1,8 @@
 """Fitting `auto`: the signals on all the feedback, and the blends on signals that were fitted without a hold-out."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -24,7 +25,7 @@ from app.models.items.auto.model import Auto
 from app.models.items.auto.profiles import Profiles
 from app.models.items.auto.queries import Queries
 from app.models.items.auto.ranker import RetrievalWeights, Retriever, prior_blend
-from app.models.items.auto.signal import FittedSignals, TrainingData
+from app.models.items.auto.signal import FittedSignals, Signal, TrainingData
 from app.models.items.auto.signals import NEWCOMER_SIGNALS, SIGNALS
 from app.models.items.auto.similar_users import SimilarUsers
 from app.models.items.feedback import PUBLIC, TAG, isolated_items, merge
@@ -33,6 +34,17 @@ from app.models.items.similar import SimilarItems
 BATCH = 128  # queries
 TUNING_QUERIES = 1500  # They measure the recall of candidates to about 0.01.
 SLIGHT = 0.01  # of the pairs. What is rarer, such as repeats among ratings, is not learned, and the prior stands.
+
+
+@dataclass
+class Findings:
+    """What the hold-outs leave for the final fit, beside the blends' examples."""
+
+    weights: RetrievalWeights = field(default_factory=dict)
+    dispensable: list[type[Signal]] = field(default_factory=list)
+    """The signals whose candidates may be left out."""
+    reusable: FittedSignals = field(default_factory=dict)
+    """The signals that need no other fit."""
 
 
 def fit_auto(world: World, training: Training) -> Auto:
@@ -60,20 +72,24 @@ class Learner:
 
     def fit(self) -> Auto:
         pools = self.pools()
-        weights, slow_signals = self.collect(*pools)
+        findings = self.collect(*pools)
         size, task, units = len(self.content.items), self.catalogue.task, self.config.units
-        blend, newcomer_blend = (fit_pool(pool, self.training, task=task, size=size, units=units) for pool in pools)
+        learn = partial(fit_pool, training=self.training, task=task, size=size, units=units)
+        optional = [[feature.name for feature in kind.features] for kind in findings.dispensable]
+        blend, newcomer_blend = learn(pools[0], optional=optional), learn(pools[1])
+        used = tuple(kind for kind in SIGNALS if kind.features[0].name in blend.features)
         recall = pools[0].recall
         del pools
-        data = replace(self.training_data(), fitted=slow_signals)
+        data = replace(self.training_data(), fitted=findings.reusable)
         rows = data.profiles.histories.rows
         likes = Sparse.build(data.profiles.histories.starts, rows.item, rows.strength)
         users = np.bincount(rows.item[rows.seen], minlength=size)
         few_are_isolated = users[data.isolated].sum() < SLIGHT * users.sum()
         return Auto(
             catalogue=self.catalogue,
-            retriever=Retriever.fit(SIGNALS, data, weights),
+            retriever=Retriever.fit(used, data, findings.weights),
             blend=blend,
+            prior_retriever=Retriever.fit(SIGNALS, data, findings.weights),
             familiar=(users > 0) & ~(data.isolated & few_are_isolated),
             newcomer_retriever=Retriever.fit(NEWCOMER_SIGNALS, data, {}),
             newcomer_blend=newcomer_blend,
@@ -91,21 +107,23 @@ class Learner:
         seed = self.training.seed
         return ExamplePool(prior_blend(SIGNALS), seed), ExamplePool(prior_blend(NEWCOMER_SIGNALS, True), seed)
 
-    def collect(self, pool: ExamplePool, newcomer_pool: ExamplePool) -> tuple[RetrievalWeights, FittedSignals]:
-        """Fill the pools with examples. Return the tuned retrieval weights, and the signals that need no other fit."""
-        weights: RetrievalWeights = {}
-        reusable: FittedSignals = {}
+    def collect(self, pool: ExamplePool, newcomer_pool: ExamplePool) -> Findings:
+        """Fill the pools with examples."""
+        findings = Findings()
         for regular, newcomers in self._hold_outs():
             data = self.training_data([fold for fold in (regular, newcomers) if fold])
             if regular:
-                if not weights and len(regular.queries) and data.size > self.config.candidates:
-                    weights = Retriever.fit(SIGNALS, data, {}).tune(*next(self._batches(regular, True, TUNING_QUERIES)))
-                self._add(pool, regular, Retriever.fit(SIGNALS, data, weights), has_history=True)
+                if not findings.weights and len(regular.queries) and data.size > self.config.candidates:
+                    sample = next(self._batches(regular, True, TUNING_QUERIES))
+                    findings.weights = Retriever.fit(SIGNALS, data, {}).tune(*sample)
+                    if self.config.prune:
+                        findings.dispensable = Retriever.fit(SIGNALS, data, findings.weights).dispensable(*sample)
+                self._add(pool, regular, Retriever.fit(SIGNALS, data, findings.weights), has_history=True)
             if newcomers:
                 self._add(newcomer_pool, newcomers, Retriever.fit(NEWCOMER_SIGNALS, data, {}), has_history=False)
             if not self.config.refit:
-                reusable = {kind: signal for kind, signal in data.fitted.items() if kind.slow}
-        return weights, reusable
+                findings.reusable = {kind: signal for kind, signal in data.fitted.items() if kind.slow}
+        return findings
 
     def _cold_start(self, rows: Rows, users: Array) -> ColdStart:
         """An item that an import first named is dated then. It is not new if it has older or undated feedback."""

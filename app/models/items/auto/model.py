@@ -1,6 +1,7 @@
 """The fitted `auto` model. A list is retrieved and ranked, then gains new items, then follows the live counts."""
 
 from dataclasses import dataclass
+from enum import Enum
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,11 +28,21 @@ PRIOR, NEWCOMER_PRIOR = prior_blend(SIGNALS), prior_blend(NEWCOMER_SIGNALS, newc
 _ACTIVE_FRIENDS = NEWCOMER_PRIOR.features.index("active_friends")
 
 
+class Stage(Enum):
+    """What a user's history holds, which decides how their list is ranked."""
+
+    NEWCOMER = "nothing that they chose"
+    UNFAMILIAR = "only items that the fit did not learn from"
+    FAMILIAR = "some item that it did"
+
+
 @dataclass(frozen=True, eq=False)
 class Auto(BlendedRecommender):
     catalogue: Catalogue
     retriever: Retriever
     blend: Blend
+    prior_retriever: Retriever
+    """With the signals that `blend` may have dropped, for users who have no familiar item."""
     familiar: Mask
     """(items,): those with feedback at the fit, less the isolated ones where `blend` met too few such to learn from."""
     newcomer_retriever: Retriever
@@ -52,13 +63,13 @@ class Auto(BlendedRecommender):
         self, world: World, users: NDArray[np.int32], query: RecQuery, among: Array | None
     ) -> tuple[Array, Array]:
         queries = self._queries(world, users, query.liked)
+        stages = self._stages(queries.profiles)
         if among is not None:
-            return among[None], self._score_among(queries, among)
-        has_history = queries.profiles.has_history
-        if has_history.all() or not has_history.any():
-            return self._score(queries, query)
-        groups = np.flatnonzero(has_history), np.flatnonzero(~has_history)
-        parts = [self._score(self._queries(world, users[rows]), query) for rows in groups]
+            return among[None], self._score_among(queries, stages[0], among)
+        if len(present := set(stages)) == 1:
+            return self._score(queries, stages[0], query)
+        groups = [[row for row, own in enumerate(stages) if own is stage] for stage in present]
+        parts = [self._score(self._queries(world, users[rows]), stages[rows[0]], query) for rows in groups]
         shape = len(users), max(found.shape[1] for found, _ in parts)
         ids, scores = np.full(shape, NOBODY, np.int32), np.zeros(shape, np.float32)
         for rows, (found, values) in zip(groups, parts, strict=True):
@@ -86,10 +97,18 @@ class Auto(BlendedRecommender):
         histories = self.catalogue.histories(world, users, liked)
         return Queries.of(world, users, Profiles.of(histories, self.catalogue.weights))
 
-    def _score(self, queries: Queries, query: RecQuery) -> tuple[Array, Array]:
-        """Padded candidates and their log odds, for users who all have a history, or who all have none."""
+    def _stages(self, profiles: Profiles) -> list[Stage]:
+        is_known, has_history = fitted(self.familiar, profiles.plain.ids, False), profiles.has_history
+        is_familiar = has_history if is_known.all() else profiles.plain.where(is_known).sums > 0
+        return [
+            Stage.FAMILIAR if familiar else Stage.UNFAMILIAR if history else Stage.NEWCOMER
+            for familiar, history in zip(is_familiar.tolist(), has_history.tolist(), strict=True)
+        ]
+
+    def _score(self, queries: Queries, stage: Stage, query: RecQuery) -> tuple[Array, Array]:
+        """Padded candidates and their log odds, for users who are all at one stage."""
         own = queries.returnable(consumed_too=query.seen != "exclude")
-        ids, scores, _ = self._rank(queries, None if query.seen == "only" else query.eligible, own)
+        ids, scores, _ = self._rank(queries, stage, None if query.seen == "only" else query.eligible, own)
         if query.eligible is not None:
             ids = np.where(query.admits(ids), ids, np.int32(NOBODY))
         if own is not None:
@@ -103,32 +122,32 @@ class Auto(BlendedRecommender):
             merged = self.cold_start.merge(queries.world, ids, scores, profiles, queries.seen, query.eligible)
         return merged if own is None else (np.hstack([merged[0], own_ids]), np.hstack([merged[1], scores]))
 
-    def _score_among(self, queries: Queries, among: NDArray[np.int32]) -> Array:
-        ids, scores, reference = self._rank(queries, None, Sparse.row(among))
+    def _score_among(self, queries: Queries, stage: Stage, among: NDArray[np.int32]) -> Array:
+        ids, scores, reference = self._rank(queries, stage, None, Sparse.row(among))
         asked = Sparse.from_padded(ids, scores).at(among[None])
         ids, scores = np.hstack([ids[:, :reference], among[None]]), np.hstack([scores[:, :reference], asked])
         profile = self._content_profiles(queries)
         return self.cold_start.rescore(queries.world, ids, scores, profile, len(among))
 
-    def _rank(self, queries: Queries, eligible: Mask | None, extra: Sparse | None) -> tuple[Array, Array, int]:
+    def _rank(
+        self, queries: Queries, stage: Stage, eligible: Mask | None, extra: Sparse | None
+    ) -> tuple[Array, Array, int]:
         """Padded candidates, their log odds, and how many of them are the reference.
 
         The prior stands in for users whom no hold-out shows: those with no familiar item, and those with neither a
         history nor an active friend.
         """
-        if queries.profiles.has_history.any():
-            candidates, blend, prior = self.retriever.retrieve(queries, eligible, extra), self.blend, PRIOR
-            plain = queries.profiles.plain
-            is_known = fitted(self.familiar, plain.ids, False)
-            learned = is_known[:1] if is_known.all() else plain.where(is_known).sums > 0
+        if stage is Stage.FAMILIAR:
+            candidates = self.retriever.retrieve(queries, eligible, extra)
+            scores = log_odds(self.blend, candidates)
+        elif stage is Stage.UNFAMILIAR:
+            candidates = self.prior_retriever.retrieve(queries, eligible, extra)
+            scores = log_odds(PRIOR, candidates)
         else:
             candidates = self.newcomer_retriever.retrieve(queries, eligible, extra)
-            blend, prior = self.newcomer_blend, NEWCOMER_PRIOR
-            learned = candidates.table[_ACTIVE_FRIENDS].any(axis=1)
-        if learned.all() or not learned.any():
-            scores = log_odds(blend if learned.all() else prior, candidates)
-        else:
-            scores = np.where(learned[:, None], log_odds(blend, candidates), log_odds(prior, candidates))
+            scores, learned = log_odds(NEWCOMER_PRIOR, candidates), candidates.table[_ACTIVE_FRIENDS].any(axis=1)
+            if learned.any():
+                scores[learned] = log_odds(self.newcomer_blend, candidates)[learned]
         return candidates.ids, scores, candidates.reference
 
     def _content_profiles(self, queries: Queries) -> Sparse:

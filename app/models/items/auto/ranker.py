@@ -21,6 +21,7 @@ POOL = 2000  # the most popular items that pass a filter, which are searched bes
 POOL_WEIGHT = 0.3  # of popularity in that search, beside 1 for a signal's search and 2 for the signals' own candidates
 MANY_WITHHELD = 0.1  # of the items. With fewer, the rules drop the odd candidate, and lifting a ban needs no refresh.
 TUNING_ROUNDS, TUNING_STEP = 2, 2.5  # so a weight can move by a factor of about 6
+KEPT_RECALL = 0.99  # The answers that are lost stood last among the candidates, and would seldom have been shown.
 _POOL_SCORES = 1 / (RANK_OFFSET + np.arange(POOL))
 RetrievalWeights = dict[type[Signal], float]
 
@@ -65,20 +66,26 @@ class Retriever:
     def tune(self, queries: Queries, answers: Sparse) -> RetrievalWeights:
         """The weights under which the most unseen answers are candidates, by coordinate ascent."""
         found, weights = [signal.candidates(queries) for signal in self.signals], np.array(self.weights)
-
-        def recalls(tried: Array) -> Array:
-            ids = _fuse(found, tried.tolist(), queries).top_ids(self.count)
-            return answers.at(ids).sum(axis=1) / np.sqrt(np.maximum(answers.lengths, 1))
-
-        best = recalls(weights)
+        best = self._recalls(found, weights, queries, answers)
         for signal in np.tile(np.flatnonzero([len(own) for own in found]), TUNING_ROUNDS):
             for factor in (TUNING_STEP, 1 / TUNING_STEP):
                 tried = weights * np.where(np.arange(len(weights)) == signal, factor, 1)
-                gains = recalls(tried) - best
+                gains = self._recalls(found, tried, queries, answers) - best
                 if gains.sum() > np.linalg.norm(gains):  # by more than a standard error
                     weights, best = tried, best + gains
                     break
         return dict(zip(map(type, self.signals), weights.tolist(), strict=True))
+
+    def dispensable(self, queries: Queries, answers: Sparse) -> list[type[Signal]]:
+        """The signals that are not essential, and without which, all together, about as many answers are candidates."""
+        found, weights = [signal.candidates(queries) for signal in self.signals], np.array(self.weights)
+        enough, kinds = KEPT_RECALL * self._recalls(found, weights, queries, answers).sum(), []
+        for number, signal in reversed(list(enumerate(self.signals))):
+            tried = [[] if other == number else own for other, own in enumerate(found)]
+            if not signal.essential and self._recalls(tried, weights, queries, answers).sum() >= enough:
+                found = tried
+                kinds.append(type(signal))
+        return kinds
 
     def retrieve(self, queries: Queries, eligible: Mask | None = None, extra: Sparse | None = None) -> Candidates:
         """The best unseen items, then the best of those that are `eligible`, then the (queries, items) in `extra`."""
@@ -94,6 +101,11 @@ class Retriever:
         for signal, first, own in zip(self.signals, self.first_features, found, strict=True):
             signal.score(queries, own, ids, table[first : first + len(signal.features)])
         return Candidates(ids, table, reference)
+
+    def _recalls(self, found: list[list[Sparse]], weights: Array, queries: Queries, answers: Sparse) -> Array:
+        """(queries,): how many answers are candidates. A query with many answers counts more, a little."""
+        ids = _fuse(found, weights.tolist(), queries).top_ids(self.count)
+        return answers.at(ids).sum(axis=1) / np.sqrt(np.maximum(answers.lengths, 1))
 
     def _search(self, queries: Queries, fused: Sparse, eligible: Mask) -> Sparse:
         pool = _first_eligible(self.by_popularity, eligible, POOL)

@@ -37,6 +37,8 @@ class Signal(Protocol):
     """The say of each of its lists of candidates, beside the other signals', before a hold-out tunes it."""
     slow: ClassVar[bool] = False
     """Whether the fit takes long, and barely changes with 1% more feedback."""
+    essential: ClassVar[bool] = False
+    """Whether it stays though a hold-out shows no use for it: users expect lists to answer to it."""
 
     @classmethod
     def fit(cls, data: "TrainingData") -> Self | None:

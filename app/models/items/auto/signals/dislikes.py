@@ -21,6 +21,7 @@ WEIGHTINGS = np.array([Weighting.POORLY_RATED, Weighting.REFUSED])
 class Dislikes(Signal):
     walks: Walks
 
+    essential: ClassVar = True
     features: ClassVar = (Feature("near_poorly_rated", -1.5, -4.0), Feature("near_refused", -4.0, -4.0))
 
     @classmethod

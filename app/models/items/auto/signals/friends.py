@@ -23,6 +23,7 @@ class Friends(Signal):
     by_ties: Array  # (users,): 1 over the root of the number of their ties; 0 likewise
 
     retrieval_weight: ClassVar = 0.5
+    essential: ClassVar = True
     features: ClassVar = (
         Feature("friends", 0.7, 4.0),
         Feature("selective_friends", 0.0, 2.0),

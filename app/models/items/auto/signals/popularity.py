@@ -21,6 +21,7 @@ class Popularity(Signal):
     most_liked: Sparse
 
     retrieval_weight: ClassVar = 0.5
+    essential: ClassVar = True
     features: ClassVar = (
         Feature("popular", 0.5, 2.0),
         Feature("users", relative=False),

@@ -23,6 +23,7 @@ OWN = 10  # features
 class Repeats(Signal):
     return_rates: Array  # (items + 1,): the log of the share of an item's users who came back, over the overall share
 
+    essential: ClassVar = True
     features: ClassVar = (  # The first OWN are 0 for an item that the user has not had.
         Feature("had", relative=False),
         Feature("times_had", 2.0, relative=False),
