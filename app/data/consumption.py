@@ -63,6 +63,12 @@ def _read_events(
     items: Array, kinds: Array, times: Array, meaning: Array, consumes: Array, public: Array, since: float
 ) -> tuple[Array, Array]:
     """One user's consumed and ignored items, from events in any order, of which some may be given twice."""
+    plain = True
+    for k, kind in enumerate(kinds):
+        plain &= meaning[kind] != UNDO and not (meaning[kind] == IMPRESSION and times[k] >= since)
+    if plain:  # Making the dictionaries would take longer than all the rest.
+        return items[consumes[kinds]], items[:0]
+
     undone = Dict.empty(numba.int32, numba.float64)  # the time of each item's latest undo
     engaged = Dict.empty(numba.int32, numba.float64)  # and of the latest interest in each item that was shown
     impressions: set[tuple[int, int, float]] = set()

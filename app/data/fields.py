@@ -69,6 +69,9 @@ class Kind:
     def __getitem__(self, name: str) -> Field:
         return self._by_name[name]
 
+    def get(self, name: str) -> Field | None:
+        return self._by_name.get(name)
+
     @cached_property
     def _by_name(self) -> dict[str, Field]:
         return {field.name: field for field in self.fields}

@@ -18,7 +18,7 @@ class Index:
 
     @classmethod
     def build(cls, keys: Array) -> "Index":
-        return cls(*_counting_sort(np.ascontiguousarray(keys, np.int32), int(keys.max(initial=-1)) + 1))
+        return cls(*counting_sort(np.ascontiguousarray(keys, np.int32), int(keys.max(initial=-1)) + 1))
 
     def find(self, key: int) -> NDArray[np.int32]:
         if not 0 <= key < len(self.starts) - 1:
@@ -44,7 +44,7 @@ class Chains:
         self._size = 0
 
     def __contains__(self, key: int) -> bool:
-        return 0 <= key < len(self.newest) and self.newest[key] >= 0
+        return 0 <= key < len(self.newest) and self.newest.item(key) >= 0
 
     def extend(self, keys: NDArray[np.int32]) -> None:
         key_count = int(keys.max(initial=-1)) + 1
@@ -54,14 +54,19 @@ class Chains:
         _link(self.newest, self.lengths, self._previous, self._size, keys)
         self._size += len(keys)
 
+    def find(self, key: int) -> NDArray[np.int64]:
+        """The positions of the key's rows, oldest first."""
+        return _follow(self.newest, self.lengths, self._previous, key)
+
     def find_all(self, keys: NDArray[np.int32]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """For each row found, oldest first within a key: its key's index in `keys`, and its position."""
-        return _follow(self.newest, self.lengths, self._previous, keys)
+        """Where each key's rows start in the result, and the rows' positions."""
+        return _follow_all(self.newest, self.lengths, self._previous, keys)
 
 
 # With a signature, a kernel is compiled on import, and never during a request.
 @numba.njit("Tuple((i8[::1], i4[::1]))(i4[::1], i8)", cache=True, nogil=True)
-def _counting_sort(keys: Array, key_count: int) -> tuple[Array, Array]:
+def counting_sort(keys: Array, key_count: int) -> tuple[Array, Array]:
+    """An Index's `starts` and `positions`."""
     starts = np.zeros(key_count + 2, np.int64)
     for key in keys:
         if key >= 0:
@@ -102,16 +107,23 @@ def _link(newest: Array, lengths: Array, previous: Array, first: int, keys: Arra
             lengths[key] += 1
 
 
+@numba.njit("i8[::1](i4[::1], i4[::1], i4[::1], i8)", cache=True)
+def _follow(newest: Array, lengths: Array, previous: Array, key: int) -> Array:
+    if not 0 <= key < len(newest):
+        return np.empty(0, np.int64)
+    found, position = np.empty(lengths[key], np.int64), newest[key]
+    for k in range(len(found) - 1, -1, -1):
+        found[k], position = position, previous[position]
+    return found
+
+
 @numba.njit("Tuple((i8[::1], i8[::1]))(i4[::1], i4[::1], i4[::1], i4[::1])", cache=True)
-def _follow(newest: Array, lengths: Array, previous: Array, keys: Array) -> tuple[Array, Array]:
-    left = 0
-    for key in keys:
-        left += lengths[key] if 0 <= key < len(newest) else 0
-    owners, found = np.empty(left, np.int64), np.empty(left, np.int64)
-    for k in range(len(keys) - 1, -1, -1):
-        position = newest[keys[k]] if 0 <= keys[k] < len(newest) else -1
-        while position >= 0:
-            left -= 1
-            owners[left], found[left] = k, position
-            position = previous[position]
-    return owners, found
+def _follow_all(newest: Array, lengths: Array, previous: Array, keys: Array) -> tuple[Array, Array]:
+    starts = np.zeros(len(keys) + 1, np.int64)
+    for k, key in enumerate(keys):
+        starts[k + 1] = starts[k] + (lengths[key] if 0 <= key < len(newest) else 0)
+    found = np.empty(starts[-1], np.int64)
+    for k, key in enumerate(keys):
+        if starts[k] < starts[k + 1]:
+            found[starts[k] : starts[k + 1]] = _follow(newest, lengths, previous, key)
+    return starts, found

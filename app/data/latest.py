@@ -14,16 +14,20 @@ class Latest(NamedTuple):
     kinds: Mask | None = None
     """By term number, the only kinds of events that are read."""
 
-    def choose(self, owners: Array, positions: Array, rows: Rows) -> tuple[Array, Array]:
-        """Thin out `positions` in `rows`, and their ascending `owners`. Removals are all kept."""
-        if self.kinds is not None:
-            wanted = self.kinds.take(rows.kind.take(positions), mode="clip")
-            owners, positions = owners[wanted], positions[wanted]
+    def choose(self, starts: Array, positions: Array, rows: Rows) -> tuple[Array, Array]:
+        """Thin out `positions` in `rows`, among which each key's begin at its entry of `starts`. Removals all stay."""
+        if self.kinds is not None and len(positions):
+            starts, positions = _where(self.kinds.take(rows.kind.take(positions), mode="clip"), starts, positions)
         if len(positions) <= self.limit:
-            return owners, positions
-        starts, kept = owners.searchsorted(np.arange(owners[-1] + 2)), np.ones(len(positions), bool)
+            return starts, positions
+        kept = np.ones(len(positions), bool)
         for owner in np.flatnonzero(np.diff(starts) > self.limit):
             own = slice(starts[owner], starts[owner + 1])
             kept[own] = rows.removed.take(positions[own]) if "removed" in vars(rows) else False
             kept[own][np.argpartition(rows.at.take(positions[own]), -self.limit)[-self.limit :]] = True
-        return owners[kept], positions[kept]
+        return _where(kept, starts, positions)
+
+
+def _where(keep: Mask, starts: Array, positions: Array) -> tuple[Array, Array]:
+    kept = keep.nonzero()[0]
+    return kept.searchsorted(starts), positions[kept]

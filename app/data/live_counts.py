@@ -48,7 +48,12 @@ class LiveCounts:
         self._windows: dict[float, Paced[tuple[Array, Array]]] = {}
 
     def total(self, ids: Array) -> Array:
-        return self._look_up(self._counts[1][:, _TOTAL], ids).astype(np.float32)
+        return self._look_up(self.totals, ids).astype(np.float32)
+
+    @property
+    def totals(self) -> Array:
+        """`total` by number, for a kernel. It may be shorter than the table, and conceals nothing."""
+        return self._counts[1][:, _TOTAL]
 
     def gained(self, ids: Array) -> Array:
         """The net change in `total` since the snapshot: feedback that no fitted model has seen."""

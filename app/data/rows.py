@@ -48,12 +48,12 @@ class Groups:
     @classmethod
     def collect(cls, owners: Array, rows: Rows, count: int) -> "Groups":
         """Group rows that are already sorted by `owners`, their keys' indexes in a batch of `count`."""
-        return cls(np.searchsorted(owners, np.arange(count + 1)), rows)
+        return cls(owners.searchsorted(np.arange(count + 1)), rows)
 
     @property
     def owners(self) -> NDArray[np.int64]:
         """For each row, its key's index in the batch."""
-        return np.repeat(np.arange(len(self.starts) - 1), self.starts[1:] - self.starts[:-1])
+        return np.arange(len(self.starts) - 1).repeat(self.starts[1:] - self.starts[:-1])
 
     def where(self, keep: Array) -> "Groups":
         """The same groups, with only the rows in the mask."""

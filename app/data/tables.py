@@ -120,18 +120,19 @@ class Table:
         """The current rows whose reference `column` is each of `keys`, in the order of the records' keys."""
         keys = np.ascontiguousarray(keys, np.int32)
         starts, positions = self.index(column).find_all(keys)
-        if latest and len(positions):
-            owners, positions = latest.choose(Groups(starts, self.frame.rows).owners, positions, self.frame.rows)
-            starts = owners.searchsorted(np.arange(len(starts)))
+        if latest:
+            starts, positions = latest.choose(starts, positions, self.frame.rows)
         stored = Groups(starts, self.frame.rows[positions])
         if not self._log_size:
             return stored
         with self._lock:
-            owners, positions = self._chains[column].find_all(keys)
+            starts, positions = self._chains[column].find_all(keys)
             log = Rows(**self._log)  # Rows that are in the log never change.
         if latest:
-            owners, positions = latest.choose(owners, positions, log)
-        return self._merge(column, keys, stored, owners, log[positions])
+            starts, positions = latest.choose(starts, positions, log)
+        if not (len(positions) or self.kind.numbered):  # A numbered record may have gone over to another key.
+            return stored
+        return self._merge(column, keys, stored, Groups(starts, log[positions]))
 
     def of(self, column: str, key: int) -> Rows:
         """The current rows whose reference `column` is `key`."""
@@ -170,7 +171,7 @@ class Table:
             self.frame.indexes[column] = Index.build(vars(self.frame.rows)[column])
         return self.frame.indexes[column]
 
-    def _merge(self, column: str, keys: Array, stored: Groups, owners: Array, logged: Rows) -> Groups:
+    def _merge(self, column: str, keys: Array, stored: Groups, logged: Groups) -> Groups:
         raise NotImplementedError
 
     def _overwrite(self, rows: Rows, change: Change) -> None:
@@ -179,6 +180,10 @@ class Table:
 
 class LinkTable(Table):
     """Records that are known by what they link, such as ratings. `rows` is the snapshot; `by` and `of` are current."""
+
+    def __init__(self, kind: Kind, frame: Frame) -> None:
+        super().__init__(kind, frame)
+        self._rest_of_key = {column: [name for name in kind.key if name != column] for column in self._chains}
 
     def of(self, column: str, key: int) -> Rows:
         if self.changed(column, key):
@@ -191,34 +196,32 @@ class LinkTable(Table):
         if not self.changed(column, key):
             return stored
         with self._lock:
-            _, positions = self._chains[column].find_all(np.array([key], np.int32))
+            positions = self._chains[column].find(key)
             logged, removed = self._log[wanted][positions], self._log["removed"][positions]
         return super().values(column, key, wanted) if removed.any() else np.concatenate([stored, logged])
 
     def versions(self, column: str, key: int) -> Rows:
         """The keys of `of(column, key)` before they are merged, which takes a sort: the snapshot's, then those
         written or `removed` since, oldest first."""
-        stored, names = self.index(column).find(key), [name for name in self.kind.key if name != column]
+        stored, changed, names = self.index(column).find(key), self.changed(column, key), self._rest_of_key[column]
         parts = []
-        if len(stored) or not self.changed(column, key):
-            keys = {name: vars(self.rows)[name].take(stored) for name in names}
-            parts.append(Rows(**keys, removed=np.zeros(len(stored), bool)))
-        if self.changed(column, key):
+        if len(stored) or not changed:
+            columns, stored = vars(self.rows), stored.astype(np.intp)
+            parts.append(Rows(**{name: columns[name][stored] for name in names}, removed=np.zeros(len(stored), bool)))
+        if changed:
             with self._lock:
-                _, logged = self._chains[column].find_all(np.array([key], np.int32))
-                parts.append(Rows(**{name: self._log[name].take(logged) for name in (*names, "removed")}))
+                logged = self._chains[column].find(key)
+                parts.append(Rows(**{name: self._log[name][logged] for name in (*names, "removed")}))
         return concatenate(parts) if len(parts) > 1 else parts[0]
 
     def where(self, keep: Array) -> "LinkTable":
         return self.with_rows(self.rows[keep])
 
-    def _merge(self, column: str, keys: Array, stored: Groups, owners: Array, logged: Rows) -> Groups:
-        if not len(owners):
-            return stored
-        rows = concatenate([stored.rows, logged])
-        owners = np.concatenate([stored.owners, owners])
-        removed = np.concatenate([np.zeros(len(stored.rows), bool), logged.removed])
-        latest = last_of_each(owners, *(vars(rows)[name] for name in self.kind.key if name != column))
+    def _merge(self, column: str, keys: Array, stored: Groups, logged: Groups) -> Groups:
+        rows = concatenate([stored.rows, logged.rows])
+        owners = np.concatenate([stored.owners, logged.owners])
+        removed = np.concatenate([np.zeros(len(stored.rows), bool), logged.rows.removed])
+        latest = last_of_each(owners, *(vars(rows)[name] for name in self._rest_of_key[column]))
         latest = latest[~removed[latest]]
         return Groups.collect(owners[latest], rows[latest], len(keys))
 
@@ -274,8 +277,8 @@ class EntityTable(Table):
         cleared = {name: np.where(keep, columns[name], np.int32(NOBODY)) for name in self._chains}
         return self.with_rows(self.rows.replace(present=self.rows.present & keep, **cleared))
 
-    def _merge(self, column: str, keys: Array, stored: Groups, owners: Array, logged: Rows) -> Groups:
-        owners, numbers = np.concatenate([stored.owners, owners]), np.concatenate([stored.rows.n, logged.n])
+    def _merge(self, column: str, keys: Array, stored: Groups, logged: Groups) -> Groups:
+        owners, numbers = np.concatenate([stored.owners, logged.owners]), np.concatenate([stored.rows.n, logged.rows.n])
         found = last_of_each(owners, numbers)
         found = found[vars(self.rows)[column][numbers[found]] == keys[owners[found]]]
         return Groups.collect(owners[found], self.rows[numbers[found]], len(keys))

@@ -31,25 +31,22 @@ class Caps:
 
     def __init__(self, world: World, request: ListRequest) -> None:
         self._schema, self._caps = Schema(world, request.result_type.table(world)), dict(request.arrangement.caps)
-        self._values: dict[int, list[tuple[str, Any]]] = {}  # for each number, its fields and their values
+        self._values: dict[str, dict[int, Any]] = {field: {} for field in self._caps}  # by field and number
         self._counts: dict[tuple[str, Any], int] = {}
 
     def read(self, numbers: list[int]) -> None:
         """Look up the values of results that `admit` will be asked about, which is quicker for many at once."""
-        found: list[list[tuple[str, Any]]] = [[] for _ in numbers]
-        for field in self._caps:
-            for pairs, value in zip(found, self._schema.values(field, numbers, as_ids=False), strict=True):
-                if value is not None:  # A missing value has no cap.
-                    pairs += [(field, one) for one in set(value)] if isinstance(value, tuple) else [(field, value)]
-        self._values.update(zip(numbers, found, strict=True))
+        for field, values in self._values.items():
+            values.update(zip(numbers, self._schema.values(field, numbers, as_ids=False), strict=True))
 
     def admit(self, number: int) -> bool:
         """Count the result, unless one of its values is at its cap."""
-        if not self._caps:
-            return True
-        if number not in self._values:
-            self.read([number])
-        pairs, counts = self._values[number], self._counts
+        pairs, counts = [], self._counts
+        for field, values in self._values.items():
+            if number not in values:
+                self.read([number])
+            if (value := values[number]) is not None:  # A missing value has no cap.
+                pairs += [(field, one) for one in set(value)] if isinstance(value, tuple) else [(field, value)]
         for pair in pairs:
             if counts.get(pair, 0) >= self._caps[pair[0]]:
                 return False
@@ -69,7 +66,10 @@ def arrange(
     pinned = np.array(list(pins.values()), np.int32)
     reserved = quota.results if quota else NOTHING
     sources = [ranker.rank([reserved], pinned), ranker.rank(tiers, np.concatenate([pinned, reserved.ids]))]
-    read = [_Counted(_diversified(world, request, _one_by_one(source, caps))) for source in sources]
+    streams = [_one_by_one(source, caps) for source in sources]
+    if request.arrangement.diversity:
+        streams = [_diversified(world, request, stream) for stream in streams]
+    read = list(map(_Counted, streams))
     from_quota, from_tiers = (_fitting(source, caps) for source in read)
 
     page: list[Result] = []
@@ -104,7 +104,7 @@ def _diversified(world: World, request: ListRequest, results: Iterator[Result]) 
     latest: list[int] = request.cursor.shown[-LOOKBACK:].tolist()
     waiting: list[Result] = []
     step, picked = min(request.count + 1, DIVERSIFIED_AT_ONCE), 0
-    while strength and picked < RANKED_RESULTS:
+    while picked < RANKED_RESULTS:
         waiting += islice(results, LOOKAHEAD + step - len(waiting))
         if not waiting:
             return

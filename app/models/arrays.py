@@ -19,7 +19,7 @@ def fitted(array: Array, numbers: Array, default: float = 0.0) -> Array:
     if not len(array):
         return np.full((*numbers.shape, *array.shape[1:]), default, array.dtype)
     found = array.take(numbers, axis=0, mode="clip")
-    found[~within(numbers, len(array))] = default
+    found[numbers.astype(np.uint64) >= len(array)] = default  # NOBODY wraps around.
     return found
 
 

@@ -99,8 +99,8 @@ class LiveRecommender(BatchRecommender, Protocol):
     def with_new_items(self, world: World, user: int, scored: Scored) -> Scored:
         """The list with the current new items that suit the user, in any order."""
 
-    def with_live_counts(self, world: World, user: int, scored: Scored) -> Scored:
-        """The list moved by others' feedback since the snapshot, best first. It may gain items."""
+    def with_live_counts(self, world: World, users: list[int], lists: list[Scored]) -> list[Scored]:
+        """Each user's list moved by others' feedback since the snapshot, best first. It may gain items."""
 
 
 @runtime_checkable

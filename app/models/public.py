@@ -3,6 +3,7 @@
 Histories have their own switch, `public`, in `items.feedback`.
 """
 
+import numba
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -31,7 +32,16 @@ def member_matrix(world: World) -> csr_array:
 
 def in_hidden_community(world: World, items: Array) -> Mask:
     """Which items belong to a hidden community. An act on one is private, because it tells of a membership."""
-    return fitted(world.communities.rows.hidden, fitted(world.items.rows.community, items, NOBODY))
+    return _in_hidden(items, world.items.rows.community, world.communities.rows.hidden)
+
+
+@numba.njit("b1[::1](i4[:], i4[::1], b1[::1])", cache=True, nogil=True)
+def _in_hidden(items: Array, communities: Array, hidden: Array) -> Mask:
+    found = np.zeros(len(items), np.bool_)
+    for k, item in enumerate(items):
+        community = communities[item] if len(hidden) and 0 <= item < len(communities) else NOBODY
+        found[k] = 0 <= community < len(hidden) and hidden[community]
+    return found
 
 
 def are_public(world: World, kind: str, rows: Rows) -> Mask:

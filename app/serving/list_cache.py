@@ -40,7 +40,8 @@ class ListCache:
         ready = self._ready.of(user) if self._ready and not self._stamp(user)[0] else None
         if ready is None or (len(self._withheld) and not absent(ready.ids, self._withheld).all()):
             return None
-        return self._with_live_counts(user, self._with_new_items(user, ready) if self._new_items_version() else ready)
+        ready = self._with_new_items(user, ready) if self._new_items_version() else ready
+        return self._with_live_counts([user], [ready])[0]
 
     def recall(self, user: int, eligible: Mask | None) -> Scored | None:
         """The list that `score` last gave, unless it is stale."""
@@ -50,20 +51,21 @@ class ListCache:
         if (version := self._new_items_version()) != kept.new_items_version:
             scored = self._with_new_items(user, kept.scored)
             kept = self._remembered[key] = kept._replace(scored=scored, new_items_version=version)
-        return self._with_live_counts(user, kept.scored)
+        return self._with_live_counts([user], [kept.scored])[0]
 
     def score(self, users: list[int], eligible: Mask | None) -> list[Scored]:
         """Each user's best among the eligible. A change that arrives meanwhile leaves it stale for later requests."""
         stamps, version = list(map(self._stamp, users)), self._new_items_version()
         ids, scores = self._model.recommend_many(self._world, np.array(users, np.int32), REMEMBERED_LENGTH, eligible)
         lengths = np.count_nonzero(ids != NOBODY, axis=1).tolist()
+        ids, scores = ids[:, : max(lengths)].copy(), scores[:, : max(lengths)].copy()  # The padding need not be kept.
         lists = [Scored(ids[row, :length], scores[row, :length]) for row, length in enumerate(lengths)]
         if len(self._remembered) >= REMEMBERED_LISTS:
             self._remembered = {}
         reference = None if eligible is None else weakref.ref(eligible)
         for user, stamp, scored in zip(users, stamps, lists, strict=True):
             self._remembered[user, id(eligible)] = _Remembered(scored, stamp, version, reference)
-        return list(map(self._with_live_counts, users, lists))
+        return self._with_live_counts(users, lists)
 
     def expire(self, users: Array) -> None:
         """Drop the lists of these users."""
@@ -89,5 +91,5 @@ class ListCache:
     def _with_new_items(self, user: int, scored: Scored) -> Scored:
         return self._model.with_new_items(self._world, user, scored).best(REMEMBERED_LENGTH)
 
-    def _with_live_counts(self, user: int, scored: Scored) -> Scored:
-        return self._model.with_live_counts(self._world, user, scored) if self._live else scored
+    def _with_live_counts(self, users: list[int], lists: list[Scored]) -> list[Scored]:
+        return self._model.with_live_counts(self._world, users, lists) if self._live else lists

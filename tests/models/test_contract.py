@@ -219,7 +219,7 @@ def test_a_list_in_a_batch_is_the_list_that_would_be_computed_alone(case, world)
     assert isinstance(model, BatchRecommender)
     for user, ids, scores in zip(users.tolist(), *model.recommend_many(world, users, 10), strict=True):
         kept = Scored(ids, scores).where(ids != NOBODY)
-        found = model.with_live_counts(world, user, kept) if isinstance(model, LiveRecommender) else kept
+        found = model.with_live_counts(world, [user], [kept])[0] if isinstance(model, LiveRecommender) else kept
         assert found.scores[:5] == pytest.approx(model.recommend(world, RecQuery(user)).best(5).scores, abs=1e-4)
 
 

@@ -54,7 +54,7 @@ class Schema(NamedTuple):
         A reference is the other record's id, or unless `as_ids` its number, which is quicker.
         """
         table = self.table
-        field = next((field for field in table.kind.fields if field.name == name), None)
+        field = table.kind.get(name)
         if field is None:
             found = (attributes.get(name) for attributes in attributes_of(table, numbers))
             return [tuple(value) if isinstance(value, list) else value for value in found]
@@ -63,8 +63,9 @@ class Schema(NamedTuple):
         if name in table.kind.texts:
             return [text or None for text in table.text(name, numbers)]
         stored = vars(table.rows)[name].take(numbers)
+        if field.type is Type.REFERENCE and not as_ids:
+            return [None if number == NOBODY else number for number in stored.tolist()]
         if field.type is Type.REFERENCE:
-            given = stored[stored != NOBODY]
-            names = iter(getattr(self.world, field.refers).names(given) if as_ids else given.tolist())
+            names = iter(getattr(self.world, field.refers).names(stored[stored != NOBODY]))
             return [None if number == NOBODY else next(names) for number in stored.tolist()]
         return [None if math.isinf(value) else value for value in stored.tolist()]

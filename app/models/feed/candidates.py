@@ -7,6 +7,7 @@ import numba
 import numpy as np
 
 from app.data.fields import NOBODY
+from app.data.index import counting_sort
 from app.data.live_counts import HOUR, MAX_WINDOW_HOURS
 from app.data.rows import Array
 from app.data.sets import absent
@@ -15,6 +16,7 @@ from app.models.feed.index import LISTED, FeedIndex
 from app.models.feed.reader import Reader
 from app.models.feed.sorted_sets import are_in, is_wanted, position_in, tally
 from app.models.items.feedback import FEWEST_USERS
+from app.models.public import in_hidden_community
 
 # How many candidates each source gives at most. Together they bound the cost of a page.
 FROM_FOLLOWED, FROM_COMMUNITIES, FROM_OTHER_SOURCES = 100, 40, 30
@@ -43,8 +45,8 @@ class Context:
         followed = followed[world.flags[followed] & CLOSED == 0]
         each = min(max(ENDORSEMENTS_READ // max(len(followed), 1), 1), PER_ENDORSER)
         users, posts, _ = self.index.posts_by_engager.recent(followed, each, self._since, public_only=True)
-        public = self._outside_hidden_communities(posts)
-        return users[public], posts[public]
+        hidden = in_hidden_community(world, posts)
+        return (users[~hidden], posts[~hidden]) if np.count_nonzero(hidden) else (users, posts)
 
     @cached_property
     def endorsed(self) -> tuple[Array, Array]:
@@ -90,7 +92,7 @@ class Context:
     def in_network(self, posts: Array) -> Array:
         """Which posts are by people whom the reader follows, or in the reader's communities."""
         items, reader = self.world.items.rows, self.reader
-        return are_in(items.author[posts], reader.followed) | are_in(items.community[posts], reader.communities)
+        return _in_network(posts, items.author, items.community, reader.followed, reader.communities)
 
     def _for_reader(self, posts: Array) -> Array:
         """Less what is no post, what the reader wrote, and strangers' unlisted posts. The rules come later."""
@@ -102,16 +104,20 @@ class Context:
         return self.now - MAX_WINDOW_HOURS * HOUR - self.index.counts.start
 
     def _usable(self, items: Array, public: Array) -> Array:
-        return (public & self._outside_hidden_communities(items)) | (self.index.counts.total(items) >= FEWEST_USERS)
-
-    def _outside_hidden_communities(self, items: Array) -> Array:
-        """An act on an item in a hidden community is private, because it tells of a membership."""
-        return _outside(items, self.world.items.rows.community, self.world.communities.rows.hidden)
+        return _public_or_common(items, public, in_hidden_community(self.world, items), self.index.counts.totals)
 
 
-@numba.njit("b1[::1](i4[::1], i4[::1], b1[::1])", cache=True)
-def _outside(items: Array, communities: Array, hidden: Array) -> Array:
-    return np.array([not (0 <= communities[item] < len(hidden) and hidden[communities[item]]) for item in items])
+@numba.njit("b1[::1](i4[::1], b1[::1], b1[::1], f8[:])", cache=True)
+def _public_or_common(items: Array, public: Array, hidden: Array, totals: Array) -> Array:
+    usable = public & ~hidden
+    for k in np.flatnonzero(~usable):
+        usable[k] = items[k] < len(totals) and totals[items[k]] >= FEWEST_USERS
+    return usable
+
+
+@numba.njit("b1[::1](i4[::1], i4[::1], i4[::1], i4[::1], i4[::1])", cache=True)
+def _in_network(posts: Array, authors: Array, communities: Array, followed: Array, joined: Array) -> Array:
+    return are_in(authors[posts], followed) | are_in(communities[posts], joined)
 
 
 @numba.njit("i4[::1](i4[::1], i4[::1], b1[::1], i8, i4[::1])", cache=True)
@@ -138,6 +144,5 @@ def _first(posts: Array, count: int, wanted: Array, skipped: Array) -> Array:
 @numba.njit("i4[::1](i4[::1], i4[::1], i8, b1[::1], i4[::1])", cache=True)
 def _commonest(posts: Array, counts: Array, count: int, wanted: Array, skipped: Array) -> Array:
     """`_first` by falling `counts`. Among equals the higher number, which is the later post, comes first."""
-    repeated = np.flatnonzero(counts > 1)  # Most occur once, and need no sort.
-    rising = np.append(np.flatnonzero(counts == 1), repeated[np.argsort(counts[repeated], kind="mergesort")])
+    rising = counting_sort(counts, counts.max() + 1 if len(counts) else 0)[1]
     return _first(posts[rising[::-1]], count, wanted, skipped)

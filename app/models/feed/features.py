@@ -7,7 +7,7 @@ from app.data.live_counts import HOUR
 from app.data.rows import Array
 from app.models.feed.candidates import Context
 from app.models.feed.content import Content
-from app.models.feed.sorted_sets import count_of, position_in
+from app.models.feed.sorted_sets import are_in, counts_of
 
 DEFAULT_WEIGHTS = {
     # Flags. A followed author's post of yesterday ranks with a stranger's that is an hour old.
@@ -31,6 +31,7 @@ DEFAULT_WEIGHTS = {
 }
 FEATURES = tuple(DEFAULT_WEIGHTS)
 NETWORK_FLAGS, _LOGGED, _COSINES = slice(3), slice(3, -2), slice(-2, None)
+_TALLIES, _USERS, _AGES = map(FEATURES.index, ("author_affinity", "users", "age_hours"))
 OLDEST_HOURS = 100_000.0
 """The age of an undated post."""
 
@@ -59,28 +60,20 @@ def post_features(context: Context, content: Content | None, posts: Array) -> Ar
 )
 def _features(posts: Array, items: tuple, network: tuple, tallies: tuple, counts: tuple, now: float) -> Array:
     """Before the logarithms, and with cosines of 0."""
-    authors, communities, times = items
+    authors, communities, times = items[0][posts], items[1][posts], items[2][posts]
     followed, friends, joined = network
     liked_authors, disliked_authors, endorsed, liked_by_neighbours = tallies
     features = np.zeros((len(FEATURES), len(posts)), np.float32)
-    for k, post in enumerate(posts):
-        author = authors[post]
+    for row, flags in enumerate((are_in(authors, followed), are_in(authors, friends), are_in(communities, joined))):
+        for k, flag in enumerate(flags):
+            features[row, k] = flag
+    pairs = (authors, liked_authors), (authors, disliked_authors), (posts, endorsed), (posts, liked_by_neighbours)
+    for row, (numbers, tallied) in enumerate(pairs, _TALLIES):
+        for k, count in enumerate(counts_of(numbers, *tallied)):
+            features[row, k] = count
+    for k, time in enumerate(times):
         # A date in the future counts as an age too, or it would keep a post on top.
-        age_hours = min(abs(now - times[post]) / HOUR, OLDEST_HOURS)
-        values = (
-            np.float32(position_in(author, followed) >= 0),
-            np.float32(position_in(author, friends) >= 0),
-            np.float32(position_in(communities[post], joined) >= 0),
-            np.float32(count_of(author, liked_authors)),
-            np.float32(count_of(author, disliked_authors)),
-            np.float32(count_of(post, endorsed)),
-            np.float32(count_of(post, liked_by_neighbours)),
-            counts[0][k],
-            counts[1][k],
-            np.float32(age_hours),
-            np.float32(age_hours / 24),
-            np.float32(age_hours / 720),
-        )
-        for feature, value in enumerate(values):
-            features[feature, k] = value
+        hours = min(abs(now - time) / HOUR, OLDEST_HOURS)
+        features[_USERS, k], features[_USERS + 1, k] = counts[0][k], counts[1][k]
+        features[_AGES, k], features[_AGES + 1, k], features[_AGES + 2, k] = hours, hours / 24, hours / 720
     return features

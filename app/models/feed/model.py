@@ -17,6 +17,7 @@ DEFAULT_RECENT_HOURS = 72.0
 """Long enough for a reader who was away for a weekend."""
 OLD_NETWORK_SHARE = 0.25
 """How much of its network's weight a post keeps once it is not recent. With all, it would crowd out discovery."""
+_NETWORK_SHARES = np.array([OLD_NETWORK_SHARE, 1], np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +32,11 @@ class FeedRanker:
 
     def score(self, context: Context, posts: Array) -> Scored:
         features = post_features(context, self.content, posts)
-        features[NETWORK_FLAGS] *= np.where(self.are_recent(context, posts), 1, OLD_NETWORK_SHARE)
+        features[NETWORK_FLAGS] *= _NETWORK_SHARES.take(self.are_recent(context, posts))
         return Scored(posts, self.weights @ features)
 
     def are_recent(self, context: Context, posts: Array) -> Array:
-        return np.abs(context.now - context.world.items.rows.at[posts]) <= self.recent_hours * HOUR
+        return np.abs(context.now - context.world.items.rows.at.take(posts)) <= self.recent_hours * HOUR
 
     def warm_up(self, world: World) -> None:
         """Build the index before a request needs it, in an app that has posts."""

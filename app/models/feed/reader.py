@@ -13,6 +13,7 @@ from app.models.base import RecQuery
 from app.models.feed.sorted_sets import are_in, tally, tally_sorted
 from app.models.items.feedback import history
 
+FEW_EDGES = 1000
 REMEMBERED_ITEMS = 100
 """Affinity for authors comes from so many of the reader's latest items, so that it follows a change of interest."""
 
@@ -35,7 +36,9 @@ class Reader:
 def current_reader(world: World, query: RecQuery) -> Reader:
     user = query.user
     made, received = (world.edges.versions(column, user) for column in ("source", "target"))
-    edges = not_removed(made), not_removed(received[received.kind != FOLLOW])  # Followers may be many, and irrelevant.
+    if len(received) > FEW_EDGES:  # Followers may be many, and are irrelevant.
+        received = received[received.kind != FOLLOW]
+    edges = not_removed(made), not_removed(received)
     return _reader(world, user, *edges, world.memberships.values("user", user, "community"), history(world, query))
 
 
@@ -49,7 +52,7 @@ def past_reader(world: World, user: int, moment: float) -> Reader:
 
 def _reader(world: World, user: int, made: Rows, received: Rows, communities: Array, own: Rows) -> Reader:
     followed, friends = _followed_and_friends(made.target, made.kind, received.source, received.kind)
-    latest_first = np.argsort(-own.at, kind="stable")
+    latest_first = (-own.at).argsort(kind="stable")
     engaged = own.item[latest_first[own.positive[latest_first]][:REMEMBERED_ITEMS]]
     authors = world.items.rows.author
     return Reader(
@@ -59,8 +62,8 @@ def _reader(world: World, user: int, made: Rows, received: Rows, communities: Ar
         communities=tally(communities)[0],
         engaged=engaged,
         consumed=own.item[own.consumed],
-        authors=tally(authors[engaged]),
-        disliked_authors=tally(authors[own.item[own.disliked]]),
+        authors=tally(authors.take(engaged)),
+        disliked_authors=tally(authors.take(own.item[own.disliked])),
     )
 
 

@@ -9,6 +9,8 @@ from app.data.rows import Array
 
 def tally(numbers: Array) -> tuple[Array, Array]:
     """The distinct numbers but NOBODY, ascending, and how often each occurs."""
+    if not len(numbers):
+        return numbers, numbers
     ascending = numbers.copy()
     ascending.sort()  # numpy's sort is several times as fast as numba's.
     return tally_sorted(ascending)
@@ -39,13 +41,20 @@ def position_in(number: int, ascending: Array) -> int:
 
 @numba.njit("b1[::1](i4[::1], i4[::1])", cache=True)
 def are_in(numbers: Array, ascending: Array) -> Array:
-    return np.array([position_in(number, ascending) >= 0 for number in numbers])
+    found = np.zeros(len(numbers), np.bool_)
+    for k in range(len(numbers) if len(ascending) else 0):
+        found[k] = position_in(numbers[k], ascending) >= 0
+    return found
 
 
-@numba.njit("i8(i4, UniTuple(i4[::1], 2))", cache=True)
-def count_of(number: int, tallied: tuple[Array, Array]) -> int:
-    position = position_in(number, tallied[0])
-    return tallied[1][position] if position >= 0 else 0
+@numba.njit("i4[::1](i4[::1], i4[::1], i4[::1])", cache=True)
+def counts_of(numbers: Array, ascending: Array, counts: Array) -> Array:
+    """Each number's count in a `tally`."""
+    found = np.zeros(len(numbers), np.int32)
+    for k in range(len(numbers) if len(ascending) else 0):
+        position = position_in(numbers[k], ascending)
+        found[k] = counts[position] * (position >= 0)
+    return found
 
 
 @numba.njit("b1(i4, b1[::1], i4[::1])", cache=True)

@@ -7,10 +7,12 @@ import numpy as np
 
 from app.data.index import Index
 from app.data.rows import Array, grown
+from app.models.blend.prefetch import prefetch
 from app.models.feed.sorted_sets import is_wanted
 
 DEPTH = 1000
 """Nothing is read, inserted or removed further down a timeline, which bounds the work for one key."""
+PREFETCHED_ENTRIES, ENTRIES_A_LINE = 16, 4
 _END = -1
 _ENTRY = np.dtype([("value", "i4"), ("next", "i4"), ("seconds", "f4"), ("public", "?")], align=True)
 _ENTRIES = numba.from_dtype(_ENTRY)[::1]
@@ -101,6 +103,10 @@ def _recent(
     most = len(keys) * each
     owners, values, public = np.empty(most, np.int32), np.empty(most, np.int32), np.empty(most, np.bool_)
     size = 0
+    for key in keys:
+        if 0 <= key < len(heads):  # A timeline from a snapshot runs from its head towards lower addresses.
+            for step in range(0, min(each, PREFETCHED_ENTRIES), ENTRIES_A_LINE):
+                prefetch(entries, heads[key] - step)
     for key in keys:
         position, start = heads[key] if 0 <= key < len(heads) else _END, size
         for _ in range(DEPTH):

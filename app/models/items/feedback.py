@@ -164,10 +164,8 @@ def merge(records: Rows, count: int, weights: EventWeights = EQUAL_WEIGHTS, publ
 def _records(world: World, source: str, owners: Array, rows: Rows) -> Rows:
     semantics = world.semantics
     if source == "events":
-        kind = rows.kind
-        traits = semantics.meaning[kind] + CONSUMES * semantics.consumes[kind].view(np.int8)
-        traits += PUBLIC * semantics.public[kind].view(np.int8) + LIKE * semantics.like[kind].view(np.int8)
-        records = _rows(owners, rows.item, rows.at, kind, rows.weight, traits)
+        traits = _event_traits(rows.kind, semantics.meaning, semantics.consumes, semantics.public, semantics.like)
+        records = Rows(pair=pair_keys(owners, rows.item), at=rows.at, kind=rows.kind, amount=rows.weight, traits=traits)
     else:
         meaning, consumes, public = getattr(semantics, source)
         amounts = (rows.value - world.scale.low) / (world.scale.high - world.scale.low) if source == "ratings" else 1.0
@@ -194,6 +192,14 @@ def _joined(parts: list[Rows]) -> Rows:
 
 
 _NO_RECORDS = picks(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0), False)
+
+
+@numba.njit("i1[::1](i4[::1], i1[::1], b1[::1], b1[::1], b1[::1])", cache=True, nogil=True)
+def _event_traits(kinds: Array, meaning: Array, consumes: Array, public: Array, like: Array) -> Array:
+    traits = np.empty(len(kinds), np.int8)
+    for k, kind in enumerate(kinds):
+        traits[k] = meaning[kind] + CONSUMES * consumes[kind] + PUBLIC * public[kind] + LIKE * like[kind]
+    return traits
 
 
 @numba.njit(

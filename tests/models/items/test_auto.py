@@ -340,12 +340,12 @@ def test_a_newcomer_gets_what_users_with_their_attributes_like():
 def test_an_item_that_takes_off_after_the_fit_reaches_ready_and_fresh_lists(world):
     model, users = fitted()[1], world.users.numbers(["jazz-fan-0"])
     ready = Scored(*(column[0] for column in model.recommend_many(world, users, 20)))
-    assert model.with_live_counts(world, users[0], ready) is ready
+    assert model.with_live_counts(world, [int(users[0])], [ready])[0] is ready
 
     write(world, "events", *(event for k in range(30) for event in acts(f"u{k}", "like", ["hit"], NOW)))
     write(world, "events", *acts("fan", "play", ["niche"] * 30, NOW))
 
-    moved = world.items.names(model.with_live_counts(world, users[0], ready).ids)
+    moved = world.items.names(model.with_live_counts(world, [int(users[0])], [ready])[0].ids)
     assert moved[:10] == listed(world, "jazz-fan-0")
     assert (moved[0], "niche" in moved) == ("hit", False)
     assert pickle.loads(pickle.dumps(model.momentum)).recall == model.momentum.recall

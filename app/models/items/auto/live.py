@@ -55,8 +55,10 @@ class Momentum:
         tastes = Tastes.fit(data.content, data.profiles.plain)
         return cls(totals, decayed, float(decayed.sum()) + 1, max(recall, LEAST_RECALL), tastes)
 
-    def apply(self, world: World, counts: LiveCounts, user: int, scored: Scored, add: bool = True) -> Scored:
-        """The list moved, or itself if no count has risen. With `add`, it gains the items that are taking off.
+    def apply(
+        self, world: World, counts: LiveCounts, users: list[int], lists: list[Scored], add: bool = True
+    ) -> list[Scored]:
+        """The users' lists moved, or themselves if no count has risen. With `add`, they gain what is taking off.
 
         A list that was best first is so again.
         """
@@ -64,11 +66,13 @@ class Momentum:
         if paced is None or followed is not counts:
             _, paced = _MOVEMENTS[self] = counts, Paced()
         if (movement := paced.get(counts.version, lambda: self._measure(world, counts))) is None:
-            return scored
-        ids, scores = np.ascontiguousarray(scored.ids), np.ascontiguousarray(scored.scores, np.float32)
+            return lists
         shifts, (rising, chances), content = movement
-        chances = chances + self.tastes.log_lifts(user, content)
-        return Scored(*_move(ids, scores, shifts, rising, chances, add, slots(len(shifts))))
+        entries, own_chances = slots(len(shifts)), chances + self.tastes.log_lifts(np.array(users), content)
+        return [
+            Scored(*_move(ids, scores.astype(np.float32, copy=False), shifts, rising, own, add, entries))
+            for (ids, scores), own in zip(lists, own_chances, strict=True)
+        ]
 
     def _measure(self, world: World, counts: LiveCounts) -> Movement | None:
         items = np.arange(max(len(self.totals), counts.top_gained().max(initial=-1) + 1), dtype=np.int32)
@@ -87,7 +91,7 @@ _MOVEMENTS: WeakKeyDictionary[Momentum, tuple[LiveCounts, Paced[Movement | None]
 """Kept apart from the model, which must stay plain data."""
 
 
-@numba.njit("Tuple((i4[::1], f4[::1]))(i4[::1], f4[::1], f4[::1], i4[::1], f4[::1], b1, i4[::1])", cache=True)
+@numba.njit("Tuple((i4[::1], f4[::1]))(i4[:], f4[:], f4[::1], i4[::1], f4[::1], b1, i4[::1])", cache=True)
 def _move(
     ids: Array, scores: Array, shifts: Array, rising: Array, chances: Array, add: bool, entries: Array
 ) -> tuple[Array, Array]:

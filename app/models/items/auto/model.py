@@ -56,7 +56,7 @@ class Auto(BlendedRecommender):
     def recommend(self, world: World, query: RecQuery, among: NDArray[np.int32] | None = None) -> Scored:
         """Unlike `recommend_many`, whose lists are kept, this follows the live counts."""
         found, counts = super().recommend(world, query, among), self.catalogue.popularity(world)
-        found = self.momentum.apply(world, counts, query.user, found, add=among is None and query.seen != "only")
+        [found] = self.momentum.apply(world, counts, [query.user], [found], add=among is None and query.seen != "only")
         return found if query.eligible is None or among is not None else found.where(query.admits(found.ids))
 
     def score(
@@ -83,8 +83,8 @@ class Auto(BlendedRecommender):
         queries = self._queries(world, np.array([user], np.int32))
         return self.cold_start.update(world, scored, self._content_profiles(queries), queries.seen)
 
-    def with_live_counts(self, world: World, user: int, scored: Scored) -> Scored:
-        return self.momentum.apply(world, self.catalogue.popularity(world), user, scored)
+    def with_live_counts(self, world: World, users: list[int], lists: list[Scored]) -> list[Scored]:
+        return self.momentum.apply(world, self.catalogue.popularity(world), users, lists)
 
     def similar(self, world: World, number: int, eligible: Mask | None = None) -> Scored:
         return self.similar_items.similar(world, number, eligible)

@@ -51,25 +51,27 @@ class Tastes:
         matches = rows.with_values(rows.values * self.mean[rows.ids]).sums
         return RelativeContent(rows.scaled(1 / np.maximum(matches, 1e-20)).transposed(rows.width), matches <= 0)
 
-    def log_lifts(self, user: int, items: RelativeContent) -> Array:
-        """(items,): 0 for a user whom the fit did not see."""
+    def log_lifts(self, users: Array, items: RelativeContent) -> Array:
+        """(users, items): 0 for a user whom the fit did not see."""
         tastes, postings = self.users, items.postings
         arrays = tastes.starts, tastes.ids, tastes.values, postings.starts, postings.ids, postings.values
-        return _log_lifts(user, *arrays, self.pseudo_shares, items.unmatched)
+        return _log_lifts(users, *arrays, self.pseudo_shares, items.unmatched)
 
 
-@numba.njit("f4[::1](i8, i8[::1], i4[::1], f4[::1], i8[::1], i4[::1], f4[::1], f4[::1], b1[::1])", cache=True)
+@numba.njit("f4[:, ::1](i8[::1], i8[::1], i4[::1], f4[::1], i8[::1], i4[::1], f4[::1], f4[::1], b1[::1])", cache=True)
 def _log_lifts(
-    user: int, starts: Array, terms: Array, weights: Array, rows: Array, items: Array, values: Array,
+    users: Array, starts: Array, terms: Array, weights: Array, rows: Array, items: Array, values: Array,
     pseudo_shares: Array, unmatched: Array,
 ) -> Array:  # fmt: skip
-    lifts = np.zeros(len(unmatched), np.float32)
-    if not 0 <= user < len(pseudo_shares):
-        return lifts
-    for k in range(starts[user], starts[user + 1]):
-        if terms[k] < len(rows) - 1:
-            for cell in range(rows[terms[k]], rows[terms[k] + 1]):
-                lifts[items[cell]] += weights[k] * values[cell]
-    for item, lift in enumerate(lifts):
-        lifts[item] = 0 if unmatched[item] else np.log(min(max(lift + pseudo_shares[user], LEAST_LIFT), MOST_LIFT))
-    return lifts
+    table = np.zeros((len(users), len(unmatched)), np.float32)
+    for row, user in enumerate(users):
+        if not 0 <= user < len(pseudo_shares):
+            continue
+        lifts = table[row]
+        for k in range(starts[user], starts[user + 1]):
+            if terms[k] < len(rows) - 1:
+                for cell in range(rows[terms[k]], rows[terms[k] + 1]):
+                    lifts[items[cell]] += weights[k] * values[cell]
+        for item, lift in enumerate(lifts):
+            lifts[item] = 0 if unmatched[item] else np.log(min(max(lift + pseudo_shares[user], LEAST_LIFT), MOST_LIFT))
+    return table
