@@ -4,7 +4,8 @@ A batch is many short array operations, between which a thread and the event loo
 interpreter's lock. So it runs on the loop while batches are quick, and in a thread otherwise.
 
 A batch and a commit each have a fixed cost of about three requests. Under mixed traffic the two therefore keep in step:
-the loop reads all that has arrived, starts the commit of the writes, and scores the lists while Postgres works.
+the loop reads all that has arrived, starts the commit of the writes, scores the lists while Postgres works, and answers
+both together. Answering the lists first would starve the writer's thread of the interpreter's lock.
 """
 
 import asyncio
@@ -68,8 +69,6 @@ class Batcher:
     async def _drain(self, thread: Offload, writes: Writes) -> None:
         try:
             while self._waiting:
-                if len(self._waiting) < SCORED_TOGETHER:
-                    await writes.wait_for_commit()
                 await gather(self._waiting, SCORED_TOGETHER)
                 writes.begin_commit()
                 batch, self._waiting = self._waiting[:SCORED_TOGETHER], self._waiting[SCORED_TOGETHER:]
@@ -80,6 +79,8 @@ class Batcher:
                     for waiting in _unanswered(batch):
                         waiting.result.set_exception(error)
                 else:
+                    if len(self._waiting) < SCORED_TOGETHER:
+                        await writes.wait_for_commit()
                     for waiting in _unanswered(batch):
                         waiting.result.set_result(lists[waiting.user, id(waiting.eligible)])
         finally:

@@ -18,7 +18,7 @@ from app.serving.follower import Follower
 from app.store import log, replies
 from app.store.audit import AUDITED_KINDS
 from app.store.batch import Batch, join
-from app.store.database import Database
+from app.store.database import Database, commit_and_chain
 from app.store.numbering import Numbering
 from app.store.writes import count_outcomes, save
 
@@ -29,7 +29,7 @@ HELD_SECONDS = 0.02
 STOP_SECONDS = 10
 GATHERED_REQUESTS = 256
 AWAITED_REQUESTS, AWAITED_SECONDS = 6, 0.004
-"""Fresh lists wait so long for a commit of so many requests, whose clients are about to ask for lists too."""
+"""Lists that have just been scored wait at most so long for a commit of at least so many requests."""
 
 
 class Caller(NamedTuple):
@@ -137,10 +137,10 @@ class Writer:
         """Commit and answer group after group on one connection, which costs a quarter of a commit to take."""
         committed = False
         try:
-            with self._database.connect() as db:
+            with self._database.begin() as db:
                 while group:
-                    with db.begin():
-                        self._perform(write := log.tick(db, keep_changes=True), group)
+                    self._perform(write := log.tick(db, keep_changes=True), group)
+                    commit_and_chain(db)
                     committed = True
                     self._follower.absorb(write)
                     self._loop.call_soon_threadsafe(self._answer, group)

@@ -163,6 +163,11 @@ def driver(db: Connection) -> psycopg.Connection:
     return db.connection.driver_connection  # type: ignore[return-value]
 
 
+def commit_and_chain(db: Connection) -> None:
+    """Commit, and begin the next transaction in the same round trip."""
+    driver(db).execute("COMMIT AND CHAIN")
+
+
 def erasure_secret(db: Connection) -> str:
     return db.get_execution_options()["erasure_secret"]
 
