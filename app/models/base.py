@@ -96,8 +96,8 @@ class LiveRecommender(BatchRecommender, Protocol):
     def new_items_version(self, world: World) -> int:
         """0 at the snapshot. It rises whenever the set of items without feedback changes."""
 
-    def with_new_items(self, world: World, user: int, scored: Scored) -> Scored:
-        """The list with the current new items that suit the user, in any order."""
+    def with_new_items(self, world: World, users: Array, ids: Array, scores: Array) -> tuple[Array, Array]:
+        """Padded lists, as from `recommend_many`, with the current new items that suit each user."""
 
     def with_live_counts(self, world: World, users: list[int], lists: list[Scored]) -> list[Scored]:
         """Each user's list moved by others' feedback since the snapshot, best first. It may gain items."""

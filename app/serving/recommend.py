@@ -44,13 +44,16 @@ async def recommend(runtime: Runtime, state: State, request: ListRequest, model_
     ready = own = None
     if model_name == "auto" and model is not None and query.seen == "exclude" and not len(query.liked):
         cache, quick = state.list_caches[task], _is_quick(state, request)
-        ready = cache.ready(query.user)
+        slow = not quick and state.is_hub(query.user)
+        if (ready := cache.ready(query.user)) and cache.new_items_version:
+            ready = await state.updaters[task].submit(runtime.score, runtime.writer, query.user, None, slow)
+        elif ready:
+            [ready] = cache.with_live_counts([query.user], [ready])
         if quick and ready and _may_fill(ready, request) and (page := _cached_page(state, request, [ready])):
             return Recommended(page, model_name, [ready])
         own = cache.recall(query.user, query.eligible)
         if own is None and (quick or ready is None):
-            slow = not quick and state.is_hub(query.user)
-            own = await state.batchers[task].submit(runtime.score, runtime.writer, query.user, query.eligible, slow)
+            own = await state.scorers[task].submit(runtime.score, runtime.writer, query.user, query.eligible, slow)
         tiers = [tier for tier in (ready, own) if tier]
         if quick and (page := _cached_page(state, request, tiers)):
             return Recommended(page, model_name, tiers)

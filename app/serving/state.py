@@ -51,7 +51,8 @@ class State:
             auto = fitted.get(name)
             ready = artifacts.load(auto.ready) if artifacts and auto and auto.ready else None
             self.list_caches[task] = ListCache(world, self.models.get(name), ready)
-        self.batchers = {task: Batcher(cache.score) for task, cache in self.list_caches.items()}
+        self.scorers = {task: Batcher(cache.score) for task, cache in self.list_caches.items()}
+        self.updaters = {task: Batcher(cache.update) for task, cache in self.list_caches.items()}
         self.requests = RequestBuilder(world)
         self._read_by_rules: list[tuple[Table, str]] = [
             (world.ratings, "user"),

@@ -52,6 +52,16 @@ def test_a_follower_who_turns_private_leaves_a_stars_other_followers_their_lists
     assert [is_ready(city, user) for user in ("follower-1", "star", "pal")] == [True, False, False]
 
 
+def test_a_new_item_joins_a_list_that_stays_ready(city):
+    city.write(
+        "items", {"id": "jazz-debut", **{field: city.get("items/jazz-1")[field] for field in ("title", "categories")}}
+    )
+
+    assert "jazz-debut" in city.ids(ITEMS, user="jazz-fan-7", n=15)
+    assert "jazz-debut" not in city.ids(ITEMS, user="punk-fan-7", n=10)
+    assert is_ready(city, "jazz-fan-7")
+
+
 def test_pages_that_popularity_fills_are_counted(city):
     def counted():
         return sum(map(float, re.findall(r"^kith_fallback_lists_total\S* (\S+)", city.http.get("/metrics").text, re.M)))

@@ -19,7 +19,6 @@ from app.data.rules import offered_communities, offered_items
 from app.data.tables import EntityTable
 from app.data.world import World
 from app.models.arrays import Mask, fitted
-from app.models.base import Scored
 from app.models.blend.sparse import Sparse
 from app.models.content.index import ContentIndex
 from app.models.items.feedback import FEWEST_USERS
@@ -90,19 +89,20 @@ class ColdStart:
 
         Merging a merged list again gives the same list.
         """
-        if not (len(profiles.ids) and self.has_new_items(world)):
+        if not (len(profiles.ids) and len((postings := self._pool(world).postings).ids)):
             return ids, scores
-        matches = profiles.times(self._pool(world).postings, without=seen)
+        matches = profiles.times(postings, without=seen)
         if eligible is not None:
             matches = matches.where(fitted(eligible, matches.ids, False))
         best = matches.top(PER_LIST)
         placed = self._place(world, ids, scores, profiles, best)
         return _join(*_contiguous(ids, scores), best.starts, best.ids, placed, self.has_feedback, self.is_new)
 
-    def update(self, world: World, scored: Scored, profile: Sparse, seen: Sparse) -> Scored:
-        """The start of one user's list, with the current new items. Those that belong past its end are left out."""
-        ids, scores = self.merge(world, scored.ids[None], scored.scores[None], profile, seen)
-        return Scored(ids[0], scores[0]).where((ids[0] != NOBODY) & (scores[0] >= scored.scores.min(initial=np.inf)))
+    def update(self, world: World, ids: Array, scores: Array, profiles: Sparse, seen: Sparse) -> tuple[Array, Array]:
+        """`merge` for the starts of lists. New items that belong past a list's end are left out."""
+        lowest = scores.min(axis=1, keepdims=True, initial=np.inf, where=ids != NOBODY)
+        ids, scores = self.merge(world, ids, scores, profiles, seen)
+        return np.where(scores >= lowest, ids, np.int32(NOBODY)), scores
 
     def rescore(self, world: World, ids: Array, scores: Array, profile: Sparse, count: int) -> Array:
         """The (1, count) scores of the last `count` of one query's candidates, with the new items among them placed."""

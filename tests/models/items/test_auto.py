@@ -9,9 +9,12 @@ import pytest
 from app.data.world import World
 from app.lists.evaluation import evaluate_lists
 from app.models.base import RecQuery, Scored, Training
+from app.models.blend import selection
 from app.models.items.auto import config
 from app.models.items.auto.event_weights import learn_event_weights
 from app.models.items.auto.fit import fit_auto
+from app.models.items.auto.signals import SIGNALS
+from app.models.items.auto.signals.content import Content
 from app.models.items.auto.signals.walks import Walks
 from app.models.items.registry import MODELS
 from tests.models.scenes import SCENES, SIZE, ranked, scene_records, scene_world, share_of
@@ -218,6 +221,42 @@ def test_where_the_hold_out_is_slight_the_slow_signals_are_fitted_once(world, mo
     assert {score.group for score in model.scores} >= {"all", "newcomers"}
     assert np.mean([share_of("jazz", listed(world, f"jazz-fan-{k}", model=model)) for k in range(SIZE)]) >= 0.9
     assert np.array_equal(model.people.likes.ids, fitted()[1].people.likes.ids)
+
+
+def test_large_data_drops_signals_that_add_nothing_except_for_users_whose_items_are_all_new(world, monkeypatch):
+    monkeypatch.setattr(config, "CONFIGS", [replace(config.CONFIGS[-1], candidates=SIZE)])
+    monkeypatch.setattr(selection, "FEWEST_QUERIES", 30)
+    monkeypatch.setattr(selection, "LEAST_GAIN", 10)
+    model = fit(world)
+    write(world, "items", {"id": "new", "title": "punk record", "categories": ["punk"]})
+    write(world, "ratings", {"user": "u", "item": "new", "value": 5})
+    names = ["jazz-fan-0", "u", "nobody", "punk-fan-0"]
+
+    ids, _ = model.recommend_many(world, world.users.numbers(names), 10)
+
+    used = {type(signal) for signal in model.retriever.signals}
+    assert Content not in used
+    assert {kind for kind in SIGNALS if kind.essential} <= used
+    assert ids.tolist() == [
+        model.recommend_many(world, world.users.numbers([name]), 10)[0][0].tolist() for name in names
+    ]
+    assert share_of("punk", listed(world, "u", model=model)) == 1
+
+
+def test_lists_gain_in_one_batch_the_new_items_that_scoring_them_afresh_would_give(world):
+    write(world, "users", {"id": "pal"})
+    befriend(world, "pal", "punk-fan-1")
+    model, names = fitted()[1], ["jazz-fan-0", "pal", "punk-fan-0"]
+    ready = model.recommend_many(world, users := world.users.numbers(names), 48)
+    write(
+        world, "items", *({"id": f"{scene}-new", "title": f"{scene} record", "categories": [scene]} for scene in SCENES)
+    )
+
+    ids, _ = model.with_new_items(world, users, *ready)
+
+    lists = [world.items.names(row[:15]) for row in ids]
+    assert lists == [listed(world, user, 15) for user in names]
+    assert [[name for name in own if "new" in name] for own in lists] == [["jazz-new"], ["punk-new"], ["punk-new"]]
 
 
 @cache

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from app.models.base import Scored
+from app.models.blend.model import only_row
 from app.models.blend.sparse import Sparse, diagonal
 from app.models.content import embeddings
 from app.models.content.cold_start import ColdStart
@@ -117,7 +118,8 @@ class Lists:
         if scored is None:
             scored = Scored(np.arange(1, length, dtype=np.int32), -np.arange(1, length, dtype=np.float32))
         profile = self.content.profiles(self.world, self.seen)
-        return self.cold_start.update(self.world, scored, profile, self.seen).best(1000)
+        merged = self.cold_start.update(self.world, scored.ids[None], scored.scores[None], profile, self.seen)
+        return only_row(*merged).best(1000)
 
     def names(self, **options):
         return self.world.items.names(self.merged(**options).ids)

@@ -1,7 +1,8 @@
 """The fitted `auto` model. A list is retrieved and ranked, then gains new items, then follows the live counts."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from enum import Enum
+from enum import StrEnum
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from app.data.rows import Array
 from app.data.world import World
 from app.models.arrays import Mask, fitted
 from app.models.base import RecQuery, Score, Scored
+from app.models.blend.candidates import best
 from app.models.blend.model import Blend, BlendedRecommender
 from app.models.blend.sparse import Sparse
 from app.models.content.cold_start import ColdStart
@@ -28,7 +30,7 @@ PRIOR, NEWCOMER_PRIOR = prior_blend(SIGNALS), prior_blend(NEWCOMER_SIGNALS, newc
 _ACTIVE_FRIENDS = NEWCOMER_PRIOR.features.index("active_friends")
 
 
-class Stage(Enum):
+class Stage(StrEnum):
     """What a user's history holds, which decides how their list is ranked."""
 
     NEWCOMER = "nothing that they chose"
@@ -63,25 +65,19 @@ class Auto(BlendedRecommender):
         self, world: World, users: NDArray[np.int32], query: RecQuery, among: Array | None
     ) -> tuple[Array, Array]:
         queries = self._queries(world, users, query.liked)
-        stages = self._stages(queries.profiles)
         if among is not None:
-            return among[None], self._score_among(queries, stages[0], among)
-        if len(present := set(stages)) == 1:
-            return self._score(queries, stages[0], query)
-        groups = [[row for row, own in enumerate(stages) if own is stage] for stage in present]
-        parts = [self._score(self._queries(world, users[rows]), stages[rows[0]], query) for rows in groups]
-        shape = len(users), max(found.shape[1] for found, _ in parts)
-        ids, scores = np.full(shape, NOBODY, np.int32), np.zeros(shape, np.float32)
-        for rows, (found, values) in zip(groups, parts, strict=True):
-            ids[rows, : found.shape[1]], scores[rows, : found.shape[1]] = found, values
-        return ids, scores
+            return among[None], self._score_among(queries, among)
+        return self._by_stage(queries, lambda alike, stage, _: self._score(alike, stage, query))
 
     def new_items_version(self, world: World) -> int:
         return self.cold_start.version(world)
 
-    def with_new_items(self, world: World, user: int, scored: Scored) -> Scored:
-        queries = self._queries(world, np.array([user], np.int32))
-        return self.cold_start.update(world, scored, self._content_profiles(queries), queries.seen)
+    def with_new_items(self, world: World, users: Array, ids: Array, scores: Array) -> tuple[Array, Array]:
+        def update(alike: Queries, _: Stage, rows: list[int]) -> tuple[Array, Array]:
+            return self.cold_start.update(world, ids[rows], scores[rows], self._content_profiles(alike), alike.seen)
+
+        merged_ids, merged_scores = self._by_stage(self._queries(world, users), update)
+        return best(merged_ids, merged_scores, merged_ids.shape[1])
 
     def with_live_counts(self, world: World, users: list[int], lists: list[Scored]) -> list[Scored]:
         return self.momentum.apply(world, self.catalogue.popularity(world), users, lists)
@@ -96,6 +92,24 @@ class Auto(BlendedRecommender):
     def _queries(self, world: World, users: Array, liked: Array | None = None) -> Queries:
         histories = self.catalogue.histories(world, users, liked)
         return Queries.of(world, users, Profiles.of(histories, self.catalogue.weights))
+
+    def _by_stage(
+        self, queries: Queries, make: Callable[[Queries, Stage, list[int]], tuple[Array, Array]]
+    ) -> tuple[Array, Array]:
+        """Padded ids and scores, which `make` gives for the queries at each stage. It also gets their rows."""
+        rows_at: dict[Stage, list[int]] = {}
+        for row, stage in enumerate(self._stages(queries.profiles)):
+            rows_at.setdefault(stage, []).append(row)
+        if len(rows_at) == 1:
+            return make(queries, *rows_at.popitem())
+        parts = [
+            make(self._queries(queries.world, queries.users[rows]), stage, rows) for stage, rows in rows_at.items()
+        ]
+        shape = len(queries), max(found.shape[1] for found, _ in parts)
+        ids, scores = np.full(shape, NOBODY, np.int32), np.zeros(shape, np.float32)
+        for rows, (found, values) in zip(rows_at.values(), parts, strict=True):
+            ids[rows, : found.shape[1]], scores[rows, : found.shape[1]] = found, values
+        return ids, scores
 
     def _stages(self, profiles: Profiles) -> list[Stage]:
         is_known, has_history = fitted(self.familiar, profiles.plain.ids, False), profiles.has_history
@@ -122,7 +136,8 @@ class Auto(BlendedRecommender):
             merged = self.cold_start.merge(queries.world, ids, scores, profiles, queries.seen, query.eligible)
         return merged if own is None else (np.hstack([merged[0], own_ids]), np.hstack([merged[1], scores]))
 
-    def _score_among(self, queries: Queries, stage: Stage, among: NDArray[np.int32]) -> Array:
+    def _score_among(self, queries: Queries, among: NDArray[np.int32]) -> Array:
+        [stage] = self._stages(queries.profiles)
         ids, scores, reference = self._rank(queries, stage, None, Sparse.row(among))
         asked = Sparse.from_padded(ids, scores).at(among[None])
         ids, scores = np.hstack([ids[:, :reference], among[None]]), np.hstack([scores[:, :reference], asked])
