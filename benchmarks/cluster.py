@@ -1,4 +1,4 @@
-"""A refresh on a Dask scheduler and two workers on loopback: how much of it is parallel, and how many bytes move."""
+"""A refresh on a Dask scheduler and two workers on loopback, beside one on threads."""
 
 import argparse
 
@@ -9,7 +9,7 @@ from distributed import LocalCluster
 from app.processes import use_one_blas_thread
 from benchmarks.circles import as_csv, generate
 from benchmarks.harness import print_table, timed
-from benchmarks.service import serve
+from benchmarks.service import Server, scratch_folder, serve
 
 
 def processor_seconds(pids: list[int]) -> float:
@@ -22,36 +22,39 @@ def loopback_bytes() -> int:
     return psutil.net_io_counters(pernic=True)["lo"].bytes_sent
 
 
+def refresh_seconds(kith: Server) -> float:
+    return timed(kith.refresh, full=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--users", type=int, default=100_000)
     ratings, ties = generate(parser.parse_args().users, np.random.default_rng(1))
     use_one_blas_thread()
     options = {"host": "127.0.0.1", "dashboard_address": None, "memory_limit": 0, "silence_logs": 50}
-    with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
-        serve(dask_scheduler=cluster.scheduler_address) as kith,
-    ):
-        kith.upload("ratings", as_csv(ratings, user="u", item="i"))
-        kith.upload("edges", as_csv(ties, source="u", target="u"))
-        remote = [worker.pid for worker in cluster.workers.values()]
+    with scratch_folder() as folder:
+        with serve(data_dir=folder / "data") as kith:
+            kith.upload("ratings", as_csv(ratings, user="u", item="i"))
+            kith.upload("edges", as_csv(ties, source="u", target="u"))
+            on_threads = [refresh_seconds(kith) for _ in range(2)]
+        with (
+            LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+            serve(data_dir=folder / "data", dask_scheduler=cluster.scheduler_address) as kith,
+        ):
+            remote = [worker.pid for worker in cluster.workers.values()]
 
-        def counters() -> np.ndarray:
-            return np.array([processor_seconds(remote), processor_seconds([kith.process.pid]), loopback_bytes()])
+            def counters() -> np.ndarray:
+                return np.array([processor_seconds(remote), processor_seconds([kith.process.pid]), loopback_bytes()])
 
-        before = counters()
-        seconds = timed(kith.refresh)
-        on_cluster, here, moved = counters() - before
-        fits = {f"{m['task']}/{m['name']}": m["seconds"] for m in kith.get("models")["models"] if m["seconds"]}
-    figures = {
-        "refresh, s": f"{seconds:.0f}",
-        "processor time on the cluster, s": f"{on_cluster:.0f}",
-        "processor time in Kith's worker, API and Postgres, s": f"{here:.0f}",
-        "share on the cluster": f"{on_cluster / (on_cluster + here):.0%}",
-        f"longest fit ({max(fits, key=fits.get)}), s": f"{max(fits.values()):.0f}",
-        "moved, MB": f"{moved / 1e6:,.0f}",
-    }
-    print_table(["", f"{len(ratings):,} ratings"], figures.items())
+            first, before = refresh_seconds(kith), counters()
+            on_cluster = [first, refresh_seconds(kith)]
+            there, here, moved = counters() - before
+    rows = zip(["first, which loads the code", "second"], on_threads, on_cluster, strict=True)
+    print_table(
+        [f"Refresh of {len(ratings):,} ratings", "on threads, s", "on the cluster, s", "ratio"],
+        [[name, f"{local:.0f}", f"{dask:.0f}", f"{dask / local:.2f}"] for name, local, dask in rows],
+    )
+    print(f"The cluster did {there / (there + here):.0%} of the second one's work, and {moved / 1e6:,.0f} MB moved.")
 
 
 if __name__ == "__main__":

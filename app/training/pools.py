@@ -1,5 +1,6 @@
 """Where the parts of a refresh run: on this machine's threads, or on a Dask cluster."""
 
+import math
 import pickle
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -17,6 +18,8 @@ from app.models.base import Part, Result, Shared, Workers
 from app.settings import Settings
 
 SENT_APART_BYTES = 2**20
+TASKS_A_THREAD = 8
+"""A task costs the scheduler milliseconds, so many parts go in runs. So many runs still end at about the same time."""
 
 
 class Pool(Workers):
@@ -62,9 +65,11 @@ class Cluster(Pool):
         # A part that waits for its own parts gives up its slot meanwhile.
         with nullcontext(self.client) if self.client else _dask().worker_client() as client:
             remote = self._send(shared) if self.client else client.submit(_unwrap, _Opaque(shared), pure=False)
-            futures = [client.submit(_call, function, remote, _Opaque(part), pure=False) for part in parts]
+            size = math.ceil(len(parts) / (TASKS_A_THREAD * max(sum(client.nthreads().values()), 1)))
+            runs = [_Opaque(parts[first : first + size]) for first in range(0, len(parts), size)]
+            futures = [client.submit(_call, function, remote, run, pure=False) for run in runs]
             while futures:
-                yield futures.pop(0).result()
+                yield from futures.pop(0).result()
 
     def _send(self, shared: Any) -> Any:
         """The future of a value, whose large arrays, such as the records, travel once for all the stages."""
@@ -100,8 +105,8 @@ def _assemble(outline: bytes, *arrays: Array) -> Any:
     return pickle.loads(outline, buffers=[np.require(array, requirements="W") for array in arrays])
 
 
-def _call(function: Callable[[Any, Any], Any], shared: Any, part: _Opaque) -> Any:
-    return function(shared, part.value)
+def _call(function: Callable[[Any, Any], Any], shared: Any, parts: _Opaque) -> list[Any]:
+    return [function(shared, part) for part in parts.value]
 
 
 def _dask() -> Any:
