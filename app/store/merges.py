@@ -59,7 +59,7 @@ def merge_user(write: Write, source: str, target: str, is_public: Callable[[str]
         raise Forbidden(f"{source!r} has more than private events. Merging an account needs the scope `admin`.")
 
     ends = {"source": number, "target": numbers[target]}
-    write.db.exec_driver_sql('UPDATE audit SET "user" = %(target)s WHERE "user" = %(source)s', ends)
+    write.db.exec_driver_sql('UPDATE audit SET "user" = %(target)s, merged = true WHERE "user" = %(source)s', ends)
     _save(write, numbering, USERS, [merged_profile(profile, account)])
     write.db.exec_driver_sql(_ADD_ACCOUNTS_WEIGHTS, ends)
     write.logged(APPEALS, _DELETE_ANSWERED_APPEAL, [number])

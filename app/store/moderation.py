@@ -41,9 +41,11 @@ class Subject(NamedTuple):
     @property
     def decisions(self) -> sa.Select[Any]:
         """The entries in which a moderator decided on it or withdrew a decision, newest first."""
-        about = [audit.c.kind == self.kind, audit.c.post == self.id] if self.kind else [_USERS.c.id == self.id]
-        actions = audit.c.action.in_(ON_POSTS if self.kind else ON_ACCOUNTS)
-        return ENTRIES.where(*about, actions).order_by(audit.c.id.desc())
+        if self.kind:
+            about = [audit.c.kind == self.kind, audit.c.post == self.id, audit.c.action.in_(ON_POSTS)]
+        else:
+            about = [_USERS.c.id == self.id, ~audit.c.merged, audit.c.action.in_(ON_ACCOUNTS)]
+        return ENTRIES.where(*about).order_by(audit.c.id.desc())
 
 
 def subject_of(entry: Entry) -> Subject:
@@ -109,6 +111,8 @@ def undo(write: Write, number: int) -> int:
         raise InvalidInput(f"Entry {number} is `{entry['action']}`. Only a decision or a withdrawal can be undone.")
     subject = subject_of(entry)
     _require_unchanged(write, subject, number)
+    if not _first(write.db, subject.decisions.where(audit.c.id == number)):
+        raise Conflict(f"Entry {number} is about an id that has since been merged into {subject.id}.")
     earlier = _first(write.db, subject.decisions.where(audit.c.id < sa.literal(number, sa.BigInteger)))
     if earlier is None or not _stands(earlier):
         return _delete(write, subject, UNDONE)

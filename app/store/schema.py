@@ -117,6 +117,7 @@ audit = sa.Table(
     sa.Column("expires", Time),
     sa.Column("kind", sa.Text),
     sa.Column("post", sa.Text),
+    _column("merged", sa.Boolean, "false"),  # It was about an id that has since been merged into `user`.
     sa.Index("ix_audit_post", "post", postgresql_where=sa.text("post IS NOT NULL")),
 )
 tombstones = sa.Table(

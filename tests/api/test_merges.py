@@ -128,6 +128,21 @@ def test_a_late_write_to_the_old_id_neither_exposes_nor_renames_nor_clears_the_a
     assert [row["verdict"] for row in kith.everything("decisions")] == ["spam"]
 
 
+def test_an_undo_never_puts_the_old_ids_clearance_in_place_of_the_accounts_ban(kith):
+    def undo_last():
+        return kith.http.post(f"/v1/audit/{kith.everything('audit')[-1]['id']}/undo")
+
+    kith.write("decisions", {"user": "zoe", "verdict": "spam", "note": "first"})
+    kith.write("decisions", {"user": "old", "verdict": "ok"})
+    merge(kith, ("old", "zoe"))
+
+    assert undo_last().status_code == 409
+    kith.write("decisions", {"user": "zoe", "verdict": "spam", "note": "second"})
+    undo_last().raise_for_status()
+
+    assert [(row["verdict"], row["note"]) for row in kith.everything("decisions")] == [("spam", "first")]
+
+
 def test_an_open_appeal_stays_open_and_an_answered_one_is_not_announced_again(kith):
     kith.write("appeals", {"user": "answered", "text": "Sorry"})
     kith.write("decisions", *({"user": user, "verdict": "spam"} for user in ("answered", "waiting")))
