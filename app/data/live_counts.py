@@ -10,6 +10,7 @@ from app.data.fields import NOBODY
 from app.data.pacing import Paced
 from app.data.positives import split_keys
 from app.data.rows import Array, Rows, grown
+from app.data.sets import distinct
 
 HOUR = 3600
 HALF_LIVES_HOURS = np.array([1, 8, 64, 512, 4096])
@@ -163,7 +164,7 @@ class _TopList:
 
         def update() -> Array:
             since = self._version if period == self._period else 0
-            ids = np.union1d(self._ids, counts.changed_since(since))
+            ids = distinct(self._ids, counts.changed_since(since))
             self._ids, self._version, self._period = _best(ids, measure(ids)), version, period
             return self._ids
 

@@ -16,6 +16,7 @@ from app.data.live_counts import HALF_LIVES_HOURS, MAX_WINDOW_HOURS, LiveCounts
 from app.data.pacing import Paced
 from app.data.positives import COMMUNITY_SOURCES, ITEM_SOURCES, PEOPLE_SOURCES, Source, find_sorted, split_keys
 from app.data.rows import Array, Rows, concatenate, grown
+from app.data.sets import distinct
 from app.data.world import CLOSED, UNCOUNTED, World
 
 __all__ = ["HALF_LIVES_HOURS", "MAX_WINDOW_HOURS", "community_popularity", "item_popularity", "people_popularity"]
@@ -65,7 +66,7 @@ class _Counter:
             self._count_snapshot(world, excluded)
         flipped = np.flatnonzero(excluded != grown(self._excluded, len(excluded))[: len(excluded)])
         self._excluded = excluded
-        pairs = np.unique(np.concatenate([self._changed_pairs(world, source, flipped) for source in self._sources]))
+        pairs = distinct(*(self._changed_pairs(world, source, flipped) for source in self._sources))
         if len(pairs := pairs[pairs >= 0]):
             self._recount(world, pairs)
         if self._sources is PEOPLE_SOURCES and (afresh or len(flipped)):

@@ -15,6 +15,7 @@ from app.data import event_kinds
 from app.data.fields import UNKNOWN_TIME
 from app.data.kinds import FRIEND, TRUST
 from app.data.rows import Array, Rows, concatenate, last_of_each
+from app.data.sets import difference, distinct
 from app.data.tables import EntityTable, LinkTable, Table
 from app.data.world import World
 
@@ -146,7 +147,7 @@ def _stored(table: Table, column: str, users: Array) -> Rows:
 
 def _stored_for(world: World, source: Source, pairs: Array) -> Rows:
     table = source.of(world)
-    _, positions = table.index(source.user).find_all(np.unique(split_keys(pairs)[0]))
+    _, positions = table.index(source.user).find_all(distinct(split_keys(pairs)[0]))
     users, targets = (vars(table.frame.rows)[column][positions] for column in (source.user, source.target))
     return table.frame.rows[positions[find_sorted(pair_keys(users, targets), pairs)[0]]]
 
@@ -157,7 +158,7 @@ def _current_for(world: World, source: Source, pairs: Array) -> Rows:
     logged = logged[np.isin(vars(logged)[source.user], split_keys(pairs)[0], kind="table")]
     logged = logged[find_sorted(source.pairs(logged), pairs)[0]]
     if isinstance(table, EntityTable):
-        numbers = np.setdiff1d(np.append(stored.n, logged.n), world.removed_posts["comment"])
+        numbers = difference(np.append(stored.n, logged.n), world.removed_posts["comment"])
         rows = table.rows[numbers]
         return rows[find_sorted(source.pairs(rows), pairs)[0]]
     versions = concatenate([stored.replace(removed=np.zeros(len(stored), bool)), logged])

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from app.data.fields import NOBODY
 from app.data.kinds import POST_KINDS, POST_VERDICTS, POSTS
 from app.data.rows import Rows
+from app.data.sets import distinct
 from app.data.tables import EntityTable
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ def post_table(world: "World", kind: str) -> EntityTable:
 def post_numbers(world: "World", rows: Rows) -> NDArray[np.int32]:
     """For rows of `post_reports` or `post_decisions`, each post's number in its own table, or NOBODY."""
     numbers = np.full(len(rows), NOBODY, np.int32)
-    for index in np.unique(rows.kind).tolist():
+    for index in distinct(rows.kind).tolist():
         of_kind = rows.kind == index
         numbers[of_kind] = post_table(world, POST_KINDS[index]).numbers(world.terms.names(rows.post[of_kind]))
     return numbers
@@ -30,7 +31,7 @@ def post_numbers(world: "World", rows: Rows) -> NDArray[np.int32]:
 
 def update_removed(world: "World", terms: NDArray[np.int32]) -> None:
     """Bring `world.removed_posts` up to date for the posts whose ids are these terms."""
-    terms = np.unique(terms[terms != NOBODY])
+    terms = distinct(terms[terms != NOBODY])
     if not len(terms):
         return
     decisions = world.post_decisions.by("post", terms).rows
@@ -38,4 +39,4 @@ def update_removed(world: "World", terms: NDArray[np.int32]) -> None:
     names, removed = world.terms.names(terms), post_numbers(world, removals)
     for index, kind in enumerate(POST_KINDS):
         others = np.setdiff1d(world.removed_posts[kind], post_table(world, kind).numbers(names), assume_unique=True)
-        world.removed_posts[kind] = np.union1d(others, removed[(removals.kind == index) & (removed != NOBODY)])
+        world.removed_posts[kind] = distinct(others, removed[(removals.kind == index) & (removed != NOBODY)])

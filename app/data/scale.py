@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.data.rows import Array, Rows
+from app.data.sets import distinct
 
 USUAL_SCALES = (
     ((0, 1), (-1, 1)),
@@ -62,4 +63,4 @@ def _are_outliers(ratings: Rows, weights: Array, outside: Array, scale: Scale) -
     if scale.high <= 1 and inside.min() == 1:  # These may be single stars.
         return False
     share = weights[outside].sum() / weights.sum()
-    return bool(share <= OUTLIER_SHARE or (share < 0.5 and len(np.unique(ratings.user[outside])) == 1))
+    return bool(share <= OUTLIER_SHARE or (share < 0.5 and len(distinct(ratings.user[outside])) == 1))

@@ -6,6 +6,7 @@ import numpy as np
 from app.data.fields import NOBODY, UNKNOWN_TIME
 from app.data.kinds import BLOCK, FRIEND, MUTE, TRUST
 from app.data.rows import Array, Groups, Rows
+from app.data.sets import distinct
 from app.data.world import CLOSED, World
 
 DILUTING_TIES = 100
@@ -94,10 +95,10 @@ def shaped_by(world: World, users: Array) -> tuple[Array, Array]:
     """
     near = _with_neighbours(world, users)
     ties = world.edges.counts("source", near) + world.edges.counts("target", near)
-    undiluted = np.union1d(users, near[ties <= DILUTING_TIES])
+    undiluted = distinct(users, near[ties <= DILUTING_TIES])
     return _with_neighbours(world, undiluted), undiluted
 
 
 def _with_neighbours(world: World, users: Array) -> Array:
     ends = (users, world.edges.by("source", users).rows.target, world.edges.by("target", users).rows.source)
-    return np.unique(np.concatenate(ends))
+    return distinct(*ends)

@@ -17,6 +17,7 @@ from app.data.popularity import item_popularity
 from app.data.positives import find_sorted, pair_keys, split_keys
 from app.data.rows import Array, Rows, grown
 from app.data.rules import offered_items
+from app.data.sets import distinct
 from app.data.world import UNCOUNTED, World
 
 ENOUGH_USERS = 20
@@ -79,7 +80,7 @@ class _Trials:
             self._viewers = np.bincount(split_keys(pairs[np.diff(pairs, prepend=-1) > 0])[1])
         unread, self._logged = logged[self._logged :], len(logged)
         self._viewers = grown(self._viewers, size)
-        pairs = np.unique(_impressions(world, unread[~unread.removed]))
+        pairs = distinct(_impressions(world, unread[~unread.removed]))
         counted, positions = find_sorted(pairs, self._live_pairs)
         self._live_pairs = np.insert(self._live_pairs, positions[~counted], pairs[~counted])
         np.add.at(self._viewers, split_keys(pairs[~counted])[1], 1)

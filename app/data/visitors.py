@@ -10,6 +10,7 @@ import numpy as np
 
 from app.data.kinds import REQUEST
 from app.data.rows import Array, Mask, grown
+from app.data.sets import distinct
 from app.data.tables import LinkTable, Table
 from app.data.world import World
 
@@ -84,7 +85,7 @@ class _Watcher:
                     public = world.semantics.public[written.kind]
                     users = users[written.removed | (classes == _NO_EVENTS) | (public & (classes == _VISITOR))]
                 named.append(users)
-        due = np.unique(np.concatenate(named))
+        due = distinct(*named)
         if self._semantics != world.semantics.version:
             self._semantics, due = world.semantics.version, world.users.rows.n
         self._classes = grown(self._classes, len(world.users))

@@ -10,7 +10,7 @@ import numpy as np
 
 from app.data.consumption import consumption_of
 from app.data.rows import Array, Mask
-from app.data.sets import absent, marked
+from app.data.sets import absent, distinct, marked
 from app.data.world import World
 from app.lists.request import RANKED_RESULTS, ListRequest
 from app.models.base import NOTHING, LiveRecommender, Recommender, RecQuery, Scored
@@ -77,7 +77,7 @@ class Candidates:
             favoured = _both(query.eligible, boost.matches if boost.log_factor > 0 else ~boost.matches)
             wanted.append(model.recommend(world, replace(query, eligible=favoured)).best(REACHED_BY_A_BOOST).ids)
             wanted.append(self._most_popular(favoured, REACHED_BY_A_BOOST))
-        among = np.unique(np.concatenate(wanted))
+        among = distinct(*wanted)
         among = among[self.unscored(among)]
         scored = model.recommend(world, query, among) if len(among) else NOTHING
         return _sorted(scored if gives_log_odds(model) else scored.where(scored.scores > 0))

@@ -8,6 +8,7 @@ import numpy as np
 
 from app.data.fields import NOBODY
 from app.data.rows import Array
+from app.data.sets import distinct
 from app.data.world import World
 from app.lists.building import WouldBlock
 from app.lists.candidates import narrowed_to_seen
@@ -73,7 +74,7 @@ class Feed:
                 context.candidates(favoured, skipped),
                 context.newest_of_all(favoured, skipped, FROM_OTHER_SOURCES),
             )
-            posts = np.unique(np.concatenate([posts, *reached]))
+            posts = distinct(posts, *reached)
         return posts
 
     def _tiers(self, usual: Scored, blocking: bool) -> Iterator[Scored]:

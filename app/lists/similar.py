@@ -9,6 +9,7 @@ import numpy as np
 from app.data.fields import NOBODY
 from app.data.rows import Array
 from app.data.rules import visible_communities, visible_items
+from app.data.sets import distinct
 from app.data.world import World
 from app.lists.building import known_numbers
 from app.lists.candidates import narrowed_to_seen, on_request_scale
@@ -20,7 +21,7 @@ from app.models.base import NOTHING, BasketCompleter, Scored, joined
 def similar_page(world: World, request: ListRequest, model: Any, names: Sequence[str], kind: str | None) -> Page:
     """Nothing resembles what is unknown, or what a hidden community keeps from the viewer."""
     result_type, viewer = request.result_type, request.query.user
-    numbers = np.unique(known_numbers(result_type.table(world), names))
+    numbers = distinct(known_numbers(result_type.table(world), names))
     if visible := {ITEMS: visible_items, COMMUNITIES: visible_communities}.get(result_type):
         numbers = numbers[visible(world, viewer, numbers)]
     found = _scored(world, request, model, numbers, kind) if model and len(numbers) else NOTHING

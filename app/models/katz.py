@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from app.data.rows import Array
+from app.data.sets import distinct
 from app.data.ties import own_ties, tie_graph
 from app.data.world import CLOSED, World
 from app.models.arrays import fitted, link_matrix, within
@@ -124,8 +125,8 @@ def first_hop(world: World, user: int, items: Array = NOTHING.ids) -> Hop:
     users = np.array([user], np.int32)
     tags = public_tags(world, users).rows
     linked = {
-        ITEMS: np.union1d(items, tags.item),
-        TAGS: np.unique(tags.tag),
+        ITEMS: distinct(items, tags.item),
+        TAGS: distinct(tags.tag),
         COMMUNITIES: public_memberships(world, users).rows.community,
     }
     return tie_hop(world, user) | {mode: Scored(ids, np.ones(len(ids))) for mode, ids in linked.items()}

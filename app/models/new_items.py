@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from app.data.fields import NOBODY
 from app.data.rows import Array
+from app.data.sets import distinct
 from app.data.tables import EntityTable, LinkTable
 from app.models.arrays import Mask
 from app.models.blend.sparse import Sparse, diagonal
@@ -32,9 +33,9 @@ class NewRows:
 
     def updated(self, ids: Array, rows: Sparse) -> "NewRows":
         """With these rows added, or in place of those with the same ids."""
-        distinct, first = np.unique(np.concatenate([ids, self.ids]), return_index=True)
+        numbers, first = np.unique(np.concatenate([ids, self.ids]), return_index=True)
         kept = diagonal(first[-MAX_NEW_ITEMS:]).times(Sparse.stack([rows, self.rows]))
-        return NewRows(distinct[-MAX_NEW_ITEMS:].astype(np.int32), kept)
+        return NewRows(numbers[-MAX_NEW_ITEMS:].astype(np.int32), kept)
 
 
 NO_ROWS = NewRows(np.empty(0, np.int32), diagonal(np.empty(0, np.int32)))
@@ -77,7 +78,7 @@ class NewItems:
                 due = [written if self._edits else self._unknown(written), self._unknown(linked)]
                 if progress.versions is None:  # The fit may be older than the snapshot.
                     due.append(np.arange(len(self._known) - 1, len(entities), dtype=np.int32))
-                if len(ids := np.unique(np.concatenate(due))[-MAX_NEW_ITEMS:]):
+                if len(ids := distinct(*due)[-MAX_NEW_ITEMS:]):
                     progress.found = progress.found.updated(ids, describe(ids))
                 progress.versions, progress.read = versions, [len(log) for log in logs]
             return progress.found

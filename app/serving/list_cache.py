@@ -7,7 +7,7 @@ import numpy as np
 
 from app.data.fields import NOBODY
 from app.data.rows import Array, Mask, grown
-from app.data.sets import absent
+from app.data.sets import absent, distinct
 from app.data.world import World
 from app.generations.ready import ReadyLists
 from app.models.base import NOTHING, LiveRecommender, Scored
@@ -83,7 +83,7 @@ class ListCache:
 
     def withhold(self, results: Array) -> None:
         """Drop every list that holds one of these results."""
-        self._withheld = np.union1d(self._withheld, results)
+        self._withheld = distinct(self._withheld, results)
         self._epoch += 1
 
     def clear(self) -> None:

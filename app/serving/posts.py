@@ -8,6 +8,7 @@ from app.data.fields import NOBODY
 from app.data.kinds import POST_KINDS, POST_VERDICTS
 from app.data.posts import post_numbers
 from app.data.rows import Array, Rows, concatenate, last_of_each
+from app.data.sets import distinct
 from app.data.tables import LinkTable
 from app.data.values import format_time
 from app.data.world import UNCOUNTED, World
@@ -77,7 +78,7 @@ def flagged_posts(world: World, model: AutoDetector, now: float) -> Rows:
     posts = model.flagged_posts(world, now)
     posts = posts[decided_verdicts(world, posts.author, now) != SPAM]
     terms = np.full(len(posts), NOBODY, np.int32)
-    for kind in np.unique(posts.kind).tolist():
+    for kind in distinct(posts.kind).tolist():
         own = posts.kind == kind
         terms[own] = world.terms.numbers(entities_of(world, kind).names(posts.n[own]))
     return Rows(kind=posts.kind, post=terms, n=posts.n, verdict=posts.verdict, probability=posts.probability)
@@ -91,7 +92,7 @@ def undecided_verdicts(world: World, model: AutoDetector, posts: Rows, now: floa
 
 def _current(table: LinkTable) -> Rows:
     """All of `post_reports` or `post_decisions`."""
-    return table.by("post", np.union1d(table.rows.post, table.recent.post)).rows if table.version else table.rows
+    return table.by("post", distinct(table.rows.post, table.recent.post)).rows if table.version else table.rows
 
 
 def _about(table: LinkTable, posts: Rows) -> tuple[Rows, Array]:

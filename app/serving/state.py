@@ -11,6 +11,7 @@ from app.data.fields import NEVER, NOBODY
 from app.data.kinds import COMMUNITIES, DECISIONS, EVENT_KINDS, EVENTS, USERS
 from app.data.rows import Array
 from app.data.rules import suggestible
+from app.data.sets import distinct
 from app.data.tables import Change, Table
 from app.data.ties import shaped_by
 from app.data.world import CLOSED, World, people_in
@@ -95,7 +96,7 @@ class State:
 
     def lapse_decisions(self, now: float) -> None:
         decisions = self.world.decisions
-        decided = np.union1d(decisions.rows.user, decisions.recent.user)
+        decided = distinct(decisions.rows.user, decisions.recent.user)
         with self._watching_flags(decided):
             self.world.next_expiry = NEVER
             self.world.update_flags(decided, now)
@@ -107,7 +108,7 @@ class State:
         yield
         after = self.world.flags[users] & CLOSED > 0
         if (before != after).any():
-            self.closed_since = np.union1d(self.closed_since, users[after & ~before])
+            self.closed_since = distinct(self.closed_since, users[after & ~before])
             self._expire_around(users[before != after])
 
     def _expire_lists(self, change: Change) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 
 from app.data.kinds import POST_KINDS
 from app.data.rows import Rows
+from app.data.sets import distinct
 from app.data.world import World
 from app.models.spam.auto import AutoDetector
 from app.models.spam.posts import SOURCES, entities_of
@@ -174,6 +175,6 @@ def _remember(audited: Audited, changes: Changes) -> None:
 def _names(world: World, posts: Rows) -> list[tuple[str, str]]:
     """Each post's kind and id."""
     names = np.empty(len(posts), object)
-    for kind in np.unique(posts.kind).tolist():
+    for kind in distinct(posts.kind).tolist():
         names[posts.kind == kind] = entities_of(world, kind).names(posts.n[posts.kind == kind])
     return list(zip((POST_KINDS[kind] for kind in posts.kind.tolist()), names.tolist(), strict=True))

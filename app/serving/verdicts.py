@@ -11,6 +11,7 @@ import numpy as np
 from app.data.fields import NOBODY
 from app.data.kinds import DECIDED_VERDICTS
 from app.data.rows import Array, Rows
+from app.data.sets import distinct
 from app.data.values import format_time
 from app.data.world import World
 from app.lists.request import RANKED_RESULTS, CursorState
@@ -142,7 +143,7 @@ def _candidates(world: World, model: Detector, verdicts: Collection[str], now: f
         return np.flatnonzero(world.users.rows.present)
     tables = (world.reports, world.decisions, world.appeals)
     named = (rows.user for table in tables for rows in (table.rows, table.recent))
-    users = np.unique(np.concatenate([model.candidates(world, now), *named]))
+    users = distinct(model.candidates(world, now), *named)
     return users[world.users.rows.present[users]]
 
 

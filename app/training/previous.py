@@ -7,6 +7,7 @@ import numpy as np
 from app.data.fields import NOBODY
 from app.data.kinds import EVENT_KINDS, EVENTS, POST_DECISIONS
 from app.data.rows import Array
+from app.data.sets import distinct
 from app.data.tables import Frame
 from app.data.ties import shaped_by
 from app.data.world import CLOSED, World, people_in
@@ -49,7 +50,7 @@ class PreviousGeneration:
             return cls(manifest, changes, frames, None, world)
         logged = log.read_changes(db, manifest.clock, clock.n)
         people = [column for change in logged for column in people_in(change.kind, change.rows)]
-        return cls(manifest, changes, frames, np.unique(np.concatenate([np.empty(0, np.int32), *people])), world)
+        return cls(manifest, changes, frames, distinct(np.empty(0, np.int32), *people), world)
 
     def model(self, name: str, world: World) -> Fitted | None:
         """The model's entry for the new generation, if it need not be fitted again."""

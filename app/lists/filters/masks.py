@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.data.rows import Array, Mask
+from app.data.sets import distinct
 from app.lists.filters.columns import NumberColumn, TextColumn, evaluate, fields_in
 from app.lists.filters.conditions import Condition, Field
 from app.lists.filters.fields import TEXT, TEXTS, Schema
@@ -75,7 +76,7 @@ class Masks:
         return kept.mask
 
     def _update_columns(self, written: Array, needed: set[Field]) -> None:
-        changed = np.unique(written[self._logged :])
+        changed = distinct(written[self._logged :])
         self._size, self._logged = max(self._size, int(changed.max(initial=-1)) + 1), len(written)
         for field, column in self._columns.items():
             self._read(field, column, changed)

@@ -15,6 +15,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from app.data.rows import Array
+from app.data.sets import distinct
 from app.models.base import Training
 from app.models.blend.candidates import CandidateBatch, best
 from app.models.blend.examples import RULED_OUT, ExamplePool, Validation
@@ -113,7 +114,7 @@ def _learn(
     examples = examples._replace(inputs=examples.inputs @ standardise.T)
     prior = (fixed.linear * spreads)[varies].astype(np.float32)
     start = fit_linear(examples.where(sample), prior, prior)
-    units = units if len(np.unique(queries)) >= NETWORK_FROM else 0
+    units = units if len(distinct(queries)) >= NETWORK_FROM else 0
     shared = examples, fold_of[queries], sample, prior, start, units, training.seed
     bounds = np.where(varies, [low, high], [[-1e9], [1e9]])[:, : len(fixed.features)]
     base = replace(fixed, bounds=np.ascontiguousarray(bounds, np.float32))

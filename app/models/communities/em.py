@@ -13,6 +13,7 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from app.data.rows import Array
+from app.data.sets import distinct
 from app.models.arrays import entry_rows
 from app.models.base import Workers
 
@@ -41,7 +42,7 @@ class Bags:
 
     @classmethod
     def pack(cls, counts: csr_array) -> "Bags":
-        values = np.unique(counts.indices)
+        values = distinct(counts.indices)
         missing = csr_array(np.maximum(1 - counts.sum(axis=1), 0)[:, None])
         return cls(values, hstack([counts[:, values], missing], format="csr", dtype=np.float64))
 
@@ -69,7 +70,7 @@ def split(members: csr_array, words: csr_array, triples_per_part: int = TRIPLES_
     work = np.cumsum(np.diff(members.indptr).clip(1).astype(np.int64) * np.diff(words.indptr).clip(1))
     total = int(work.max(initial=0))
     shares = np.linspace(0, total, min(1 + total // triples_per_part, MAX_PARTS) + 1)
-    cuts = np.unique(np.searchsorted(work, shares, side="right")).tolist()
+    cuts = distinct(np.searchsorted(work, shares, side="right")).tolist()
     return [Part(slice(a, b), Bags.pack(members[a:b]), Bags.pack(words[a:b])) for a, b in pairwise(cuts)]
 
 

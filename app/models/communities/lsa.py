@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 from app.data.rows import Array
 from app.data.rules import offered_communities
+from app.data.sets import distinct
 from app.data.world import World
 from app.models.arrays import Mask, within
 from app.models.base import NOTHING, RecQuery, Scored, Training
@@ -43,7 +44,7 @@ class Lsa:
         vector = self._fold_in(world, np.array([user]))[0]
         scores = cosines(self.users, lengths(self.users), vector)
         hidden = np.flatnonzero(self.axes.any(axis=1) & ~offered_communities(world)[: len(self.axes)])
-        members = np.unique(world.memberships.by("community", hidden).rows.user)
+        members = distinct(world.memberships.by("community", hidden).rows.user)
         members = members[within(members, len(scores))]
         refolded = self._fold_in(world, members)
         scores[members] = cosines(refolded, lengths(refolded), vector)

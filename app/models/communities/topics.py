@@ -16,6 +16,7 @@ from scipy.special import rel_entr
 
 from app.data.rows import Array
 from app.data.rules import offered_communities
+from app.data.sets import distinct
 from app.data.world import World
 from app.models.arrays import Mask, link_matrix, within
 from app.models.base import NOTHING, RecQuery, Scored
@@ -75,7 +76,7 @@ class Topics:
         cached = self._without.get(hidden.tobytes())
         if cached is None:
             mixtures, user_mixtures = self.mixtures.copy(), self.user_mixtures.copy()
-            members = np.unique(world.memberships.by("community", hidden).rows.user)
+            members = distinct(world.memberships.by("community", hidden).rows.user)
             members = members[within(members, len(user_mixtures))]
             mixtures[hidden], user_mixtures[members] = 0, _mean_mixtures(world, mixtures, members)
             words = _topic_words(self.word_shares, mixtures, self.sizes)
@@ -118,7 +119,7 @@ class Topics:
         # The fit may be older than the snapshot, so the recent writes alone would not tell.
         recounted = np.flatnonzero(world.memberships.counts("user", np.arange(len(self.joined))) != self.joined)
         new = np.arange(len(self.user_mixtures), len(world.users))
-        changed = np.unique(np.concatenate([world.memberships.recent.user, recounted, new]))
+        changed = distinct(world.memberships.recent.user, recounted, new)
         scores = np.zeros(max(len(self.user_mixtures), changed.max(initial=-1) + 1), np.float32)
         scores[: len(self.user_mixtures)] = score(self.user_mixtures)
         scores[changed] = score(self.current_user_mixtures(world, changed))

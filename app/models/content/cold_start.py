@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from app.data.fields import DAY, NOBODY
 from app.data.rows import Array
 from app.data.rules import offered_communities, offered_items
+from app.data.sets import distinct
 from app.data.tables import EntityTable
 from app.data.world import World
 from app.models.arrays import Mask, fitted
@@ -127,7 +128,7 @@ class ColdStart:
         table, new = self.content.table(world), self.content.new_rows(world)
         pool = self._pools.get(table)
         if pool is None or pool.source is not new:
-            ids = np.union1d(self._fitted_new, new.ids[fitted(self.is_new, new.ids, True)])
+            ids = distinct(self._fitted_new, new.ids[fitted(self.is_new, new.ids, True)])
             ids = ids[offered_items(world, world.now, ids) if table is world.items else offered_communities(world, ids)]
             described = self.content.rows(world, ids)
             newest = np.flatnonzero(described.lengths)[-POOL:]

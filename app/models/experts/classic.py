@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from app.data.rows import Array
+from app.data.sets import distinct
 from app.data.world import World
 from app.models.arrays import pair_keys, split_keys, unit_length
 from app.models.base import Training
@@ -44,6 +45,6 @@ def _fit_by_links(world: World, score: Callable[[csr_array, Array], Array]) -> T
     nodes, node = np.unique(ends, return_inverse=True)
     authors, askers = np.split(node, [len(won)])
     links = csr_array((np.ones(len(askers)), (askers, authors[asked])), (len(nodes), len(nodes)))
-    (topics, users), experts = split_keys(nodes), np.unique(authors)
+    (topics, users), experts = split_keys(nodes), distinct(authors)
     table = history.tally(topics[experts], users[experts], score(links, topics)[experts])
     return TopicRankings(history.topics, table, Authorities.fit(history), history.kept())

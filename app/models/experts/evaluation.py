@@ -3,6 +3,7 @@
 import numpy as np
 
 from app.data.fields import NOBODY
+from app.data.sets import distinct
 from app.data.world import World
 from app.models.base import Score, Training
 from app.models.blend.metrics import TOP, measure
@@ -29,7 +30,7 @@ def evaluate(world: World, training: Training) -> list[Score]:
         questions=world.questions.where(earlier[:-1]),
         answers=world.answers.where((world.answers.rows.at < cut) & earlier[world.answers.rows.question]),
     )
-    experts = np.unique(credited_answers(known, known.answers.rows).author)
+    experts = distinct(credited_answers(known, known.answers.rows).author)
     cases = won[(asked >= cut) & np.isin(won.author, experts)]
     if len(cases) < MIN_QUESTIONS:
         return []

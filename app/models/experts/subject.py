@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from app.data.sets import distinct
 from app.models.base import NOTHING, Scored
 from app.models.blend.sparse import Sparse
 from app.models.experts.rankings import row
@@ -36,7 +37,7 @@ def on_subject(by_topic: Scored, by_topic_words: Scored, by_text: Scored, *, lab
     The arguments are the answers' cosines to the question's topics, to their names, and to its text.
     `labelled` says that the app gave the topics. Those that were only found in the text may be there by chance.
     """
-    answers = np.unique(np.concatenate([by_topic.ids, by_topic_words.ids, by_text.ids]))
+    answers = distinct(by_topic.ids, by_topic_words.ids, by_text.ids)
     topic, topic_words, text = (
         np.bincount(answers.searchsorted(ids), cosines, len(answers))
         for ids, cosines in (by_topic, by_topic_words, by_text)

@@ -14,6 +14,7 @@ from app.data.kinds import ITEMS
 from app.data.live_counts import LiveCounts
 from app.data.popularity import item_popularity
 from app.data.rows import Array, Rows, concatenate, grown, last_of_each
+from app.data.sets import distinct
 from app.data.world import World
 from app.models.feed.timelines import Timelines
 
@@ -60,7 +61,7 @@ class FeedIndex:
         flags = {"public": entries.public, "removed": entries.removed}
         self.engagers_by_item.update(entries.target, entries.user, entries.seconds, **flags)
         self.posts_by_engager.update(np.where(is_post, entries.user, NOBODY), entries.target, entries.seconds, **flags)
-        contenders = np.union1d(self.trending, entries.target[is_post & items.listed[entries.target]])
+        contenders = distinct(self.trending, entries.target[is_post & items.listed[entries.target]])
         scores = self.counts.trending(contenders, now)
         self.trending = contenders[np.argsort(-scores)[: min(TRENDING_POSTS, np.count_nonzero(scores))]]
 
@@ -114,7 +115,7 @@ class _Indexer:
 
     def _index_posts(self, world: World) -> None:
         logged, items = world.items.recent.n, world.items.rows
-        numbers = items.n if self._version < 0 else np.unique(logged[self._logged :])
+        numbers = items.n if self._version < 0 else distinct(logged[self._logged :])
         self._logged = len(logged)
         self._indexed = Rows(**{name: grown(old, len(items), NOBODY) for name, old in vars(self._indexed).items()})
         old = self._indexed[numbers].replace(n=numbers)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.data.rows import Array
+from app.data.sets import distinct
 from app.data.ties import own_ties
 from app.data.world import World
 from app.models import katz
@@ -87,7 +88,7 @@ def _trial(graph: katz.Graph, world: World, user: int) -> Array:
     known, powers = np.array([[0], [0.5], [1]]), np.array([0, 2, 3])
     scores = np.array(_walks(graph, world, user, known.ravel().tolist()))
     tied = _tied(world, user)
-    ids = np.unique(np.concatenate([shortlist(row, own=tied).ids for row in scores]))
+    ids = distinct(*(shortlist(row, own=tied).ids for row in scores))
     tried = np.array(WEIGHTS)[:, None] ** powers @ np.linalg.solve(known**powers, scores[:, ids])
     return Sparse.from_padded(np.broadcast_to(ids, tried.shape), tried).top(TOP).padded(TOP)[0]
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.data.rows import Array
+from app.data.sets import distinct
 from app.data.world import World
 from app.models.arrays import Mask, fitted
 from app.models.base import NOTHING, RecQuery, Scored, Training
@@ -55,7 +56,7 @@ class Content:
             return ids
         dense = wanted.at(np.arange(len(self.signatures.planes), dtype=np.int32)[None])[0]
         nearest = self.signatures.nearest(dense, HASHED_CANDIDATES, ids[ids < len(self.index.items)])
-        return np.union1d(nearest, self.index.new_rows(world).ids)
+        return distinct(nearest, self.index.new_rows(world).ids)
 
 
 def fit_content(world: World, training: Training) -> Content:

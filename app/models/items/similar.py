@@ -11,6 +11,7 @@ import numpy as np
 
 from app.data.fields import NOBODY
 from app.data.rows import Array
+from app.data.sets import distinct
 from app.data.world import World
 from app.models.arrays import Mask, fitted
 from app.models.base import NOTHING, Scored
@@ -69,7 +70,7 @@ class SimilarItems:
             found = [by_users, self.content.candidates(query, own, SEARCHED_VECTORS)]
             if eligible is not None:
                 found = [part.where(fitted(eligible, part.ids, False)) for part in found]
-            ids = np.union1d(add(*(part.top(CANDIDATES) for part in found)).ids, self.content.new_rows(world).ids)
+            ids = distinct(add(*(part.top(CANDIDATES) for part in found)).ids, self.content.new_rows(world).ids)
         scores = by_users.at(ids[None])[0] + self.content.scores(world, query, ids[None])[0]
         wanted = (scores > 0) & (ids != number)
         return Scored(ids, scores).where(wanted if eligible is None else wanted & fitted(eligible, ids, False))

@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 
 from app.data.event_kinds import INTEREST
 from app.data.fields import UNKNOWN_TIME
+from app.data.positives import find_sorted
 from app.data.rows import Array, Rows, concatenate, last_of_each
+from app.data.sets import distinct
 from app.data.world import World
 from app.models.arrays import Mask, fitted, link_matrix, pair_keys, split_keys
 from app.models.base import NOTHING, Scored, Training
@@ -85,7 +87,7 @@ def fit_together(world: World, training: Training) -> Together:
     events, histories = world.events.rows, all_histories(world)
     events = events[(world.semantics.meaning[events.kind] == INTEREST) & (events.at != UNKNOWN_TIME)]
     of_interest = pair_keys(histories.owners, histories.rows.item)[histories.rows.strength > 0]
-    events = events[np.isin(pair_keys(events.user, events.item), of_interest)]
+    events = events[find_sorted(pair_keys(events.user, events.item), of_interest)[0]]
     events = events.replace(public=world.semantics.public[events.kind] & ~in_hidden_community(world, events.item))
     events = events[np.lexsort((events.at, events.user))]
 
@@ -99,7 +101,7 @@ def fit_together(world: World, training: Training) -> Together:
 
 def _user_counts(events: Rows) -> Array:
     """By item, how many distinct users have an event."""
-    return np.bincount(split_keys(np.unique(pair_keys(events.item, events.user)))[0])
+    return np.bincount(split_keys(distinct(pair_keys(events.item, events.user)))[0])
 
 
 @numba.njit("b1[::1](i4[::1], f8[::1])", cache=True, nogil=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from app.data.sets import distinct
 from app.data.world import World
 from app.models.imports import importing
 from app.models.kmeans import kmeans
@@ -83,7 +84,7 @@ def _by_kmeans(corpus: Corpus, polarities: Polarities, count: int | None) -> lis
     vectors = corpus.vectors[positions]
     axes = randomized_svd(vectors, min(DIMENSIONS_PER_GROUP * count, *vectors.shape), random_state=0)[2]
     labels = kmeans(vectors @ axes.T, count)
-    return [{k: polarities[k] for k in positions[labels == group].tolist()} for group in np.unique(labels)]
+    return [{k: polarities[k] for k in positions[labels == group].tolist()} for group in distinct(labels)]
 
 
 def _describe(corpus: Corpus, name: str | None, members: Polarities, period: Period | None) -> Group:

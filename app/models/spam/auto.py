@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from app.data.fields import NOBODY
 from app.data.rows import Array, Rows, concatenate
+from app.data.sets import difference, distinct
 from app.data.world import ERASED, World
 from app.models.arrays import fitted
 from app.models.base import Reason, Training
@@ -89,7 +90,7 @@ class AutoDetector:
     def suspects(self, world: World, now: float) -> Rows:
         """Each `user` whom the model calls `spam` or `suspect`, ascending, with that `verdict`."""
         reported = (world.reports.rows.user, world.reports.recent.user)
-        users = np.unique(np.concatenate([self.candidates(world, now), *reported]))
+        users = distinct(self.candidates(world, now), *reported)
         users = users[world.users.rows.present[users]]
         verdicts = self.judge(world, users, now).verdict
         return Rows(user=users, verdict=verdicts)[verdicts >= SUSPECT]
@@ -203,7 +204,7 @@ def _spam_texts(world: World, decided: Array) -> NDArray[np.int64]:
         return np.concatenate([np.empty(0, np.int64), *keys])
 
     spam = written(SPAM)
-    return np.setdiff1d(spam, written(OK)) if len(spam) else spam
+    return difference(spam, written(OK)) if len(spam) else spam
 
 
 def _text_keys(sketches: Rows) -> Array:

@@ -11,6 +11,7 @@ from scipy.optimize import brentq
 from scipy.special import betaln, digamma, zeta
 
 from app.data.rows import Array, Rows
+from app.data.sets import distinct
 from app.data.world import World
 from app.models.base import Reason, Training
 from app.models.mixtures import Mixture, fit_mixture
@@ -96,7 +97,7 @@ class BetaMixture:
 
 def fit_beta_mixture(world: World, training: Training) -> BetaMixture:
     contacts = all_contacts(world)
-    senders = np.unique(contacts.sender)
+    senders = distinct(contacts.sender)
     counts = reply_counts(contacts, senders)
     scores = counts.replied / counts.written
     histogram = np.bincount(np.minimum(scores * BINS + 1e-9, BINS - 1).astype(int), minlength=BINS)

@@ -4,6 +4,7 @@ import numpy as np
 
 from app.data.kinds import FRIEND, TRUST
 from app.data.rows import Array, Rows, concatenate
+from app.data.sets import distinct
 from app.data.world import World
 from app.models.arrays import pair_keys
 
@@ -25,7 +26,7 @@ def contacts_of(world: World, users: Array) -> tuple[Rows, Rows]:
     """
     sent = _first_messages(world.messages.by("sender", users).rows, np.inf)
     received = _first_messages(world.messages.by("recipient", users).rows, np.inf)
-    writers = np.unique(sent.sender)
+    writers = distinct(sent.sender)
     edges = concatenate([world.edges.by(column, writers).rows for column in ("source", "target")])
     return _joined(sent, received, edges), received
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from app.data.rows import Array
+from app.data.sets import distinct
 from app.data.world import World
 from app.models.base import Score, Training
 from app.models.spam.registry import MODELS
@@ -23,7 +24,7 @@ def evaluate(world: World, training: Training) -> list[Score]:
     spammers, cleared = (users[: round(len(users) * HELD_OUT)] for users in kinds)
     if min(len(spammers), len(cleared)) < MIN_CASES:
         return []
-    users = np.union1d(spammers, cleared)
+    users = distinct(spammers, cleared)
     known = world.with_tables(decisions=world.decisions.where(~np.isin(world.decisions.rows.user, users)))
     verdicts = {name: each.fit(known, training).judge(known, users, world.now).verdict for name, each in MODELS.items()}
     flags = {name: verdict == SPAM for name, verdict in verdicts.items()}

@@ -10,6 +10,7 @@ from app.data.attributes import attribute_types, attributes_of
 from app.data.fields import NOBODY
 from app.data.kinds import BLOCK, MUTE, TRUST, USERS
 from app.data.rows import Array, Rows
+from app.data.sets import distinct
 from app.data.world import World
 from app.models.arrays import pair_keys, split_keys
 from app.models.spam.minhash import sketch
@@ -85,10 +86,10 @@ def post_features(posts: Rows, texts: list[str], size: int) -> Features:
     starts = np.searchsorted(posts.owner, np.arange(size + 1))
     sketches = sketch(texts)
     text_hashes = sketches.signature.view(np.uint32).sum(axis=1, dtype=np.uint32)
-    distinct, _ = split_keys(np.unique(pair_keys(posts.owner, text_hashes)))
+    original, _ = split_keys(distinct(pair_keys(posts.owner, text_hashes)))
     return {
         "texts written": np.diff(starts),
-        "texts that repeat another": np.diff(starts) - np.bincount(distinct, minlength=size),
+        "texts that repeat another": np.diff(starts) - np.bincount(original, minlength=size),
         "share of texts with a link": _means(sketches.links[:, 0] != 0, starts),
         **_summary("length of its texts", np.array([len(text) for text in texts], np.float32), starts),
     }

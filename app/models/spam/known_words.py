@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from app.data.rows import Array
+from app.data.sets import distinct
 from app.models.spam.normalization import fold, split_links
 from app.models.text.tfidf import split_words
 
@@ -30,7 +31,7 @@ class KnownWords:
         # Leave-one-out: a word is known if another training text has it.
         shares = [sum(len(word) for word in own if frequencies[word] > 1) / sum(map(len, own)) for own in words]
         tail, median = np.quantile(shares or [0], [TAIL, 0.5]).tolist()
-        known = cls(np.unique(_hashes(list(frequencies))), FAMILIAR_SHARE * median)
+        known = cls(distinct(_hashes(list(frequencies))), FAMILIAR_SHARE * median)
         if undecided and tail > known.threshold and np.mean(known._shares(undecided) < tail) >= SHIFTED_TAIL:
             return replace(known, threshold=tail, shifted=True)
         return known

@@ -14,6 +14,7 @@ import numpy as np
 from app.data.fields import NOBODY
 from app.data.kinds import POST_KINDS
 from app.data.rows import Array, Rows, concatenate, grown
+from app.data.sets import difference, distinct
 from app.data.tables import Table
 from app.data.world import World
 from app.models.base import Reason
@@ -52,9 +53,9 @@ def snapshot_evidence(world: World, contacts: Rows, flood_threshold: int, rules:
     if np.bincount(posts.kind).max(initial=0) > 0.9 * WINDOW_POSTS:  # The window is full, but for blank texts.
         written = post_counts(world, world.users.rows.n)
         written[MESSAGE] = strangers
-        in_window = list(find_repeats(world, PostWindow(posts, len(posts))))
+        in_window = np.fromiter(find_repeats(world, PostWindow(posts, len(posts))), np.int64)
         prolific = np.flatnonzero(written.sum(0) >= COPIES)
-        older_repeats = find_repeats_in_history(world, np.setdiff1d(prolific, in_window))
+        older_repeats = find_repeats_in_history(world, difference(prolific, in_window))
     profiles, blocklist = {}, Blocklist(world)
     if blocklist or rules.spammers_by_value:
         profiles = rules.flags(world, _newest_profiles(world), blocklist)
@@ -165,10 +166,10 @@ class LiveEvidence:
 
     def _read_profiles(self, world: World) -> None:
         rules, blocklist = self._snapshot.profile_rules, self.blocklist(world)
-        changed = np.unique(self._changes("profiles", world.users).n)[-WINDOW_POSTS:]
+        changed = distinct(self._changes("profiles", world.users).n)[-WINDOW_POSTS:]
         if blocklist.version != self._profiles_listed_at:
             self._profiles_listed_at = blocklist.version
-            changed = np.unique(np.concatenate([changed, _newest_profiles(world), np.fromiter(self._profiles, int)]))
+            changed = distinct(changed, _newest_profiles(world), np.fromiter(self._profiles, int))
         if not len(changed) or not (blocklist or rules.spammers_by_value or rules.learned or self._profiles):
             return
         flags = rules.flags(world, with_profile(world, changed), blocklist)
@@ -180,7 +181,7 @@ class LiveEvidence:
         messages, edges = self._changes("floods", world.messages), self._changes("floods", world.edges)
         self._strangers = grown(self._strangers, len(world.users))
         np.add.at(self._strangers, messages.sender, 1)
-        named = np.unique(np.concatenate([messages.sender, messages.recipient, edges.source, edges.target]))
+        named = distinct(messages.sender, messages.recipient, edges.source, edges.target)
         for batch in batches(named[self._strangers[named] >= self._snapshot.flood_threshold]):
             floods, self._strangers[batch] = find_floods(world, batch, self._snapshot.flood_threshold, now)
             for user in batch.tolist():
@@ -211,7 +212,7 @@ def _known_copies(world: World, window: PostWindow) -> dict[int, Flag]:
     posts = window.posts
     positions = np.flatnonzero((posts.known >= SPAM) & (posts.author != NOBODY))
     window.confirm_messages(world, positions)
-    authors = np.unique(posts.author[positions[posts.counted[positions]]])
+    authors = distinct(posts.author[positions[posts.counted[positions]]])
     if not len(authors):
         return {}
     reason = Reason("known_wave", "posted the text or the link of a wave that a moderator decided against", [])

@@ -8,6 +8,7 @@ import numpy as np
 from app.data.fields import NOBODY
 from app.data.kinds import POST_KINDS
 from app.data.rows import Array, Rows, concatenate
+from app.data.sets import distinct
 from app.data.tables import EntityTable, Table
 from app.data.world import World
 
@@ -82,7 +83,7 @@ def with_text(table: Table, columns: Iterable[str], text_rows: Array, shortest: 
 def texts_of(world: World, posts: Rows, characters: int | None = READ_CHARACTERS) -> list[str]:
     """The first `characters` of each post."""
     texts = [""] * len(posts)
-    for kind in np.unique(posts.kind).tolist():
+    for kind in distinct(posts.kind).tolist():
         positions = np.flatnonzero(posts.kind == kind)
         rows = Rows(text_row=posts.text_row[positions])
         columns = [table_of(world, kind).texts(column, rows) for column in SOURCES[kind].texts]

@@ -10,6 +10,7 @@ import numpy as np
 from app.data.attributes import MODERATION_PREFIX, attribute_types, attributes_of
 from app.data.kinds import USERS
 from app.data.rows import Array
+from app.data.sets import distinct
 from app.data.world import World
 from app.models.base import Reason
 from app.models.phrases import counted
@@ -77,7 +78,7 @@ def with_profile(world: World, users: Array) -> Array:
     """Those of the users who have a name, a bio or attributes."""
     table, text_rows = world.users, world.users.rows.text_row[users]
     named, described = with_text(table, ("name", "bio"), text_rows), with_text(table, ("attributes",), text_rows, 3)
-    users = users[np.union1d(named, described)]
+    users = users[distinct(named, described)]
     later = np.flatnonzero(_written_since_snapshot(world, users))  # `with_text` takes these on trust.
     return np.delete(users, later[[not text for text in profile_texts(world, users[later])]])
 

@@ -13,6 +13,7 @@ from app.data.event_kinds import IMPRESSION
 from app.data.fields import NOBODY
 from app.data.kinds import TRUST
 from app.data.rows import Array
+from app.data.sets import distinct
 from app.data.world import World
 from app.models.arrays import link_matrix
 from app.models.phrases import counted
@@ -63,7 +64,7 @@ def neighbour_features(world: World, own: Features, examples: Examples) -> Featu
 def _out_of_fold(spread: Callable[[Array, Array, Array | slice], Features], examples: Examples) -> Features:
     """Features for every user. An example's come from the other folds, or they would hold its own label."""
     features = spread(examples.users, examples.spam, slice(None))
-    for fold in np.unique(examples.folds):
+    for fold in distinct(examples.folds):
         out = examples.folds == fold
         for name, column in spread(examples.users[~out], examples.spam[~out], examples.users[out]).items():
             features[name][examples.users[out]] = column

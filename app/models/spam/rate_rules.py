@@ -7,6 +7,7 @@ import numpy as np
 
 from app.data.fields import DAY, NOBODY
 from app.data.rows import Array, Rows, last_of_each
+from app.data.sets import distinct
 from app.data.world import World
 from app.models.base import Reason
 from app.models.phrases import counted
@@ -88,7 +89,7 @@ def bulk_messages(world: World, user: int) -> Array:
     groups, repeats = window.groups(COPIES, by_author=True), _repeats(window)
     # A message that shares only a link with the others may say anything beside it.
     is_copy = (groups.group >= 0) | (posts.letters[groups.position] < CAPTION_LETTERS)
-    return np.unique(posts.text_row[groups.position[is_copy & np.isin(groups.group, repeats.group)]])
+    return distinct(posts.text_row[groups.position[is_copy & np.isin(groups.group, repeats.group)]])
 
 
 def _repeats(window: PostWindow, share: float = SHORT_SHARE) -> Rows:
@@ -99,8 +100,8 @@ def _repeats(window: PostWindow, share: float = SHORT_SHARE) -> Rows:
     copies = Rows(**{name: vars(posts)[name][rows.position] for name in ("kind", "author", "target", "at", "letters")})
     # Messages to one stranger count once, and public posts each time.
     audience = np.where(copies.kind == MESSAGE, copies.target, -1 - rows.position)
-    distinct = last_of_each(copies.author, rows.group, audience)
-    order = distinct[np.lexsort((-copies.at[distinct], rows.group[distinct], copies.author[distinct]))]
+    last = last_of_each(copies.author, rows.group, audience)
+    order = last[np.lexsort((-copies.at[last], rows.group[last], copies.author[last]))]
     author, group, copies = copies.author[order], rows.group[order], copies[order]
     ends = last_of_each(author, group) + 1
     counts = np.diff(ends, prepend=0)

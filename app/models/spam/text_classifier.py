@@ -15,6 +15,7 @@ from scipy.sparse import csr_array, hstack, vstack
 from scipy.special import expit
 
 from app.data.rows import Array
+from app.data.sets import distinct
 from app.models.arrays import entry_rows, unit_length
 from app.models.imports import importing
 from app.models.spam.normalization import fold
@@ -49,7 +50,7 @@ def fit_text_classifier(
     vectors = _tfidf(counts, idf)[:, seen]
     labelled, pool = vectors[: len(texts)], vectors[len(texts) :]
     held_out = np.zeros(len(texts))
-    for number in np.unique(folds):
+    for number in distinct(folds):
         out = folds == number
         weights, bias = _self_train(labelled[~out], positive[~out], pool)
         held_out[out] = labelled[out] @ weights + bias

@@ -4,6 +4,7 @@ import numpy as np
 
 from app.data.fields import DAY, NOBODY
 from app.data.rows import Array, Rows
+from app.data.sets import distinct
 from app.data.ties import own_ties
 from app.data.world import SPAMMER, World
 from app.models.arrays import pair_keys, split_keys
@@ -36,8 +37,8 @@ def track_record(world: World, users: Array, suspected: Array) -> Rows:
     ties, contacts = own_ties(world, users), contacts_of(world, users)[0]
     tied = pair_keys(ties.owners, ties.rows.other)
     written = pair_keys(np.searchsorted(users, contacts.sender), contacts.recipient)
-    approachers, _ = split_keys(np.union1d(tied[ties.rows.outgoing], written))
-    owners, others = split_keys(np.union1d(tied[ties.rows.outgoing & ties.rows.incoming], written[contacts.mutual]))
+    approachers, _ = split_keys(distinct(tied[ties.rows.outgoing], written))
+    owners, others = split_keys(distinct(tied[ties.rows.outgoing & ties.rows.incoming], written[contacts.mutual]))
     mutual = np.bincount(owners[can_vouch(others)], minlength=len(users))
     mutual[mutual < np.maximum(MIN_TIES, MIN_MUTUAL_SHARE * np.bincount(approachers, minlength=len(users)))] = 0
 
@@ -56,9 +57,9 @@ def _tenure_days(world: World, users: Array) -> Array:
     found = [getattr(world, name).by(column, users) for name, column in _DATED]
     owners = np.concatenate([each.owners for each in found])
     days = (known_times(np.concatenate([each.rows.at for each in found]), np.inf) // DAY).astype(np.int64)
-    owners, days = split_keys(np.unique(pair_keys(owners, days)[days > 0]))
+    owners, days = split_keys(distinct(pair_keys(owners, days)[days > 0]))
     first, last = np.full(len(users), np.iinfo(np.int32).max), np.zeros(len(users), np.int64)
     np.minimum.at(first, owners, days)
     np.maximum.at(last, owners, days)
-    weeks = np.bincount(split_keys(np.unique(pair_keys(owners, days // 7)))[0], minlength=len(users))
+    weeks = np.bincount(split_keys(distinct(pair_keys(owners, days // 7)))[0], minlength=len(users))
     return np.where((weeks >= MIN_WEEKS) & (last - first >= MIN_DAYS), last - first, 0)

@@ -13,6 +13,7 @@ import numpy as np
 
 from app.data.fields import DAY
 from app.data.rows import Array, Rows
+from app.data.sets import distinct
 from app.data.world import World
 from app.models.base import Reason
 from app.models.spam.minhash import NEAR_COPY
@@ -42,7 +43,7 @@ class Wave:
 
     @property
     def flag(self) -> Flag:
-        accounts, what = len(np.unique(self.posts.author)), "one link" if self.link else "near-copies of one text"
+        accounts, what = len(distinct(self.posts.author)), "one link" if self.link else "near-copies of one text"
         reason = Reason("wave", f"is one of {accounts:,} accounts that posted {what}", [])
         return Flag(flag_probability(accounts / MIN_ACCOUNTS), reason)
 
@@ -85,7 +86,7 @@ def find_waves(world: World, window: PostWindow, decided_waves: WaveIndex, now: 
     groups = _split(rows, posts)
     if not groups:
         return []
-    authors = np.unique(posts.author[np.concatenate(list(groups.values()))])
+    authors = distinct(posts.author[np.concatenate(list(groups.values()))])
     decided, established = decided_verdicts(world, authors, now), _established(world, authors)
 
     def by_newcomers(positions: Array) -> Array:
@@ -128,12 +129,12 @@ def _is_wave(posts: Rows, group: int, suspicious: Array, everyone: Array) -> boo
     accounts = _accounts(posts, suspicious)
     if accounts < MIN_ACCOUNTS or 2 * accounts <= _accounts(posts, everyone):
         return False
-    is_spread = len(np.unique(posts.target[suspicious])) >= MIN_TARGETS
+    is_spread = len(distinct(posts.target[suspicious])) >= MIN_TARGETS
     return bool(group < 0 or is_spread or np.median(posts.letters[suspicious]) >= MIN_LETTERS_AT_ONE_TARGET)
 
 
 def _accounts(posts: Rows, positions: Array) -> int:
-    return len(np.unique(posts.author[positions]))
+    return len(distinct(posts.author[positions]))
 
 
 def _oldest_first(posts: Rows) -> Rows:

@@ -3,7 +3,9 @@
 import numpy as np
 
 from app.data.fields import NOBODY
+from app.data.positives import find_sorted
 from app.data.rows import Array, Rows, concatenate
+from app.data.sets import distinct
 from app.data.world import World
 from app.models.arrays import pair_keys
 from app.models.spam.contacts import contacts_of
@@ -113,11 +115,12 @@ class PostWindow:
         posts = self.posts
         messages = positions[(posts.kind[positions] == MESSAGE) & posts.counted[positions]]
         if len(messages):
-            senders = np.unique(posts.author[messages])
+            senders = distinct(posts.author[messages])
             stored = np.isin(posts.text_row[messages], world.messages.by("sender", senders).rows.text_row)
             cold = _to_strangers(posts.author[messages], posts.target[messages], contacts_of(world, senders)[0])
             posts.counted[messages] = stored & cold
 
 
 def _to_strangers(senders: Array, recipients: Array, contacts: Rows) -> Array:
-    return np.isin(pair_keys(senders, recipients), pair_keys(contacts.sender, contacts.recipient)[contacts.cold])
+    cold = distinct(pair_keys(contacts.sender, contacts.recipient)[contacts.cold])
+    return find_sorted(pair_keys(senders, recipients), cold)[0]

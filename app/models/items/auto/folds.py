@@ -11,7 +11,9 @@ import numpy as np
 
 from app.data.event_kinds import DISLIKE, INTEREST
 from app.data.fields import UNKNOWN_TIME
+from app.data.positives import find_sorted
 from app.data.rows import Array, Groups, Rows
+from app.data.sets import difference, distinct
 from app.models.arrays import Mask, fitted, pair_keys, split_keys
 from app.models.blend.sparse import Sparse, diagonal
 from app.models.items.auto.config import Config
@@ -41,7 +43,7 @@ class Feedback:
         meaning = records.traits & MEANING
         acts = ((meaning == INTEREST) | (meaning == DISLIKE)) & (records.pair >= 0)
         main = acts & (records.kind != TAG) & (records.kind != COMMENT)
-        askable = main if len(np.unique(records.pair[acts & ~main])) < np.count_nonzero(main) else acts
+        askable = main if len(distinct(records.pair[acts & ~main])) < np.count_nonzero(main) else acts
         owners, latest = records.pair[askable] >> 32, np.full(user_count, UNKNOWN_TIME)
         np.maximum.at(latest, owners, records.at[askable])
         return cls(records, weights, askable, np.bincount(owners, minlength=user_count), latest)
@@ -94,7 +96,7 @@ class Fold:
         """Which of these pairs have no record left."""
         rows = self.sequences.rows
         known = rows.pair[rows.step < self.first_hidden[self.sequences.owners]]
-        return np.isin(pair_keys(users, items), np.setdiff1d(rows.pair, known))
+        return find_sorted(pair_keys(users, items), difference(rows.pair, known))[0]
 
     def examples(self, queries: Rows) -> tuple[Groups, Sparse]:
         """The histories of some of the queries, and their answers, with weights up to 1. An answer may be a repeat."""
@@ -124,7 +126,7 @@ def training_folds(feedback: Feedback, config: Config, barred: Array, rng: np.ra
 
     The users are the latest to have been active, since a model is asked about the time after its fit.
     """
-    users = rng.permutation(np.setdiff1d(feedback.testable(), barred))
+    users = rng.permutation(difference(feedback.testable(), barred))
     size = min((len(users) + 1) // 2, config.fold_users)
     users = users[np.argsort(-feedback.latest[users], kind="stable")]
     left_out = users[config.folds * size :]
