@@ -36,6 +36,6 @@ async def show_picture(request: Request, runtime: RuntimeDep, graph: GraphName =
     selection = await runtime.compute(query.selection, state)
     picture = await runtime.derive(state, draw, selection) if summary["links"] else None
     naming: dict[str, Any] = {"ids": state.world.users.names, "titles": partial(titles, state.world.users)}
-    changes = len(getattr(state.world, SOURCES[graph]).recent) if state.generation else 0
+    changes = getattr(state.world, SOURCES[graph]).changes if state.generation else 0
     values = {"summary": summary, "picture": picture, "source": SOURCES[graph], "changes": changes}
     return await runtime.compute(partial(render, request, "parts/picture", **values, **naming))

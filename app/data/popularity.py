@@ -57,7 +57,7 @@ class _Counter:
         return self._paced.get(version, lambda: self._catch_up(world), lambda: self._is_far_behind(world))
 
     def _is_far_behind(self, world: World) -> bool:
-        unread = sum(len(source.of(world).recent) - logged for source, logged in self._logged.items())
+        unread = sum(source.of(world).changes - logged for source, logged in self._logged.items())
         return unread > QUICK_CHANGES or world.semantics.version != self._semantics
 
     def _catch_up(self, world: World) -> LiveCounts:
@@ -86,7 +86,7 @@ class _Counter:
             self._counts.add(counted, np.ones(len(counted), np.int8), live=False)
 
     def _changed_pairs(self, world: World, source: Source, flipped_users: Array) -> Array:
-        start, end = self._logged[source], len(source.of(world).recent)
+        start, end = self._logged[source], source.of(world).changes
         self._logged[source] = end
         parts = [positives.changed_pairs(world, source, start, end) if end > start else np.empty(0, np.int64)]
         if len(flipped_users):

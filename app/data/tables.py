@@ -81,7 +81,8 @@ class Table:
         self._later_texts: dict[str, list[str]] = {name: [] for name in kind.texts}
         self._log = {name: column[:0].copy() for name, column in vars(frame.rows).items()}
         self._log["removed"] = np.empty(0, bool)
-        self._log_size = 0
+        self.changes = 0
+        """How many rows `recent` has."""
         self._snapshot_size = len(frame.rows)
         self.empty = not self._snapshot_size
         """Whether it has had no row at all, in the snapshot or since."""
@@ -93,14 +94,14 @@ class Table:
     def recent(self) -> Rows:
         """Every row written or `removed` since the snapshot, oldest first. A key may recur."""
         with self._lock:
-            return Rows(**self._log)[: self._log_size]
+            return Rows(**self._log)[: self.changes]
 
     def texts(self, column: str, rows: Rows) -> list[str]:
         return self.frame.texts[column].take(rows.text_row, self._later_texts[column])
 
     def changed(self, column: str, key: int) -> bool:
         """Whether a row with this reference was written or removed since the snapshot."""
-        return self._log_size > 0 and key in self._chains[column]
+        return self.changes > 0 and key in self._chains[column]
 
     def counts(self, column: str, keys: Array) -> NDArray[np.int64]:
         """Roughly how many rows refer to each key: every change since the snapshot adds one."""
@@ -123,7 +124,7 @@ class Table:
         if latest:
             starts, positions = latest.choose(starts, positions, self.frame.rows)
         stored = Groups(starts, self.frame.rows[positions])
-        if not self._log_size:
+        if not self.changes:
             return stored
         with self._lock:
             starts, positions = self._chains[column].find_all(keys)
@@ -147,7 +148,7 @@ class Table:
         return type(self)(self.kind, replace(self.frame, rows=rows, indexes={}))
 
     def apply(self, change: Change) -> None:
-        rows, first = change.rows, self._log_size
+        rows, first = change.rows, self.changes
         end = first + len(rows)
         if self.kind.texts:
             rows = rows.replace(
@@ -162,7 +163,7 @@ class Table:
             for name, chains in self._chains.items():
                 chains.extend(vars(rows)[name])
             self._overwrite(rows, change)
-            self._log_size, self.empty = end, self.empty and not end
+            self.changes, self.empty = end, self.empty and not end
             self.version += 1
 
     def index(self, column: str) -> Index:

@@ -71,7 +71,7 @@ class _Watcher:
         if self._lock.locked() or self._semantics != world.semantics.version:
             return False
         tables = ((getattr(world, name), logged) for (name, _), logged in self._logged.items())
-        return sum(len(table.recent) - logged for table, logged in tables if table.version) <= QUICK_CHANGES
+        return sum(table.changes - logged for table, logged in tables if table.version) <= QUICK_CHANGES
 
     def _catch_up(self, world: World) -> None:
         named = [np.empty(0, np.int32)]

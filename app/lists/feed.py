@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -59,7 +58,7 @@ class Feed:
         if not in_network.all():
             reserved = in_network & self._ranker.are_recent(context, rest.ids)
             quota, rest = Quota(rest.where(reserved), following), rest.where(~reserved)
-            request = replace(request, arrangement=request.arrangement._replace(quota=quota))
+            request.arrangement = request.arrangement._replace(quota=quota)
         page = make_page(context.world, request, self._tiers(rest, blocking))
         return page._replace(next=page.next and page.next._replace(last=self._last))
 

@@ -44,7 +44,7 @@ class Masks:
         if kept.version == self._table.version:
             kept.used = time.monotonic()
             return kept.mask
-        if len(self._table.recent) - kept.logged > QUICK_CHANGES or not self._lock.acquire(blocking=False):
+        if self._table.changes - kept.logged > QUICK_CHANGES or not self._lock.acquire(blocking=False):
             return None
         try:
             return self._current(condition, kept)

@@ -101,7 +101,7 @@ class _Indexer:
         self._indexed = Rows(**{name: np.empty(0, ITEMS.dtypes[name]) for name in INDEXED_FIELDS})  # by item
 
     def backlog(self, world: World) -> float:
-        return math.inf if self._version < 0 else len(world.items.recent) - self._logged + self.index.unread
+        return math.inf if self._version < 0 else world.items.changes - self._logged + self.index.unread
 
     def current(self, world: World, now: float) -> FeedIndex:
         if world.items.version != self._version or self.index.unread:

@@ -92,11 +92,14 @@ class AutoDetector:
         reported = (world.reports.rows.user, world.reports.recent.user)
         users = distinct(self.candidates(world, now), *reported)
         users = users[world.users.rows.present[users]]
-        verdicts = self.judge(world, users, now).verdict
+        verdicts = self.judge(world, users, now, recent=True).verdict  # by the findings that named the candidates
         return Rows(user=users, verdict=verdicts)[verdicts >= SUSPECT]
 
     def explained(self, world: World, suspects: Rows, now: float) -> dict[int, tuple[str, str]]:
-        lines = ("; ".join(reason.text for reason in own) for own in self.reasons(world, suspects.user, now))
+        """For users who have just been judged."""
+        lines = (
+            "; ".join(reason.text for reason in own) for own in self.reasons(world, suspects.user, now, recent=True)
+        )
         verdicts = (VERDICTS[code] for code in suspects.verdict.tolist())
         return dict(zip(suspects.user.tolist(), zip(verdicts, lines, strict=True), strict=True))
 
@@ -114,8 +117,8 @@ class AutoDetector:
         flagged = self.live(world).findings(world, now).users.user
         return np.concatenate([np.flatnonzero(self.users.verdict >= SUSPECT), flagged])
 
-    def reasons(self, world: World, users: Array, now: float) -> list[list[Reason]]:
-        flags, reports = self.live(world).findings(world, now).flags, open_reports(world, users, now)
+    def reasons(self, world: World, users: Array, now: float, *, recent: bool = False) -> list[list[Reason]]:
+        flags, reports = self.live(world).findings(world, now, recent=recent).flags, open_reports(world, users, now)
         held = Reason("held", "held at `suspect`, because the refresh would have condemned implausibly many", [])
         is_held = fitted(self.users.held, users)
         return [
