@@ -15,7 +15,7 @@ class Latest(NamedTuple):
     """By term number, the only kinds of events that are read."""
 
     def choose(self, starts: Array, positions: Array, rows: Rows) -> tuple[Array, Array]:
-        """Thin out `positions` in `rows`, among which each key's begin at its entry of `starts`. Removals all stay."""
+        """Thin out `positions` in `rows`, which `starts` groups by key. Removals are all kept."""
         if self.kinds is not None and len(positions):
             starts, positions = _where(self.kinds.take(rows.kind.take(positions), mode="clip"), starts, positions)
         if len(positions) <= self.limit:

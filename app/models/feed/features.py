@@ -32,6 +32,7 @@ DEFAULT_WEIGHTS = {
 FEATURES = tuple(DEFAULT_WEIGHTS)
 NETWORK_FLAGS, _LOGGED, _COSINES = slice(3), slice(3, -2), slice(-2, None)
 _TALLIES, _USERS, _AGES = map(FEATURES.index, ("author_affinity", "users", "age_hours"))
+"""The first rows of three runs of features."""
 OLDEST_HOURS = 100_000.0
 """The age of an undated post."""
 
@@ -60,7 +61,9 @@ def post_features(context: Context, content: Content | None, posts: Array) -> Ar
 )
 def _features(posts: Array, items: tuple, network: tuple, tallies: tuple, counts: tuple, now: float) -> Array:
     """Before the logarithms, and with cosines of 0."""
-    authors, communities, times = items[0][posts], items[1][posts], items[2][posts]
+    all_authors, all_communities, all_times = items
+    authors, communities, times = all_authors[posts], all_communities[posts], all_times[posts]
+    users, trending = counts
     followed, friends, joined = network
     liked_authors, disliked_authors, endorsed, liked_by_neighbours = tallies
     features = np.zeros((len(FEATURES), len(posts)), np.float32)
@@ -74,6 +77,6 @@ def _features(posts: Array, items: tuple, network: tuple, tallies: tuple, counts
     for k, time in enumerate(times):
         # A date in the future counts as an age too, or it would keep a post on top.
         hours = min(abs(now - time) / HOUR, OLDEST_HOURS)
-        features[_USERS, k], features[_USERS + 1, k] = counts[0][k], counts[1][k]
+        features[_USERS, k], features[_USERS + 1, k] = users[k], trending[k]
         features[_AGES, k], features[_AGES + 1, k], features[_AGES + 2, k] = hours, hours / 24, hours / 720
     return features

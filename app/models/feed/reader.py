@@ -13,7 +13,7 @@ from app.models.base import RecQuery
 from app.models.feed.sorted_sets import are_in, tally, tally_sorted
 from app.models.items.feedback import history
 
-FEW_EDGES = 1000
+FEW_EDGES = 1000  # So many are quicker to read than to thin out.
 REMEMBERED_ITEMS = 100
 """Affinity for authors comes from so many of the reader's latest items, so that it follows a change of interest."""
 

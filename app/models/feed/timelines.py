@@ -12,7 +12,7 @@ from app.models.feed.sorted_sets import is_wanted
 
 DEPTH = 1000
 """Nothing is read, inserted or removed further down a timeline, which bounds the work for one key."""
-PREFETCHED_ENTRIES, ENTRIES_A_LINE = 16, 4
+PREFETCHED_ENTRIES, ENTRIES_A_LINE = 16, 4  # of a timeline; and that fit in a cache line
 _END = -1
 _ENTRY = np.dtype([("value", "i4"), ("next", "i4"), ("seconds", "f4"), ("public", "?")], align=True)
 _ENTRIES = numba.from_dtype(_ENTRY)[::1]

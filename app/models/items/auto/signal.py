@@ -38,7 +38,7 @@ class Signal(Protocol):
     slow: ClassVar[bool] = False
     """Whether the fit takes long, and barely changes with 1% more feedback."""
     essential: ClassVar[bool] = False
-    """Whether it stays though a hold-out shows no use for it: users expect lists to answer to it."""
+    """Whether it stays though a hold-out shows no use for it, since users expect their lists to reflect it."""
 
     @classmethod
     def fit(cls, data: "TrainingData") -> Self | None:
