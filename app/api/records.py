@@ -77,10 +77,10 @@ async def caller_of(request: Request) -> Caller:
 
 def _stamped(kind: Kind, records: list[dict[str, Any]], now: float) -> list[Batch]:
     """Where the time is part of the key, records that give none are a microsecond apart, so that each is kept."""
-    if "at" in kind.key:
-        for microseconds, record in enumerate(records, round(now * 1e6)):
-            record.setdefault("at", microseconds / 1e6)
-    return batches_of(kind, records, now)
+    undated = [record for record in records if "at" not in record] if "at" in kind.key else []
+    for microseconds, record in enumerate(undated, round(now * 1e6)):
+        record["at"] = microseconds / 1e6
+    return batches_of(kind, records, now, stamped=len(undated) == len(records))
 
 
 def _add_writing(router: APIRouter, kind: Kind) -> None:

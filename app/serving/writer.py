@@ -167,7 +167,9 @@ class Writer:
         for pairs in alike.values():
             requests, batches = zip(*pairs, strict=True)
             sizes = [request.size for request in requests]
-            outcomes = save(write, self._numbering, join(batches, sizes)).tolist()
+            # Should a key clash after all, the group fails, and `_commit` upserts each request alone.
+            new_keys = len(group) > 1 and all(batch.stamped for batch in batches)
+            outcomes = save(write, self._numbering, join(batches, sizes), new_keys=new_keys).tolist()
             for request, (start, end) in zip(requests, pairwise(accumulate(sizes, initial=0)), strict=True):
                 request.outcome = count_outcomes(outcomes[start:end])
 

@@ -42,6 +42,8 @@ class Batch:
     """A list or an array for each field given. Ids are text, and times are Unix seconds."""
     default_at: float | Array = UNKNOWN_TIME
     """The time of a record that gives none: one for all, or one for each."""
+    stamped: bool = False
+    """Whether every key holds a time that the server has just given it, and so is almost surely new."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
@@ -73,11 +75,14 @@ class Batch:
         return self.with_columns(source=sources, target=targets)
 
 
-def batches_of(kind: Kind, records: Sequence[Mapping[str, Any]], default_at: float = UNKNOWN_TIME) -> list[Batch]:
+def batches_of(
+    kind: Kind, records: Sequence[Mapping[str, Any]], default_at: float = UNKNOWN_TIME, stamped: bool = False
+) -> list[Batch]:
     """A batch for each set of fields that the records give."""
     groups = [records] if len(set(map(tuple, records))) == 1 else _by_fields(kind, records)
     return [
-        Batch(kind, {name: list(map(itemgetter(name), group)) for name in group[0]}, default_at) for group in groups
+        Batch(kind, {name: list(map(itemgetter(name), group)) for name in group[0]}, default_at, stamped)
+        for group in groups
     ]
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import threading
 
-from app.data.kinds import RATINGS
+from app.data.kinds import EVENTS, RATINGS
 from app.errors import InvalidInput
 from app.store.batch import batches_of
 from tests.town import ANA, ITEMS, rating
@@ -38,6 +38,18 @@ def test_each_request_of_one_commit_gets_its_own_counts(kith):
 
     assert [(outcome["written"], outcome["skipped"]) for outcome in outcomes] == [(1, 0), (2, 1), (0, 1)]
     assert kith.runtime.state.clock == before + 2
+
+
+def test_events_whose_stamped_times_clash_are_upserted_as_any_others(kith):
+    def view(user, weight):
+        event = {"user": user, "item": "a", "kind": "view", "at": 1e9, "weight": weight}
+        return lambda: kith.runtime.save(batches_of(EVENTS, [event], stamped=True))
+
+    outcomes = together(kith, view("ana", 1), view("ben", 1))
+    outcomes += together(kith, view("ana", 2), view("cy", 1), view("cy", 3))
+
+    assert [outcome["written"] for outcome in outcomes] == [1] * 5
+    assert [(row["user"], row["weight"]) for row in kith.everything("events")] == [("ana", 2), ("ben", 1), ("cy", 3)]
 
 
 def test_a_fresh_list_does_not_wait_out_a_long_commit_of_many_requests(town):
