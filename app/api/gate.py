@@ -3,15 +3,15 @@
 import time
 from collections.abc import Awaitable
 
-from fastapi import APIRouter, FastAPI, Request
+from fastapi import APIRouter, FastAPI, Response
 from starlette.requests import ClientDisconnect
 from starlette.types import Message, Receive, Scope, Send
 
-from app import limits
 from app.api import metrics
+from app.api.bodies import HeldBody, HeldBytes, check_size
 from app.api.problems import problem_response
 from app.api.routing import DirectCall, ScopedRoute
-from app.errors import GenerationRetired, TooLarge, Unauthorized, Unavailable
+from app.errors import GenerationRetired, Unauthorized
 from app.serving.runtime import Runtime
 
 KEYED = ("/v1/", "/metrics")
@@ -24,7 +24,7 @@ class Gate:
 
     def __init__(self, app: FastAPI, routers: list[APIRouter], runtime: Runtime) -> None:
         self.app, self.runtime = app, runtime
-        self._held_bytes = 0
+        self._held = HeldBytes()
         self._direct = {
             (method, route.path): DirectCall(route)
             for router in routers
@@ -35,8 +35,37 @@ class Gate:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return await self.app(scope, receive, send)
-        started, status = time.perf_counter(), 0
+            await self.app(scope, receive, send)
+        elif call := self._direct.get((scope["method"], scope["path"])):
+            await self._serve_directly(call, scope, receive, send)
+        else:
+            await self._serve_through_app(scope, receive, send)
+
+    async def _serve_directly(self, call: DirectCall, scope: Scope, receive: Receive, send: Send) -> None:
+        started, runtime, body = time.perf_counter(), self.runtime, HeldBody(self._held, receive)
+        response: Response
+        try:
+            if runtime.is_behind():
+                await runtime.settle()
+            self._admit(scope)
+            query = call.read_query(scope)
+            content = await body.read() if call.takes_body else b""
+            try:
+                response = await call(scope, query, content, runtime)
+            except GenerationRetired:
+                response = await call(scope, query, content, runtime)
+        except ClientDisconnect:
+            return
+        except Exception as error:
+            response = problem_response(error)
+        finally:
+            body.release()
+        await send({"type": "http.response.start", "status": response.status_code, "headers": response.raw_headers})
+        await send({"type": "http.response.body", "body": response.body})
+        metrics.observe(call.route, scope["method"], response.status_code, time.perf_counter() - started)
+
+    async def _serve_through_app(self, scope: Scope, receive: Receive, send: Send) -> None:
+        started, status, body = time.perf_counter(), 0, HeldBody(self._held, receive)
 
         def send_noting_status(message: Message) -> Awaitable[None]:
             nonlocal status
@@ -44,7 +73,15 @@ class Gate:
             return send(message)
 
         try:
-            await self._serve(scope, receive, send_noting_status)
+            if self.runtime.is_behind() and not scope["path"].startswith("/health/"):
+                await self.runtime.settle()
+            has_body, is_upload = self._admit(scope), scope["path"].startswith(UPLOADS)
+            try:
+                await self.app(scope, receive if is_upload else body.receive, send_noting_status)
+            except GenerationRetired:
+                if has_body:  # It cannot be read again.
+                    raise
+                await self.app(scope, receive, send_noting_status)
         except ClientDisconnect:
             pass
         except Exception as error:
@@ -52,59 +89,18 @@ class Gate:
                 raise
             await problem_response(error)(scope, receive, send_noting_status)
         finally:
+            body.release()
             metrics.observe(scope.get("route"), scope["method"], status, time.perf_counter() - started)
-        return None
 
-    async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
-        runtime, path, headers = self.runtime, scope["path"], dict(scope["headers"])
-        if runtime.is_behind() and not path.startswith("/health/"):
-            await runtime.settle()
+    def _admit(self, scope: Scope) -> bool:
+        """Put who is calling in the scope, refuse a body that is announced as too large, and tell if there is one."""
+        path, headers = scope["path"], dict(scope["headers"])
         if path.startswith(KEYED):
             scheme, _, secret = headers.get(b"authorization", b"").partition(b" ")
-            scope["key"] = runtime.identify(secret.strip()) if scheme.lower() == b"bearer" else None
+            scope["key"] = self.runtime.identify(secret.strip()) if scheme.lower() == b"bearer" else None
             if scope["key"] is None:
                 raise Unauthorized("Send a valid key, in the header `Authorization: Bearer KEY`.")
-        if path.startswith(UPLOADS):
-            await self._route(scope, receive, send)
-        elif b"content-length" in headers or b"transfer-encoding" in headers:
-            _check_size(int(headers.get(b"content-length", 0)), 0)
-            await self._route_with_body(scope, receive, send)
-        else:
-            try:
-                await self._route(scope, receive, send)
-            except GenerationRetired:  # With no body to read again, the request can start over.
-                await self._route(scope, receive, send)
-
-    async def _route_with_body(self, scope: Scope, receive: Receive, send: Send) -> None:
-        held = 0
-
-        async def receive_and_hold() -> Message:
-            nonlocal held
-            message = await receive()
-            size = len(message.get("body", b""))
-            held, self._held_bytes = held + size, self._held_bytes + size
-            _check_size(held, self._held_bytes)
-            return message
-
-        try:
-            await self._route(scope, receive_and_hold, send)
-        finally:
-            self._held_bytes -= held
-
-    async def _route(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if call := self._direct.get((scope["method"], scope["path"])):
-            scope["route"] = call.route
-            response = await call(Request(scope, receive), self.runtime)
-            await send({"type": "http.response.start", "status": response.status_code, "headers": response.raw_headers})
-            await send({"type": "http.response.body", "body": response.body})
-        else:
-            await self.app(scope, receive, send)
-
-
-def _check_size(body_bytes: int, held_bytes: int) -> None:
-    if body_bytes > limits.BODY_BYTES:
-        raise TooLarge(
-            f"The body is over {limits.BODY_BYTES // 2**20} MB. Send it in parts, or as a file to /v1/import."
-        )
-    if held_bytes > limits.HELD_BODY_BYTES:
-        raise Unavailable("The server is reading too many large requests at once. Try again shortly.")
+            scope["idempotency_key"] = headers.get(b"idempotency-key")
+        if (length := headers.get(b"content-length")) and not path.startswith(UPLOADS):
+            check_size(int(length))
+        return length is not None or b"transfer-encoding" in headers

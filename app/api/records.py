@@ -65,11 +65,11 @@ class Unseen(Strict):
 
 async def caller_of(request: Request) -> Caller:
     """Two apps may well choose the same Idempotency-Key, so it counts for one API key and one route."""
-    key, sent = request.scope["key"], request.headers.get("idempotency-key")
+    key, sent = request.scope["key"], request.scope["idempotency_key"]
     if not sent:
         return Caller(key.name)
     digested = (
-        key.digest + f"{request.scope['path']} {sent}".encode(),
+        key.digest + f"{request.scope['path']} {sent.decode('latin-1')}".encode(),
         request.scope["query_string"] + await request.body(),
     )
     return Caller(key.name, Retry(*(hashlib.sha256(part).digest() for part in digested)))

@@ -12,11 +12,13 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 from starlette.datastructures import MutableHeaders
+from starlette.types import Scope
 
 from app.api.bodies import parse_body
 from app.api.problems import MEDIA_TYPE, invalid
 from app.errors import Forbidden, InvalidInput
 from app.serving.runtime import Runtime
+from app.store.keys import Key
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Awaitable[Response | BaseModel]])
 PARSED_ON_THE_LOOP_BYTES = 50_000
@@ -38,7 +40,11 @@ RuntimeDep = Annotated[Runtime, Depends(_runtime)]
 
 def require(request: Request, *scopes: str) -> None:
     """Any one of the scopes will do. The gate has put the caller's key in the request."""
-    if not request.scope["key"].allows(*scopes):
+    _require(request.scope["key"], *scopes)
+
+
+def _require(key: Key, *scopes: str) -> None:
+    if not key.allows(*scopes):
         raise Forbidden(f"This needs a key with the scope `{'` or `'.join(scopes)}`.")
 
 
@@ -83,12 +89,13 @@ class ScopedRoute(APIRoute):
         if self.needs:
             self.description += f"\n\nScope: `{'` or `'.join(self.needs)}`."
 
-    def admit(self, request: Request) -> dict[str, Any]:
-        """Check the scope, and return the query. An unknown parameter is an error, as is one given twice."""
+    def admit(self, scope: Scope) -> dict[str, Any]:
+        """Check the key's scope, and return the query. An unknown parameter is an error, as is one given twice."""
         if self.needs:
-            require(request, *self.needs)
+            _require(scope["key"], *self.needs)
         query: dict[str, Any] = {}
-        for name, value in parse_qsl(request.scope["query_string"].decode("latin-1"), keep_blank_values=True):
+        text = scope["query_string"].decode("latin-1")
+        for name, value in parse_qsl(text, keep_blank_values=True) if text else ():
             if name not in self._repeatable:
                 known = ", ".join(self._repeatable) or "none"
                 raise InvalidInput(f"{name[:80]}: is not a parameter of this route. It takes: {known}.")
@@ -102,7 +109,7 @@ class ScopedRoute(APIRoute):
         handle = super().get_route_handler()
 
         async def admit_and_handle(request: Request) -> Response:
-            self.admit(request)
+            self.admit(request.scope)
             if self.body_field is None or isinstance(self.body_field.field_info, Form):
                 return await handle(request)
             return await handle(await JsonRequest.read(request))
@@ -141,17 +148,23 @@ class DirectCall:
         self._query = query and TypeAdapter(query).validator
         self._body = TypeAdapter(hints["body"]) if "body" in hints else None
         self._wants_request = "request" in hints
+        self.takes_body = self._body is not None
 
-    async def __call__(self, request: Request, runtime: Runtime) -> Response:
-        query = self.route.admit(request)
-        arguments: dict[str, Any] = {"request": request} if self._wants_request else {}
+    def read_query(self, scope: Scope) -> BaseModel | None:
+        """Check the key's scope too."""
+        given = self.route.admit(scope)
         try:
-            if self._query:
-                arguments["query"] = self._query.validate_python(query)
+            return self._query.validate_python(given) if self._query else None
         except ValidationError as error:
             raise invalid(error) from None
+
+    async def __call__(self, scope: Scope, query: BaseModel | None, content: bytes, runtime: Runtime) -> Response:
+        arguments: dict[str, Any] = {} if query is None else {"query": query}
         if self._body:
-            arguments["body"] = await _parse(self._body, await request.body(), runtime)
+            arguments["body"] = await _parse(self._body, content, runtime)
+        if self._wants_request:
+            arguments["request"] = request = Request(scope)
+            request._body = content
         reply = await self.route.endpoint(runtime=runtime, **arguments)
         return reply if isinstance(reply, Response) else json_response(reply.model_dump(mode="json"))
 
