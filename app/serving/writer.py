@@ -75,9 +75,9 @@ class Writer:
 
     def save(self, batches: Sequence[Batch], caller: Caller, check: Action | None) -> asyncio.Future[dict[str, int]]:
         """Store all of these or none, unless `check` raises. Counts the records of each outcome."""
-        work = partial(self._save_each, batches=batches, check=check)
         joinable = len(batches) == 1 and not (caller.retry or check or batches[0].kind in AUDITED_KINDS)
-        return self._submit(batches[0] if joinable else work, sum(map(len, batches)), caller)
+        work = batches[0] if joinable else partial(self._save_each, batches=batches, check=check)
+        return self._submit(work, sum(map(len, batches)), caller)
 
     def act(self, action: Action, caller: Caller, size: int) -> asyncio.Future[Any]:
         """Run an action within a write. It may be run a second time, after a rollback."""
