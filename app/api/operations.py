@@ -9,7 +9,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import BaseModel, Field
 
 from app.api.metrics import Metrics, job_metrics
-from app.api.routing import RuntimeDep, json_response, scoped_router
+from app.api.routing import FAILURES, RuntimeDep, json_response, scoped_router
 from app.api.schemas import example
 from app.api.webhooks import Webhook, webhook_metrics
 from app.errors import Unavailable
@@ -19,7 +19,7 @@ from app.serving.runtime import Runtime
 from app.store import jobs
 
 router = scoped_router("admin", "Operations", prefix="")
-health = APIRouter(prefix="/health", tags=["Operations"])
+health = APIRouter(prefix="/health", tags=["Operations"], responses=FAILURES)
 Wait = Annotated[bool, Query(description="Reply when the job is done, rather than when it is queued.")]
 SCORE = {"task": "items", "model": "auto", "group": "all", "cases": 900, "metrics": {"ndcg": 0.27}}
 

@@ -3,13 +3,17 @@
 import math
 from typing import Annotated, Self
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, Field, WithJsonSchema, model_validator
 
 from app.data.inputs import Id, Name, Paging, Strict, Text, Time, example, model_names
 
 __all__ = ["Id", "Name", "Paging", "Ranking", "Result", "Strict", "Text", "Time", "example", "model_names"]
 
 Next = Annotated[str | None, Field(description="The `cursor` of the next page, if there is one.")]
+Bounds = Annotated[
+    tuple[float, float], WithJsonSchema({"type": "array", "items": {"type": "number"}, "minItems": 2, "maxItems": 2})
+]
+"""A tuple's own schema has `prefixItems`, which some OpenAPI tools cannot read."""
 
 
 class Window(Strict):

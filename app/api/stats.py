@@ -10,7 +10,7 @@ from fastapi import Query
 from pydantic import BaseModel, Field
 
 from app.api.routing import RuntimeDep, scoped_router
-from app.api.schemas import Name, Window, example
+from app.api.schemas import Bounds, Name, Window, example
 from app.data.event_kinds import INTEREST, normalised
 from app.data.fields import DAY, NOBODY
 from app.data.rows import Array
@@ -56,7 +56,7 @@ class PeriodFigures(Figures):
 class ArmFigures(Figures):
     arm: str | None
     lift: float | None = Field(description="The rate over the control's, less 1. `null` while that is undefined.")
-    interval: tuple[float, float] | None = Field(description="Its 95% bounds. `null` while there are too few users.")
+    interval: Bounds | None = Field(description="Its 95% bounds. `null` while there are too few users.")
     periods: list[PeriodFigures] = Field(description="With `period`.")
 
 

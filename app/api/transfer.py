@@ -10,7 +10,7 @@ from pydantic import Field
 
 from app.api.records import Written
 from app.api.routing import RuntimeDep, require, scoped_router
-from app.api.schemas import Name, Strict, example, model_names
+from app.api.schemas import Bounds, Name, Strict, example, model_names
 from app.data.kinds import KINDS, SCENARIOS
 from app.errors import InvalidInput
 from app.files.choices import STACK_EXCHANGE, ExportFormat
@@ -66,7 +66,7 @@ class Imported(Written):
     attributes: dict[str, str] = Field(description="The type of each column that is kept as an attribute.")
     ignored: list[str] = Field(description="Columns that hold no field.")
     suggested_kind: str | None = Field(description="Another kind of record, if it fits the columns better.")
-    rating_range: tuple[float, float] | None = Field(description="The lowest and the highest of the file's ratings.")
+    rating_range: Bounds | None = Field(description="The lowest and the highest of the file's ratings.")
     unrated: int = Field(description="Ratings of 0 that `zeros=unrated` left out.")
     rejected: int = Field(description="Bad rows that `skip_bad` left out.")
     problems: list[str] = Field(description="What is wrong with the first of those.")

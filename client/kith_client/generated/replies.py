@@ -924,7 +924,7 @@ class Imported:
     """Columns that hold no field."""
     suggested_kind: str | None
     """Another kind of record, if it fits the columns better."""
-    rating_range: tuple[float, float] | None
+    rating_range: list[float] | None
     """The lowest and the highest of the file's ratings."""
     unrated: int
     """Ratings of 0 that `zeros=unrated` left out."""
@@ -1178,7 +1178,7 @@ class ArmFigures:
     arm: str | None
     lift: float | None
     """The rate over the control's, less 1. `null` while that is undefined."""
-    interval: tuple[float, float] | None
+    interval: list[float] | None
     """Its 95% bounds. `null` while there are too few users."""
     periods: list[PeriodFigures]
     """With `period`."""
