@@ -11,7 +11,7 @@ from app.data.rows import Mask as Mask
 
 def within(numbers: Array, size: int) -> Mask:
     """Which numbers have a row in a fitted array of this size: neither NOBODY nor newer than the fit."""
-    return (numbers >= 0) & (numbers < size)
+    return numbers.astype(np.uint64) < size  # NOBODY wraps around.
 
 
 def fitted(array: Array, numbers: Array, default: float = 0.0) -> Array:
@@ -19,7 +19,7 @@ def fitted(array: Array, numbers: Array, default: float = 0.0) -> Array:
     if not len(array):
         return np.full((*numbers.shape, *array.shape[1:]), default, array.dtype)
     found = array.take(numbers, axis=0, mode="clip")
-    found[numbers.astype(np.uint64) >= len(array)] = default  # NOBODY wraps around.
+    found[~within(numbers, len(array))] = default
     return found
 
 

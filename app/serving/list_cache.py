@@ -31,7 +31,7 @@ class ListCache:
         self._live = isinstance(model, LiveRecommender)
         self._stamps = np.zeros(0, np.int32)  # for each user; it rises whenever their lists go stale
         self._epoch = 0  # rises whenever all remembered lists do
-        self._cleared = False
+        self._cleared = False  # `_ready` stays, for the users who already wait for an `update`.
         self._withheld = NOTHING.ids
         self._remembered: dict[tuple[int, int], _Remembered] = {}  # by user, and the identity of the mask or of None
 

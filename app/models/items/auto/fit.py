@@ -37,7 +37,7 @@ SLIGHT = 0.01  # of the pairs. What is rarer, such as repeats among ratings, is 
 
 
 @dataclass
-class Findings:
+class Tuning:
     """What the hold-outs leave for the final fit, beside the blends' examples."""
 
     weights: RetrievalWeights = field(default_factory=dict)
@@ -72,24 +72,24 @@ class Learner:
 
     def fit(self) -> Auto:
         pools = self.pools()
-        findings = self.collect(*pools)
+        tuning = self.collect(*pools)
         size, task, units = len(self.content.items), self.catalogue.task, self.config.units
         learn = partial(fit_pool, training=self.training, task=task, size=size, units=units)
-        optional = [[feature.name for feature in kind.features] for kind in findings.dispensable]
+        optional = [[feature.name for feature in kind.features] for kind in tuning.dispensable]
         blend, newcomer_blend = learn(pools[0], optional=optional), learn(pools[1])
         used = tuple(kind for kind in SIGNALS if kind.features[0].name in blend.features)
         recall = pools[0].recall
         del pools
-        data = replace(self.training_data(), fitted=findings.reusable)
+        data = replace(self.training_data(), fitted=tuning.reusable)
         rows = data.profiles.histories.rows
         likes = Sparse.build(data.profiles.histories.starts, rows.item, rows.strength)
         users = np.bincount(rows.item[rows.seen], minlength=size)
         few_are_isolated = users[data.isolated].sum() < SLIGHT * users.sum()
         return Auto(
             catalogue=self.catalogue,
-            retriever=Retriever.fit(used, data, findings.weights),
+            retriever=Retriever.fit(used, data, tuning.weights),
             blend=blend,
-            prior_retriever=Retriever.fit(SIGNALS, data, findings.weights),
+            prior_retriever=Retriever.fit(SIGNALS, data, tuning.weights),
             familiar=(users > 0) & ~(data.isolated & few_are_isolated),
             newcomer_retriever=Retriever.fit(NEWCOMER_SIGNALS, data, {}),
             newcomer_blend=newcomer_blend,
@@ -107,23 +107,23 @@ class Learner:
         seed = self.training.seed
         return ExamplePool(prior_blend(SIGNALS), seed), ExamplePool(prior_blend(NEWCOMER_SIGNALS, True), seed)
 
-    def collect(self, pool: ExamplePool, newcomer_pool: ExamplePool) -> Findings:
+    def collect(self, pool: ExamplePool, newcomer_pool: ExamplePool) -> Tuning:
         """Fill the pools with examples."""
-        findings = Findings()
+        tuning = Tuning()
         for regular, newcomers in self._hold_outs():
             data = self.training_data([fold for fold in (regular, newcomers) if fold])
             if regular:
-                if not findings.weights and len(regular.queries) and data.size > self.config.candidates:
+                if not tuning.weights and len(regular.queries) and data.size > self.config.candidates:
                     sample = next(self._batches(regular, True, TUNING_QUERIES))
-                    findings.weights = Retriever.fit(SIGNALS, data, {}).tune(*sample)
+                    tuning.weights = Retriever.fit(SIGNALS, data, {}).tune(*sample)
                     if self.config.prune:
-                        findings.dispensable = Retriever.fit(SIGNALS, data, findings.weights).dispensable(*sample)
-                self._add(pool, regular, Retriever.fit(SIGNALS, data, findings.weights), has_history=True)
+                        tuning.dispensable = Retriever.fit(SIGNALS, data, tuning.weights).dispensable(*sample)
+                self._add(pool, regular, Retriever.fit(SIGNALS, data, tuning.weights), has_history=True)
             if newcomers:
                 self._add(newcomer_pool, newcomers, Retriever.fit(NEWCOMER_SIGNALS, data, {}), has_history=False)
             if not self.config.refit:
-                findings.reusable = {kind: signal for kind, signal in data.fitted.items() if kind.slow}
-        return findings
+                tuning.reusable = {kind: signal for kind, signal in data.fitted.items() if kind.slow}
+        return tuning
 
     def _cold_start(self, rows: Rows, users: Array) -> ColdStart:
         """An item that an import first named is dated then. It is not new if it has older or undated feedback."""

@@ -30,7 +30,7 @@ PRIOR, NEWCOMER_PRIOR = prior_blend(SIGNALS), prior_blend(NEWCOMER_SIGNALS, newc
 _ACTIVE_FRIENDS = NEWCOMER_PRIOR.features.index("active_friends")
 
 
-class Stage(StrEnum):
+class Familiarity(StrEnum):
     """What a user's history holds, which decides how their list is ranked."""
 
     NEWCOMER = "nothing that they chose"
@@ -67,16 +67,16 @@ class Auto(BlendedRecommender):
         queries = self._queries(world, users, query.liked)
         if among is not None:
             return among[None], self._score_among(queries, among)
-        return self._by_stage(queries, lambda alike, stage, _: self._score(alike, stage, query))
+        return self._by_familiarity(queries, lambda alike, familiarity, _: self._score(alike, familiarity, query))
 
     def new_items_version(self, world: World) -> int:
         return self.cold_start.version(world)
 
     def with_new_items(self, world: World, users: Array, ids: Array, scores: Array) -> tuple[Array, Array]:
-        def update(alike: Queries, _: Stage, rows: list[int]) -> tuple[Array, Array]:
+        def update(alike: Queries, _: Familiarity, rows: list[int]) -> tuple[Array, Array]:
             return self.cold_start.update(world, ids[rows], scores[rows], self._content_profiles(alike), alike.seen)
 
-        merged_ids, merged_scores = self._by_stage(self._queries(world, users), update)
+        merged_ids, merged_scores = self._by_familiarity(self._queries(world, users), update)
         return best(merged_ids, merged_scores, merged_ids.shape[1])
 
     def with_live_counts(self, world: World, users: list[int], lists: list[Scored]) -> list[Scored]:
@@ -93,36 +93,37 @@ class Auto(BlendedRecommender):
         histories = self.catalogue.histories(world, users, liked)
         return Queries.of(world, users, Profiles.of(histories, self.catalogue.weights))
 
-    def _by_stage(
-        self, queries: Queries, make: Callable[[Queries, Stage, list[int]], tuple[Array, Array]]
+    def _by_familiarity(
+        self, queries: Queries, make: Callable[[Queries, Familiarity, list[int]], tuple[Array, Array]]
     ) -> tuple[Array, Array]:
-        """Padded ids and scores, which `make` gives for the queries at each stage. It also gets their rows."""
-        rows_at: dict[Stage, list[int]] = {}
-        for row, stage in enumerate(self._stages(queries.profiles)):
-            rows_at.setdefault(stage, []).append(row)
-        if len(rows_at) == 1:
-            return make(queries, *rows_at.popitem())
+        """Padded ids and scores, which `make` gives for the queries of each familiarity. It also gets their rows."""
+        rows_of: dict[Familiarity, list[int]] = {}
+        for row, familiarity in enumerate(self._familiarities(queries.profiles)):
+            rows_of.setdefault(familiarity, []).append(row)
+        if len(rows_of) == 1:
+            return make(queries, *rows_of.popitem())
         parts = [
-            make(self._queries(queries.world, queries.users[rows]), stage, rows) for stage, rows in rows_at.items()
+            make(self._queries(queries.world, queries.users[rows]), familiarity, rows)
+            for familiarity, rows in rows_of.items()
         ]
         shape = len(queries), max(found.shape[1] for found, _ in parts)
         ids, scores = np.full(shape, NOBODY, np.int32), np.zeros(shape, np.float32)
-        for rows, (found, values) in zip(rows_at.values(), parts, strict=True):
+        for rows, (found, values) in zip(rows_of.values(), parts, strict=True):
             ids[rows, : found.shape[1]], scores[rows, : found.shape[1]] = found, values
         return ids, scores
 
-    def _stages(self, profiles: Profiles) -> list[Stage]:
+    def _familiarities(self, profiles: Profiles) -> list[Familiarity]:
         is_known, has_history = fitted(self.familiar, profiles.plain.ids, False), profiles.has_history
         is_familiar = has_history if is_known.all() else profiles.plain.where(is_known).sums > 0
         return [
-            Stage.FAMILIAR if familiar else Stage.UNFAMILIAR if history else Stage.NEWCOMER
+            Familiarity.FAMILIAR if familiar else Familiarity.UNFAMILIAR if history else Familiarity.NEWCOMER
             for familiar, history in zip(is_familiar.tolist(), has_history.tolist(), strict=True)
         ]
 
-    def _score(self, queries: Queries, stage: Stage, query: RecQuery) -> tuple[Array, Array]:
-        """Padded candidates and their log odds, for users who are all at one stage."""
+    def _score(self, queries: Queries, familiarity: Familiarity, query: RecQuery) -> tuple[Array, Array]:
+        """Padded candidates and their log odds, for users of one familiarity."""
         own = queries.returnable(consumed_too=query.seen != "exclude")
-        ids, scores, _ = self._rank(queries, stage, None if query.seen == "only" else query.eligible, own)
+        ids, scores, _ = self._rank(queries, familiarity, None if query.seen == "only" else query.eligible, own)
         if query.eligible is not None:
             ids = np.where(query.admits(ids), ids, np.int32(NOBODY))
         if own is not None:
@@ -137,25 +138,25 @@ class Auto(BlendedRecommender):
         return merged if own is None else (np.hstack([merged[0], own_ids]), np.hstack([merged[1], scores]))
 
     def _score_among(self, queries: Queries, among: NDArray[np.int32]) -> Array:
-        [stage] = self._stages(queries.profiles)
-        ids, scores, reference = self._rank(queries, stage, None, Sparse.row(among))
+        [familiarity] = self._familiarities(queries.profiles)
+        ids, scores, reference = self._rank(queries, familiarity, None, Sparse.row(among))
         asked = Sparse.from_padded(ids, scores).at(among[None])
         ids, scores = np.hstack([ids[:, :reference], among[None]]), np.hstack([scores[:, :reference], asked])
         profile = self._content_profiles(queries)
         return self.cold_start.rescore(queries.world, ids, scores, profile, len(among))
 
     def _rank(
-        self, queries: Queries, stage: Stage, eligible: Mask | None, extra: Sparse | None
+        self, queries: Queries, familiarity: Familiarity, eligible: Mask | None, extra: Sparse | None
     ) -> tuple[Array, Array, int]:
         """Padded candidates, their log odds, and how many of them are the reference.
 
         The prior stands in for users whom no hold-out shows: those with no familiar item, and those with neither a
         history nor an active friend.
         """
-        if stage is Stage.FAMILIAR:
+        if familiarity is Familiarity.FAMILIAR:
             candidates = self.retriever.retrieve(queries, eligible, extra)
             scores = log_odds(self.blend, candidates)
-        elif stage is Stage.UNFAMILIAR:
+        elif familiarity is Familiarity.UNFAMILIAR:
             candidates = self.prior_retriever.retrieve(queries, eligible, extra)
             scores = log_odds(PRIOR, candidates)
         else:
